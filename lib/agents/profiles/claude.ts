@@ -1,0 +1,53 @@
+import { BOX_BOTTOM, BOX_TOP, RULE } from "../composer.ts";
+import type { Profile } from "../profile.ts";
+import { parseClaudeUsage } from "./claude-usage.ts";
+
+export const claude: Profile = {
+  kind: "claude",
+  aliases: ["claude-code"],
+  checked: true,
+  screen: {
+    frames: [
+      { top: RULE, bottom: RULE, prompt: /^[❯>](?: |$)/ },
+      { top: BOX_TOP, bottom: BOX_BOTTOM, prompt: /^│ [❯>] / },
+    ],
+    dimIsSuggestion: true,
+    prompt: /^[❯>] \S/,
+    reply: /^[●⏺] /,
+    notice: /^[✻∷] /,
+    spinner: /^[·✢✳✶✻✽*] (?:[^…]{1,80}…|.{0,80}retrying in)/,
+    workingHint: /(?:^ *|· )esc to interrupt/,
+    background:
+      /(?:^ {2}|· )\d+ (?:background |local )?(?:shells?|tasks?|agents?|bash(?:es)?|monitors?)(?: still running)?(?: ·|$)/,
+    limit:
+      /^(?: {2}⎿ +(?:You['’]ve hit your|API Error: .{0,30}429|.{0,24}limit reached)|[✻∷] .{0,24}limit reached| {2}⚠ Usage limit reached)/,
+    notDialog: /Continuing automatically|^ +(?:· )?esc to cancel$/,
+    dialog: /^▔{8}/,
+    banner: /^[ │]*[▐▛█▝✻].{0,30}Claude Code|^╭─+ Claude Code/,
+    model: /^▝▜█+[▀▛▘]* +(\w+ [\d.]+)/,
+    chrome: /^[❯>] \/|^ {10,}\S.*(?:\/effort|ctrl\+\w.*)$|^[✻∷] .* for \d|^ {2}Ran \d+ shell commands?$/,
+  },
+  usage: {
+    command: "/usage",
+    title: /^ *Settings:? +Status +Config +Usage/,
+    parse: parseClaudeUsage,
+    closeKeys: ["esc"],
+  },
+  clearCommand: "/clear",
+  midTurnKey: "enter",
+  recoverKeys: ["ctrl+e", "ctrl+u"],
+  cancelKey: "esc",
+  launch: {
+    executable: "claude",
+    entrusted: {
+      // Bypass mode is refused as root and opens a warning; these two need neither.
+      flags: ["--permission-mode", "acceptEdits", "--allowedTools=Bash,Read,WebFetch,WebSearch"],
+      means: "edits and commands run without asking",
+    },
+    prompts: "folder trust, edits and commands prompt as Claude Code's own settings say",
+    writable: (folders) => folders.map((folder) => `--add-dir=${folder}`),
+    model: (id) => ["--model", id],
+    effort: (level) => ["--effort", level],
+    resume: (session) => ["--resume", session],
+  },
+};

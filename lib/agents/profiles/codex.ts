@@ -1,0 +1,68 @@
+import { RULE } from "../composer.ts";
+import type { Profile } from "../profile.ts";
+import { parseCodexUsage } from "./codex-usage.ts";
+
+const PLACEHOLDERS = [
+  "Ask Codex to do anything",
+  "Explain this codebase",
+  "Summarize recent commits",
+  "Implement \\{feature\\}",
+  "Find and fix a bug in @filename",
+  "Write tests for @filename",
+  "Improve documentation in @filename",
+  "Run /review on my current changes",
+  "Use /skills to list available skills",
+];
+
+export const codex: Profile = {
+  kind: "codex",
+  checked: true,
+  screen: {
+    frames: [
+      { top: RULE, bottom: RULE, prompt: /^›(?: |$)/ },
+      {
+        top: /^$/,
+        bottom: /^$/,
+        prompt: /^›(?: (?!\d+\. )|$)/,
+        footer: /\? for shortcuts|% (?:context )?left\b|^ {2}\S.* · [~/]/,
+      },
+    ],
+    placeholder: new RegExp(`^(?:${PLACEHOLDERS.join("|")})$`),
+    prompt: /^› \S/,
+    reply: /^• /,
+    notice: /^[■✗✔] |^ *▸ |^[ ─]+Worked for |^│ +(?:Account|Session|Token usage):/,
+    spinner:
+      /^[•◦]? ?\S.{0,100}\((?:\d[\dhms ]* • )?esc to interrupt\)|^[•◦] .{0,100}\(\d[\dhms ]* • esc[^)]*…$/,
+    background: /\d+ background terminals? running/,
+    limit: /^■ (?:You['’]ve hit your usage limit|Usage limit reached|Quota exceeded)/,
+    dialog: /^ {2}>_ Session status/,
+    started: /^ {2}\S.* · [~/…]/,
+    banner: /^[ │]{2}>_ OpenAI Codex/,
+    model: /^ {2}([\w.-]+)(?: \w+)? · [~/]/,
+    chrome: /^ *(?:▸ |─ )?Worked for |^ {2}└ Tip: |^[ ⠀-⣿]+$|^ {2}\d+ background terminal/,
+  },
+  usage: {
+    command: "/status",
+    title: /^ {2}>_ Session status|^ {3}Overview +Configuration/,
+    parse: parseCodexUsage,
+    closeKeys: ["esc"],
+  },
+  clearCommand: "/clear",
+  midTurnKey: "tab",
+  cancelKey: "esc",
+  launch: {
+    executable: "codex",
+    // A shared daemon would run every pane's commands in the first pane's environment.
+    always: ["--no-daemon"],
+    entrusted: {
+      flags: ["-a", "never", "-s", "workspace-write", "-c", "sandbox_workspace_write.network_access=true"],
+      means: "commands run without asking, in Codex's sandbox, with the network",
+    },
+    prompts:
+      "folder trust, and commands that need the network or leave the sandbox, prompt as Codex's own settings say",
+    writable: (folders) => folders.flatMap((folder) => ["--add-dir", folder]),
+    model: (id) => ["--model", id],
+    effort: (level) => ["-c", `model_reasoning_effort=${level}`],
+    resume: (session) => ["resume", session],
+  },
+};

@@ -1,0 +1,38 @@
+import { BOX_BOTTOM, BOX_TOP } from "../composer.ts";
+import type { Profile } from "../profile.ts";
+
+/** A past prompt is drawn in the same frame; only the live one has this below it. */
+const FOOTER = /^ ?(?:workspace \(|[~/]\S* ).*(?:sandbox|branch|\/model)|^ (?:\S+ {2,}\S.*|\(\d+\/\d+\))$/;
+
+export const gemini: Profile = {
+  kind: "gemini",
+  checked: true,
+  screen: {
+    frames: [
+      { top: /^▄{8,}$/, bottom: /^▀{8,}$/, prompt: /^ [>*](?: |$)/, footer: FOOTER },
+      { top: BOX_TOP, bottom: BOX_BOTTOM, prompt: /^│ [>*] /, footer: FOOTER },
+    ],
+    placeholder: /^Type your message(?: or(?: @path\/to\/file)?)?$/,
+    prompt: /^ > \S/,
+    reply: /^✦ /,
+    notice: /^╰─/,
+    spinner: /^ ?[⠁-⣿] .*\(esc to cancel/,
+    limit: /^│ Usage limit reached|^✕ .{0,80}(?:Quota exceeded|429)/,
+    banner: /^ ▝▜▄ +Gemini CLI|^\d\. Be specific for the best results/,
+    model: /^ [~/]\S* .* (gemini-[\w.-]+)$/,
+    chrome: /^[─▄▀]+$|^ +\? for shortcuts$|^ (?:Shift\+Tab to|YOLO|auto-accept)|^ > \//,
+  },
+  clearCommand: "/clear",
+  // Gemini takes an Enter that follows a paste closely for part of the paste.
+  enterGapMs: 80,
+  midTurnKey: "enter",
+  recoverKeys: ["ctrl+e", "ctrl+u"],
+  cancelKey: "esc",
+  launch: {
+    executable: "gemini",
+    entrusted: { flags: ["--approval-mode", "yolo", "--skip-trust"], means: "tools run without asking" },
+    prompts: "folder trust, in each new worktree, and tools prompt as Gemini's own settings say",
+    writable: (folders) => folders.map((folder) => `--include-directories=${folder}`),
+    model: (id) => ["--model", id],
+  },
+};

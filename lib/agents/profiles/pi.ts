@@ -1,0 +1,28 @@
+import { RULE } from "../composer.ts";
+import type { Profile } from "../profile.ts";
+
+export const pi: Profile = {
+  kind: "pi",
+  checked: true,
+  screen: {
+    frames: [{ top: RULE, bottom: RULE, prompt: /^/, footer: /[\d?]%?\/\d+(?:\.\d)?[kM]\b/ }],
+    // pi marks prompts and replies by colour alone.
+    prompt: /^ [^\s⠁-⣿]/,
+    spinner: /^ [⠁-⣿] \S.*\.\.\./,
+    limit: /^ Error: (?:Retry failed after \d+ attempts: )?429\b/,
+    banner: /^ (?:✓ New session started|Pi can explain its own features|docs\. Ask it how)/,
+    model: /[\d?]%?\/\d+(?:\.\d)?[kM]\b.* (\S+)$/,
+    chrome: /^ (?:Warning: |and restart tmux|Enter keys may|extended-keys on|tmux\.$|Took \d)/,
+  },
+  clearCommand: "/new",
+  midTurnKey: "enter",
+  recoverKeys: ["ctrl+e", "ctrl+u"],
+  cancelKey: "esc",
+  launch: {
+    executable: "pi",
+    entrusted: { flags: [], means: "tools run without asking" },
+    prompts: "nothing prompts: pi runs its tools without asking",
+    model: (id) => ["--model", id],
+    effort: (level) => ["--thinking", level],
+  },
+};

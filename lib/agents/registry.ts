@@ -1,0 +1,26 @@
+import type { Profile } from "./profile.ts";
+import { claude } from "./profiles/claude.ts";
+import { codex } from "./profiles/codex.ts";
+import { cursor } from "./profiles/cursor.ts";
+import { gemini } from "./profiles/gemini.ts";
+import { grok } from "./profiles/grok.ts";
+import { opencode } from "./profiles/opencode.ts";
+import { pi } from "./profiles/pi.ts";
+
+export const PROFILES: Profile[] = [claude, codex, gemini, pi, grok, cursor, opencode];
+
+/** Takes aliases too. A kind that has no profile gets a bare one, and so the unchecked path. */
+export function builtInProfile(name: string): Profile {
+  const kind = name.trim().toLowerCase();
+  return (
+    PROFILES.find((profile) => profile.kind === kind || profile.aliases?.includes(kind)) ?? {
+      kind,
+      checked: false,
+      launch: {
+        executable: kind === "kiro" ? "kiro-cli" : kind,
+        entrusted: { flags: [], means: "no unattended mode is known for this kind, so it is launched plain" },
+        prompts: "it prompts as its own settings say",
+      },
+    }
+  );
+}

@@ -1,0 +1,93 @@
+import { findComposer } from "./composer.ts";
+import { asksForKey, dialogAboveComposer, looksLikeDialog } from "./dialog.ts";
+import { findLimit, type Limit } from "./limit.ts";
+import type { ScreenRules } from "./profile.ts";
+import { excerpt, toRows } from "./rows.ts";
+
+/** What a screen shows. */
+export interface View {
+  lines: string[];
+  /** The rows above the composer, or all of them when there is none. */
+  transcript: string[];
+  /** Typed text; empty for an empty composer; null when no composer is recognised. */
+  composer: string | null;
+  dialog: string | null;
+  working: boolean;
+  background: boolean;
+  limit: Limit | null;
+  /** Start-up is over. */
+  started: boolean;
+  /** A new session, with no transcript. */
+  fresh: boolean;
+  model: string | null;
+}
+
+/** How many rows above the composer can belong to the spinner, its tips and queued messages. */
+const STATUS_ROWS = 14;
+
+const any = (lines: string[], pattern: RegExp | undefined): boolean =>
+  lines.some((line) => pattern?.test(line));
+
+/** The rows after the last one that matches. Menus reuse the prompt's glyph, so those rows do not count. */
+function after(lines: string[], ...patterns: (RegExp | undefined)[]): string[] {
+  const last = lines.findLastIndex((line) => patterns.some((each) => each?.test(line)) && !asksForKey(line));
+  return lines.slice(last + 1);
+}
+
+function findDialog(
+  transcript: string[],
+  footer: string[] | undefined,
+  rules: Partial<ScreenRules>,
+): string | null {
+  const beyond = after(transcript, rules.prompt, rules.reply, rules.notice, rules.spinner);
+  if (!footer)
+    return looksLikeDialog(transcript) || any(beyond, rules.dialog)
+      ? excerpt(beyond.length > 1 ? beyond : transcript)
+      : null;
+  const below = footer.filter((line) => !rules.notDialog?.test(line));
+  if (below.some(asksForKey) || any(below, rules.dialog)) return excerpt([...beyond, ...below]);
+  return dialogAboveComposer(beyond) || any(beyond, rules.dialog) ? excerpt(beyond) : null;
+}
+
+/** A banner that a later prompt or reply follows is history. */
+function currentLimit(transcript: string[], footer: string[], rules: Partial<ScreenRules>): Limit | null {
+  const opens = (pattern: RegExp | undefined, line: string, at: number): boolean =>
+    Boolean(pattern?.test(line) && !pattern.test(transcript[at - 1] ?? "") && !rules.limit?.test(line));
+  const last = transcript.findLastIndex(
+    (line, at) => opens(rules.prompt, line, at) || opens(rules.reply, line, at),
+  );
+  return findLimit([...transcript.slice(last + 1), "", ...footer], rules.limit);
+}
+
+function isFresh(transcript: string[], rules: Partial<ScreenRules>): boolean {
+  const banner = transcript.findLastIndex((line) => rules.banner?.test(line));
+  const rest = transcript.slice(banner + 1).filter((line) => line && !rules.chrome?.test(line));
+  if (banner < 0) return rest.length === 0;
+  return ![rules.prompt, rules.reply, rules.notice, rules.spinner].some((pattern) => any(rest, pattern));
+}
+
+/** With no rules, only what all CLIs share is read: whether something looks like a dialog. */
+export function readScreen(capture: string, known: ScreenRules | undefined): View {
+  const rules: Partial<ScreenRules> = known ?? {};
+  const rows = toRows(capture);
+  const lines = rows.map(({ text }) => text);
+  const composer = known && findComposer(rows, known);
+  const transcript = lines.slice(0, composer?.top);
+  const footer = composer ? lines.slice(composer.bottom + 1) : [];
+  const status = transcript.filter(Boolean).slice(-STATUS_ROWS);
+  const dialog = findDialog(transcript, composer && footer, rules);
+  return {
+    lines,
+    transcript,
+    composer: composer?.text ?? null,
+    dialog,
+    working:
+      dialog === null &&
+      (any(status, rules.spinner) || any(composer ? footer : status.slice(-2), rules.workingHint)),
+    background: any([...status.slice(-4), ...footer], rules.background),
+    limit: currentLimit(transcript, footer, rules),
+    started: Boolean(composer) && (!rules.started || any(footer, rules.started)),
+    fresh: Boolean(composer) && isFresh(transcript, rules),
+    model: lines.map((line) => rules.model?.exec(line)?.[1]).findLast(Boolean) ?? null,
+  };
+}

@@ -1,0 +1,73 @@
+/** What went wrong, broadly. Each executable maps these to the exit codes of its contract. */
+export type FaultKind = "usage" | "precondition" | "invalid" | "tool";
+
+export interface FaultOptions {
+  kind?: FaultKind;
+  /** The command or step that gets past the fault. */
+  next?: string;
+  details?: Record<string, unknown>;
+  cause?: unknown;
+}
+
+/** An error with a stable code, written for the model that reads it. */
+export class Fault extends Error {
+  readonly code: string;
+  readonly kind: FaultKind;
+  readonly next: string | undefined;
+  readonly details: Record<string, unknown>;
+
+  constructor(code: string, message: string, options: FaultOptions = {}) {
+    super(message, { cause: options.cause });
+    this.code = code;
+    this.kind = options.kind ?? "precondition";
+    this.next = options.next;
+    this.details = options.details ?? {};
+  }
+
+  toJSON(): FaultRecord {
+    return { code: this.code, message: this.message, next: this.next, ...this.details };
+  }
+}
+
+export interface FaultRecord {
+  code: string;
+  message: string;
+  next?: string;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function codeOf(error: unknown): string {
+  return error instanceof Error && "code" in error ? String(error.code) : "";
+}
+
+export function toFault(error: unknown): Fault {
+  if (error instanceof Fault) return error;
+  const code = codeOf(error);
+  if (code.startsWith("SQLITE_")) {
+    return new Fault("state_error", `Cannot use the ledger: ${messageOf(error)}`, {
+      kind: "tool",
+      next: "Check that the state folder is writable and its disk has room, then repeat the command",
+      cause: error,
+    });
+  }
+  const isSystemError = /^E[A-Z]+$/.test(code);
+  return new Fault(isSystemError ? "io_error" : "internal_error", messageOf(error), {
+    kind: "tool",
+    next: isSystemError
+      ? "Check that path, its permissions and free space, then repeat the command"
+      : undefined,
+    cause: error,
+  });
+}
+
+/** Runs one worker's share of a job, so that its failure cannot hide the others' results. */
+export async function caught<T>(job: () => Promise<T>): Promise<T | Fault> {
+  try {
+    return await job();
+  } catch (error) {
+    return toFault(error);
+  }
+}

@@ -1,0 +1,35 @@
+import { version } from "../../package.json";
+import type { Program, Reply } from "./command.ts";
+import { type Fault, toFault } from "./fault.ts";
+import { helpFor } from "./help.ts";
+import { afterPrinting, print, toJson } from "./output.ts";
+import { parseValues, type Selection, selectCommand, titleOf, usageFault } from "./parse.ts";
+import { redact } from "./redact.ts";
+import { plain } from "./text.ts";
+
+async function run(program: Program, { command, rest, asks }: Selection): Promise<Reply> {
+  if (asks) return { text: asks === "help" ? helpFor(program, command) : `${program.name} ${version}` };
+  if (!command) {
+    const verbs = program.commands.flatMap(({ name, hidden }) => (hidden ? [] : [name])).join(", ");
+    const got = rest.length > 0 ? `No verb in "${rest.join(" ")}"` : "No verb given";
+    throw usageFault(program.name, `${got}; the verbs are ${verbs}`);
+  }
+  return await command.run(parseValues(titleOf(program, command), command.options, rest));
+}
+
+function describe(program: Program, fault: Fault): string {
+  const next = fault.next ? `\nnext: ${fault.next}` : "";
+  return program.describe?.(fault) ?? `${program.name}: ${fault.message} [${fault.code}]${next}`;
+}
+
+/** The entry point of every executable: parse, run, render, exit. */
+export async function main(program: Program): Promise<never> {
+  const selection = selectCommand(program, process.argv.slice(2));
+  const reply = await run(program, selection).catch((error): Reply => ({ fault: toFault(error) }));
+  const document = reply.text ?? (reply.json === undefined ? "" : toJson(reply.json));
+  if (document) print(1, plain(document));
+  if (reply.fault) print(2, plain(redact(describe(program, reply.fault))));
+  for (const job of afterPrinting) job();
+  const exits = selection.command?.exits ?? program.exits;
+  process.exit(reply.exit ?? (reply.fault ? exits[reply.fault.kind] : 0));
+}

@@ -1,0 +1,54 @@
+import { Fault } from "./fault.ts";
+import { shellLine } from "./shell.ts";
+import { plain, tail } from "./text.ts";
+import { trace } from "./trace.ts";
+
+export interface Finished {
+  exit: number;
+  stdout: string;
+  stderr: string;
+}
+
+export interface RunOptions {
+  cwd?: string;
+  env?: Record<string, string | undefined>;
+  timeoutMs?: number;
+}
+
+export function findProgram(name: string): string {
+  const path = Bun.which(name);
+  if (path) return path;
+  throw new Fault("program_missing", `"${name}" is not on PATH`, {
+    next: `Install ${name}, or add its folder to PATH`,
+  });
+}
+
+/** Runs a program with no shell, no input and a deadline. */
+export async function runProgram(name: string, args: string[], options: RunOptions = {}): Promise<Finished> {
+  const { cwd, env, timeoutMs = 120_000 } = options;
+  const line = shellLine(name, ...args);
+  trace("run>", line);
+  const child = Bun.spawn([findProgram(name), ...args], {
+    cwd,
+    env: { ...process.env, ...env },
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  // A grandchild can keep the pipes open, so the deadline cannot wait for them.
+  const overdue = Promise.withResolvers<never>();
+  const timer = setTimeout(() => {
+    child.kill("SIGKILL");
+    const message = `\`${line}\` gave no answer in ${timeoutMs / 1000} s`;
+    overdue.reject(new Fault("program_timeout", message, { kind: "tool", next: line }));
+  }, timeoutMs);
+  const output = Promise.all([child.exited, child.stdout.text(), child.stderr.text()]);
+  const [exit, stdout, stderr] = await Promise.race([output, overdue.promise]).finally(() =>
+    clearTimeout(timer),
+  );
+  trace(`run< exit=${exit}`, stdout + stderr);
+  return { exit, stdout, stderr };
+}
+
+/** What a failed program said, cut to fit in an error. */
+export function complaint({ exit, stdout, stderr }: Finished): string {
+  return tail(plain(stderr || stdout).trim(), 600) || `exit ${exit}`;
+}

@@ -1,0 +1,80 @@
+import { excerpt } from "../agents/rows.ts";
+import { Fault } from "../cli/fault.ts";
+import { heldFor } from "../cli/until.ts";
+import type { Delivery } from "../ledger/deliveries.ts";
+import type { Crew } from "./crew.ts";
+import type { Sight } from "./look.ts";
+import { isUnchecked } from "./obstacle.ts";
+import { USAGE_KEY } from "./ready.ts";
+import { runSlash } from "./slash.ts";
+import { isAtRest } from "./status.ts";
+
+export interface ClearOptions {
+  deadlineMs: number;
+  settleMs?: number;
+  unchecked?: boolean;
+}
+
+const CLEAR_KEY = "clear";
+/** Where a clear leaves no mark on the screen, only time can show that it is not still to come. */
+const INVISIBLE_MS = 2500;
+/** Longer than the 300 ms after which `agent.prompt` presses Enter. */
+const UNCHECKED_STILL_MS = 1000;
+
+/** True unless we have sent this worker something since its last confirmed clear. */
+function isUntouched(crew: Crew, { worker }: Sight): boolean {
+  const sql =
+    "SELECT * FROM deliveries WHERE worker_id = ? AND key != ? AND entered ORDER BY id DESC LIMIT 1";
+  const last = crew.ledger.get<Delivery>(sql, worker.id, USAGE_KEY);
+  return !last || (last.key === CLEAR_KEY && last.state === "confirmed");
+}
+
+function proofOfClear(before: Sight, command: string, options: ClearOptions): (now: Sight) => boolean {
+  if (!isUnchecked(before, options)) {
+    const lasted = heldFor(before.view.fresh ? INVISIBLE_MS : 0);
+    const wasStarted = before.view.started;
+    return ({ view }) =>
+      lasted(view.fresh && view.composer === "" && view.dialog === null && (view.started || !wasStarted));
+  }
+  const still = heldFor(UNCHECKED_STILL_MS);
+  const count = ({ view }: Sight): number => view.lines.filter((line) => line.includes(command)).length;
+  let previous = before;
+  let redrawn = false;
+  return (now) => {
+    const moved = !Bun.deepEquals(now.view.lines, previous.view.lines);
+    previous = now;
+    redrawn ||= moved;
+    return still(redrawn && !moved && isAtRest(now.status) && count(now) <= count(before));
+  };
+}
+
+/** Gives the worker an empty context. `sight` has passed `readyToType`; so has the sight that comes back. */
+export async function clearContext(crew: Crew, sight: Sight, options: ClearOptions): Promise<Sight> {
+  const { worker, profile, view, pane } = sight;
+  const byHand = `Clear pane ${pane.pane_id} by hand, then repeat the command for this worker with --no-clear`;
+  if (view.fresh && view.composer === "" && isUntouched(crew, sight)) return sight;
+  const line = profile.clearCommand;
+  if (!line) {
+    throw new Fault(
+      "no_clear_command",
+      `No clear command is known for ${worker.kind}, so ${worker.name} was sent nothing`,
+      {
+        next: `Set profiles.${worker.kind}.clear_command in config.json. Or: ${byHand}`,
+      },
+    );
+  }
+  let latest = sight;
+  const isClear = proofOfClear(sight, line, options);
+  const taken = (now: Sight): boolean => {
+    latest = now;
+    return isClear(now);
+  };
+  const [delivery, cleared] = await runSlash(crew, sight, { ...options, key: CLEAR_KEY, line, taken });
+  crew.ledger.update("deliveries", delivery, { state: cleared ? "confirmed" : "unconfirmed" });
+  if (cleared) return cleared;
+  const message = `${worker.name} was sent ${line}, but the screen did not change to a new session, so no brief was sent`;
+  throw new Fault("clear_unconfirmed", message, {
+    next: byHand,
+    details: { screen: excerpt(latest.view.lines, 12) },
+  });
+}

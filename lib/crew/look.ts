@@ -1,0 +1,101 @@
+import type { Profile } from "../agents/profile.ts";
+import { readScreen, type View } from "../agents/view.ts";
+import { Fault } from "../cli/fault.ts";
+import { until } from "../cli/until.ts";
+import { unlessPaneGone } from "../herdr/request.ts";
+import type { HerdrStatus, Pane, Processes } from "../herdr/schemas.ts";
+import type { Worker } from "../ledger/workers.ts";
+import type { Crew } from "./crew.ts";
+import { profileOf } from "./profile-of.ts";
+import { holdsForeground, isDisputed, statusOf } from "./status.ts";
+import { agentOf, paneOf, reconcile } from "./survey.ts";
+
+/** One look at a living worker. */
+export interface Sight {
+  worker: Worker;
+  pane: Pane;
+  profile: Profile;
+  view: View;
+  status: HerdrStatus;
+}
+
+/** Longer than Herdr takes to notice that a turn has ended. */
+const DISPUTE_MS = 1000;
+
+function toSight(worker: Worker, pane: Pane, profile: Profile, capture: string): Sight {
+  const view = readScreen(capture, profile.screen);
+  return { worker, pane, profile, view, status: statusOf(pane.agent_status, view) };
+}
+
+/** Reads the screen alone: one call. */
+export async function glance(crew: Crew, { worker, pane, profile }: Sight): Promise<Sight> {
+  return toSight(worker, pane, profile, await crew.herdr.screen(pane));
+}
+
+function isStillThere(worker: Worker, pane: Pane, profile: Profile, processes: Processes): boolean {
+  const isSame = worker.pgid === null || worker.pgid === processes.foreground_process_group_id;
+  return isSame && holdsForeground(processes, pane, profile);
+}
+
+/** Checks the worker's identity and its hold on the keyboard, and reads its screen. Undefined means gone. */
+export async function look(crew: Crew, worker: Worker): Promise<Sight | undefined> {
+  const { herdr, ledger } = crew;
+  const { pane_id } = worker;
+  const seen = await unlessPaneGone(
+    Promise.all([herdr.pane(pane_id), herdr.processes(pane_id), herdr.screen({ pane_id })]),
+  );
+  if (seen?.[0].terminal_id !== worker.terminal_id) {
+    const moved = paneOf(await herdr.session(), worker);
+    if (!moved || moved.pane_id === pane_id) return undefined;
+    ledger.update("workers", worker, { pane_id: moved.pane_id });
+    return await look(crew, worker);
+  }
+  const [pane, processes, capture] = seen;
+  const profile = profileOf(crew.settings, worker);
+  if (!isStillThere(worker, pane, profile, processes)) return undefined;
+  ledger.update("workers", worker, { pane_id: pane.pane_id, pgid: processes.foreground_process_group_id });
+  return toSight(worker, pane, profile, pane.scroll?.offset_from_bottom ? await herdr.screen(pane) : capture);
+}
+
+export function goneFault(worker: Worker): Fault {
+  return new Fault("worker_gone", `${worker.name} is no longer running in pane ${worker.pane_id}`, {
+    next: "Give the work to another worker, or start this one again",
+  });
+}
+
+export async function requireSight(crew: Crew, worker: Worker): Promise<Sight> {
+  const sight = await look(crew, worker);
+  if (!sight) throw goneFault(worker);
+  return sight;
+}
+
+/** Like `requireSight`, but where Herdr and the screen disagree, a screen that stands still wins. */
+export async function steadySight(crew: Crew, worker: Worker): Promise<Sight> {
+  const first = await requireSight(crew, worker);
+  if (!isDisputed(first.status, first.view)) return first;
+  let latest = first;
+  const settled = await until(DISPUTE_MS, async () => {
+    latest = await requireSight(crew, worker);
+    const moved = !Bun.deepEquals(latest.view.transcript, first.view.transcript);
+    return (moved || !isDisputed(latest.status, latest.view)) && latest;
+  });
+  return settled ?? { ...latest, status: latest.status === "working" ? "idle" : latest.status };
+}
+
+/** A cheaper look, for reporting on many workers. Typing needs `look`. */
+export async function lookAtAll(crew: Crew, workers: Worker[]): Promise<(Sight | undefined)[]> {
+  const session = await crew.herdr.session();
+  await reconcile(crew, session, workers);
+  return await Promise.all(
+    workers.map(async (worker) => {
+      const pane = paneOf(session, worker);
+      if (!pane) return undefined;
+      if (pane.agent !== worker.kind || agentOf(session, worker)?.name !== worker.name)
+        return await look(crew, worker);
+      const capture = await unlessPaneGone(crew.herdr.screen(pane));
+      return capture === undefined
+        ? undefined
+        : toSight(worker, pane, profileOf(crew.settings, worker), capture);
+    }),
+  );
+}

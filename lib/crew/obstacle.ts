@@ -1,0 +1,65 @@
+import { excerpt } from "../agents/rows.ts";
+import { Fault } from "../cli/fault.ts";
+import { head, unspaced } from "../cli/text.ts";
+import type { Sight } from "./look.ts";
+import { isAtRest } from "./status.ts";
+
+export interface Intent {
+  /** The text to be sent. A composer that holds exactly this is no obstacle. */
+  line?: string;
+  /** The text may join a turn that is under way. */
+  midTurn?: boolean;
+  /** Go through `agent.prompt`, with no look at the composer. */
+  unchecked?: boolean;
+}
+
+export function holdsLine({ view }: Sight, line: string | undefined): boolean {
+  return line !== undefined && view.composer !== null && unspaced(view.composer) === unspaced(line);
+}
+
+export function isUnchecked({ profile, view }: Sight, intent: Intent): boolean {
+  return Boolean(intent.unchecked) || (!profile.checked && view.composer === null);
+}
+
+export function blockedFault({ worker, pane, view }: Sight): Fault {
+  return new Fault("agent_blocked", `${worker.name} shows a dialog, so nothing was sent`, {
+    next: `Show the dialog to a person, who answers it in pane ${pane.pane_id}; then repeat the command`,
+    details: { agent: worker.name, pane_id: pane.pane_id, dialog: view.dialog ?? excerpt(view.lines) },
+  });
+}
+
+/** Why no key may go to this worker now, if there is a reason. */
+export function obstacle(sight: Sight, intent: Intent): Fault | undefined {
+  const { worker, pane, profile, view, status } = sight;
+  const where = { agent: worker.name, pane_id: pane.pane_id };
+  const unchecked = isUnchecked(sight, intent);
+  if (status === "blocked") return blockedFault(sight);
+  const mayJoinTurn = intent.midTurn && profile.midTurnKey && !unchecked;
+  if (unchecked ? !isAtRest(status) : status === "working" && !mayJoinTurn) {
+    return new Fault("agent_busy", `${worker.name} is ${status}, so nothing was sent`, {
+      next: "Wait until it is idle, then repeat the command",
+      details: where,
+    });
+  }
+  if (view.composer === null && !unchecked) {
+    return new Fault(
+      "screen_unrecognised",
+      `${worker.name} shows no ${worker.kind} composer, so nothing was sent`,
+      {
+        next: `Have a person bring pane ${pane.pane_id} back to its prompt. If it is there already, its screen has changed: adjust "profiles" in config.json, or pass --unchecked`,
+        details: { ...where, screen: excerpt(view.lines) },
+      },
+    );
+  }
+  if (view.composer && (unchecked || !holdsLine(sight, intent.line))) {
+    return new Fault(
+      "composer_occupied",
+      `${worker.name}'s composer holds unaccounted text, so nothing was sent`,
+      {
+        next: `Have its author send or delete the text in pane ${pane.pane_id}, then repeat the command`,
+        details: { ...where, composer: head(view.composer, 400) },
+      },
+    );
+  }
+  return undefined;
+}

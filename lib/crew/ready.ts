@@ -1,0 +1,111 @@
+import { Fault } from "../cli/fault.ts";
+import { until } from "../cli/until.ts";
+import { latestDelivery } from "../ledger/deliveries.ts";
+import { withLock } from "../ledger/lock.ts";
+import type { Worker } from "../ledger/workers.ts";
+import type { Crew } from "./crew.ts";
+import { requireSight, type Sight, steadySight } from "./look.ts";
+import { holdsLine, type Intent, isUnchecked, obstacle } from "./obstacle.ts";
+
+export interface Approach extends Intent {
+  /** Delete a draft, with the profile's keys. */
+  allowRecovery?: boolean;
+  /** Decline a dialog, with the CLI's own cancel key. */
+  force?: boolean;
+}
+
+/** Herdr calls a new agent unknown for 3 s, and a start-up dialog comes well within that. */
+const START_UP_MS = 4000;
+const REDRAW_MS = 500;
+const KEY_EFFECT_MS = 3000;
+
+export const USAGE_KEY = "usage";
+
+export function paneLock(worker: Worker): string {
+  return `terminal ${worker.terminal_id} of ${worker.socket}`;
+}
+
+/** Everything that types runs inside this. */
+export function withKeyboard<T>(worker: Worker, job: () => Promise<T>): Promise<T> {
+  return withLock(paneLock(worker), job);
+}
+
+/** Presses keys once, and waits for their effect. */
+export async function pressUntil(
+  crew: Crew,
+  sight: Sight,
+  keys: string[],
+  done: (now: Sight) => boolean,
+): Promise<Sight> {
+  let latest = sight;
+  await crew.herdr.press(sight.pane.pane_id, keys);
+  await until(KEY_EFFECT_MS, async () => {
+    latest = await requireSight(crew, sight.worker);
+    return done(latest);
+  });
+  return latest;
+}
+
+/** Closes a usage screen, but only one that we opened and that is still what the pane shows. */
+export async function closeUsageScreen(crew: Crew, sight: Sight): Promise<Sight> {
+  const { profile, view, worker } = sight;
+  const opening = latestDelivery(crew.ledger, worker);
+  if (opening?.key !== USAGE_KEY || opening.state !== "pending" || !opening.entered) return sight;
+  const isClosed = (now: Sight): boolean => now.view.composer !== null && now.view.dialog === null;
+  const isOurs =
+    !isClosed(sight) && profile.usage && view.lines.some((line) => profile.usage?.title.test(line));
+  const after = isOurs ? await pressUntil(crew, sight, profile.usage?.closeKeys ?? [], isClosed) : sight;
+  if (isClosed(after)) crew.ledger.update("deliveries", opening, { state: "confirmed" });
+  return after;
+}
+
+/** How long this screen deserves before it is judged: a starting agent's may be provisional, any may be mid-redraw. */
+function patienceFor(sight: Sight, intent: Intent): number {
+  const { view, pane, status } = sight;
+  if (status === "blocked" || view.started || view.working) return 0;
+  if (pane.agent_status === "unknown") return START_UP_MS;
+  return view.composer === null && !isUnchecked(sight, intent) ? REDRAW_MS : 0;
+}
+
+async function clearTheWay(crew: Crew, seen: Sight, approach: Approach): Promise<Sight> {
+  let sight = await closeUsageScreen(crew, seen);
+  const { cancelKey, recoverKeys } = sight.profile;
+  if (approach.force && sight.view.dialog !== null && cancelKey) {
+    sight = await pressUntil(crew, sight, [cancelKey], (now) => !obstacle(now, approach));
+  }
+  // A command of ours that a killed run left in the composer is nobody's draft.
+  const left = latestDelivery(crew.ledger, sight.worker);
+  const isLeftOver = left?.state !== "confirmed" && left?.line.startsWith("/") && holdsLine(sight, left.line);
+  if (obstacle(sight, approach)?.code !== "composer_occupied") return sight;
+  const keys = isLeftOver
+    ? Array.from(left?.line ?? "", () => "backspace")
+    : approach.allowRecovery && recoverKeys;
+  return keys ? await pressUntil(crew, sight, keys, (now) => now.view.composer === "") : sight;
+}
+
+async function refuseOwnPane(crew: Crew, worker: Worker): Promise<void> {
+  const own = crew.caller && (await crew.herdr.findPane(crew.caller));
+  if (own && own.terminal_id === worker.terminal_id) {
+    throw new Fault("self_target", `${worker.name} is the pane that this command runs in`, {
+      next: "Name another worker",
+    });
+  }
+}
+
+/** The first look of rule 1. Gives a sight that may be typed into, or throws the reason why not. */
+export async function readyToType(crew: Crew, worker: Worker, approach: Approach): Promise<Sight> {
+  const lookNow = approach.midTurn ? requireSight : steadySight;
+  let [sight] = await Promise.all([lookNow(crew, worker), refuseOwnPane(crew, worker)]);
+  const began = performance.now();
+  const isJudgeable = (): boolean => performance.now() - began >= patienceFor(sight, approach);
+  if (!isJudgeable()) {
+    await until(START_UP_MS, async () => {
+      sight = await lookNow(crew, worker);
+      return isJudgeable();
+    });
+  }
+  sight = await clearTheWay(crew, sight, approach);
+  const fault = obstacle(sight, approach);
+  if (fault) throw fault;
+  return sight;
+}

@@ -1,0 +1,109 @@
+import { inspectReport, type ReportFile, showsSeal } from "../briefs/report-file.ts";
+import { digest } from "../cli/text.ts";
+import { type Attempt, closeAttempt } from "../ledger/attempts.ts";
+import { deliveryOf } from "../ledger/deliveries.ts";
+import type { Worker } from "../ledger/workers.ts";
+import { showsTurn } from "./brief.ts";
+import type { Crew } from "./crew.ts";
+import type { Sight } from "./look.ts";
+import { judge, type Outcome, SETTLE_MS, STALL_MS } from "./outcome.ts";
+import { isDisputed } from "./status.ts";
+
+/** A worker, and what is expected of it. */
+export interface Subject {
+  worker: Worker;
+  attempt: Attempt | undefined;
+  report?: { path: string; seal: string };
+  /** False where a settled turn is an answer too. */
+  owesReport: boolean;
+}
+
+export interface Standing extends Subject {
+  outcome: Outcome;
+  /** Undefined when the worker is gone, or when its report made a look needless. */
+  sight: Sight | undefined;
+  file: ReportFile | undefined;
+}
+
+export function subjectOf(worker: Worker, attempt: Attempt | undefined, owesReport: boolean): Subject {
+  const report = attempt?.report && attempt.seal ? { path: attempt.report, seal: attempt.seal } : undefined;
+  return { worker, attempt, report, owesReport };
+}
+
+/** Follows one subject from look to look, and keeps the ledger up to date with it. */
+export class Tracker {
+  private rest: { since: number; screen: string } | undefined;
+  private blockedSince: number | undefined;
+  private quiet: { since: number; modifiedAt: number } | undefined;
+  private sight: Sight | undefined;
+  hasLooked = false;
+
+  constructor(
+    private readonly crew: Crew,
+    readonly subject: Subject,
+    private readonly clock: () => number,
+  ) {}
+
+  see(sight: Sight | undefined): void {
+    const now = this.clock();
+    const { worker, attempt } = this.subject;
+    const screen = digest(...(sight?.view.transcript ?? []));
+    const disputed = sight && isDisputed(sight.status, sight.view);
+    const isBusy = !sight || sight.view.background || (/working|blocked/.test(sight.status) && !disputed);
+    // A rest that an earlier command saw goes on counting, but never spares us a look of our own.
+    const inherited =
+      !this.hasLooked && worker.state_screen === screen ? Date.now() - (worker.state_since ?? 0) : 0;
+    if (isBusy) this.rest = undefined;
+    else if (!this.rest || (this.rest.screen !== screen && (disputed || sight.status === "unknown"))) {
+      this.rest = { since: now - Math.min(inherited, STALL_MS - SETTLE_MS), screen };
+    }
+    this.blockedSince = sight?.status === "blocked" ? (this.blockedSince ?? now) : undefined;
+    this.sight = sight;
+    this.hasLooked = true;
+
+    const state = !sight ? "gone" : sight.status === "done" ? "idle" : sight.status;
+    const state_screen = this.rest?.screen ?? null;
+    if (state !== worker.state || state_screen !== worker.state_screen) {
+      this.crew.ledger.update("workers", worker, { state, state_screen, state_since: Date.now() });
+    }
+    const awaitsStart =
+      attempt?.state === "open" && !attempt.started_at && deliveryOf(this.crew.ledger, attempt)?.entered;
+    if (awaitsStart && sight && showsTurn(sight, attempt.line) && !sight.view.composer) {
+      this.crew.ledger.update("attempts", attempt, { started_at: Date.now() });
+    }
+  }
+
+  standing(): Standing {
+    const { sight, subject } = this;
+    const { attempt, report, owesReport } = subject;
+    const now = this.clock();
+    const file = report && inspectReport(report.path, report.seal, attempt?.opened_at);
+    if (file && file.modifiedAt !== this.quiet?.modifiedAt) {
+      this.quiet = { since: now - Math.max(0, Date.now() - file.modifiedAt), modifiedAt: file.modifiedAt };
+    }
+    const judged = judge({
+      report: file,
+      quietMs: now - (this.quiet?.since ?? now),
+      sealOnScreen: Boolean(report && sight && showsSeal(sight.view.transcript, report.seal)),
+      seen: sight,
+      restingMs: now - (this.rest?.since ?? now),
+      blockedMs: now - (this.blockedSince ?? now),
+      owesReport,
+      turnBegan: Boolean(attempt?.started_at),
+    });
+    const wasOver = attempt?.state === "completed" && !owesReport && judged !== "complete";
+    const outcome = wasOver ? "settled" : judged;
+    if (attempt?.state === "open" && (outcome === "complete" || outcome === "settled"))
+      this.complete(attempt);
+    return { ...subject, outcome, sight, file };
+  }
+
+  private complete(attempt: Attempt): void {
+    const { ledger } = this.crew;
+    const delivery = deliveryOf(ledger, attempt);
+    ledger.transaction(() => {
+      if (delivery) ledger.update("deliveries", delivery, { state: "confirmed" });
+      closeAttempt(ledger, attempt, "completed");
+    });
+  }
+}

@@ -1,0 +1,53 @@
+import { Fault } from "../cli/fault.ts";
+import { shellLine } from "../cli/shell.ts";
+import { complaint, type Finished, runProgram } from "../cli/subprocess.ts";
+import { type Repository, repositoryAt } from "./repository.ts";
+
+/** No prompt can be answered here, and a caller's own repository must not leak in. */
+const ENV = {
+  GIT_TERMINAL_PROMPT: "0",
+  GIT_DIR: undefined,
+  GIT_WORK_TREE: undefined,
+  GIT_INDEX_FILE: undefined,
+};
+
+export function tryGit(folder: string, args: string[], env: Record<string, string> = {}): Promise<Finished> {
+  return runProgram("git", ["-C", folder, ...args], { env: { ...ENV, ...env } });
+}
+
+export async function git(folder: string, args: string[], env?: Record<string, string>): Promise<string> {
+  const finished = await tryGit(folder, args, env);
+  if (finished.exit === 0) return finished.stdout.trimEnd();
+  throw new Fault("git_error", `git ${args[0]} failed in "${folder}": ${complaint(finished)}`, {
+    kind: "tool",
+    next: `Deal with what git says, until this works: ${shellLine("git", "-C", folder, ...args)}`,
+  });
+}
+
+export function requireRepository(folder: string): Repository {
+  const repository = repositoryAt(folder);
+  if (repository) return repository;
+  throw new Fault("not_a_repository", `"${folder}" is not in a git repository`, {
+    next: "Give the path of a git checkout",
+  });
+}
+
+/** The commit that `ref` names, if it names one. */
+export async function commitOf(folder: string, ref: string): Promise<string | undefined> {
+  const { exit, stdout } = await tryGit(folder, [
+    "rev-parse",
+    "-q",
+    "--verify",
+    "--end-of-options",
+    `${ref}^{commit}`,
+  ]);
+  return exit === 0 ? stdout.trim() : undefined;
+}
+
+export async function currentBranch(folder: string): Promise<string | undefined> {
+  return (await git(folder, ["branch", "--show-current"])) || undefined;
+}
+
+export async function isAncestor(folder: string, older: string, newer: string): Promise<boolean> {
+  return (await tryGit(folder, ["merge-base", "--is-ancestor", older, newer])).exit === 0;
+}

@@ -1,0 +1,93 @@
+import { existsSync } from "node:fs";
+import * as v from "valibot";
+import { codeOf, Fault, messageOf } from "../cli/fault.ts";
+import { trace } from "../cli/trace.ts";
+import { converse } from "./connection.ts";
+import { EnvelopeSchema } from "./schemas.ts";
+
+const DEADLINE_MS = 10_000;
+/** A read that is this late has probably hit Herdr's 100 ms sleep; a second copy usually overtakes it. */
+const HEDGE_MS = [12, 40];
+
+/** Herdr's own error code, when it understood a call and said no. */
+export function refusalOf(error: unknown): unknown {
+  return error instanceof Fault ? error.details.herdr_code : undefined;
+}
+
+/** Undefined when the pane does not exist. Any other failure is still a failure. */
+export function unlessPaneGone<T>(call: Promise<T>): Promise<T | undefined> {
+  return call.catch((error) => {
+    if (refusalOf(error) !== "pane_not_found") throw error;
+    return undefined;
+  });
+}
+
+function broken(method: string, problem: string, details?: Record<string, unknown>): Fault {
+  return new Fault("herdr_error", `Herdr's ${method} ${problem}`, {
+    kind: "tool",
+    next: "Check `herdr status`, then repeat the command",
+    details,
+  });
+}
+
+function unreachable(socketPath: string, method: string, error: unknown): Fault {
+  if (!error) return broken(method, "closed the connection without a reply");
+  if (!existsSync(socketPath)) {
+    return new Fault("herdr_absent", `No Herdr server is listening at "${socketPath}"`, {
+      next: "Start Herdr and run this command in one of its panes",
+    });
+  }
+  return new Fault(
+    "herdr_error",
+    `Cannot reach Herdr at "${socketPath}": ${codeOf(error) || messageOf(error)}`,
+    {
+      kind: "tool",
+      next: "Check `herdr status`. In a sandbox (Codex has one), run this command outside it, with escalated permissions",
+    },
+  );
+}
+
+function exchange(socketPath: string, method: string, request: string, isRead: boolean): Promise<string> {
+  const reply = Promise.withResolvers<string>();
+  const hangUps: (() => void)[] = [];
+  const dial = (): void => {
+    const end = (error?: unknown): void => reply.reject(unreachable(socketPath, method, error));
+    hangUps.push(converse(socketPath, request, { line: reply.resolve, end }));
+  };
+  dial();
+  const timers = [
+    setTimeout(() => reply.reject(broken(method, `gave no reply in ${DEADLINE_MS / 1000} s`)), DEADLINE_MS),
+    ...(isRead ? HEDGE_MS.map((delay) => setTimeout(dial, delay)) : []),
+  ];
+  return reply.promise.finally(() => {
+    for (const timer of timers) clearTimeout(timer);
+    for (const hangUp of hangUps) hangUp();
+  });
+}
+
+export function parseLine<S extends v.GenericSchema>(schema: S, line: string): v.InferOutput<S> | undefined {
+  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), line);
+  return parsed.success ? parsed.output : undefined;
+}
+
+/** One call. Only a read may be sent twice. */
+export async function request<S extends v.GenericSchema>(
+  socketPath: string,
+  call: { method: string; params: object; isRead: boolean },
+  schema: S,
+): Promise<v.InferOutput<S>> {
+  const { method, params, isRead } = call;
+  const line = JSON.stringify({ id: "drover", method, params });
+  trace("herdr>", line);
+  const reply = await exchange(socketPath, method, line, isRead);
+  trace(`herdr< ${method}`, reply);
+  const envelope = parseLine(EnvelopeSchema, reply);
+  if (!envelope) throw broken(method, "gave a reply that is not its protocol");
+  if ("error" in envelope) {
+    const { code, message } = envelope.error;
+    throw broken(method, `failed with ${code}: ${message}`, { herdr_code: code });
+  }
+  const result = v.safeParse(schema, envelope.result);
+  if (result.success) return result.output;
+  throw broken(method, `gave an unexpected reply at "${v.getDotPath(result.issues[0])}"`);
+}

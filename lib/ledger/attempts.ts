@@ -1,0 +1,53 @@
+import type { Fields, Ledger } from "./ledger.ts";
+import type { Worker, Workflow } from "./workers.ts";
+
+export interface Attempt {
+  id: number;
+  worker_id: number;
+  workflow: Workflow;
+  task: string | null;
+  role: string | null;
+  branch: string | null;
+  /** A digest of the brief. */
+  content: string;
+  /** The frozen brief, and the line that points the worker at it. */
+  brief: string | null;
+  line: string;
+  report: string | null;
+  seal: string | null;
+  state: "open" | "completed" | "replaced" | "abandoned";
+  cleared: number;
+  waited_ms: number;
+  opened_at: number;
+  started_at: number | null;
+  closed_at: number | null;
+}
+
+export function latestAttempt(ledger: Ledger, worker: Worker): Attempt | undefined {
+  return ledger.get("SELECT * FROM attempts WHERE worker_id = ? ORDER BY id DESC LIMIT 1", worker.id);
+}
+
+export function attemptForReport(ledger: Ledger, report: string): Attempt | undefined {
+  return ledger.get("SELECT * FROM attempts WHERE report = ? ORDER BY id DESC LIMIT 1", report);
+}
+
+export function closeAttempt(ledger: Ledger, attempt: Attempt | undefined, state: Attempt["state"]): void {
+  if (attempt?.state === "open") ledger.update("attempts", attempt, { state, closed_at: Date.now() });
+}
+
+/** A worker has one open attempt at most. */
+export function openAttempt(ledger: Ledger, worker: Worker, fields: Fields<Attempt>): Attempt {
+  return ledger.transaction(() => {
+    closeAttempt(ledger, latestAttempt(ledger, worker), "replaced");
+    const { task, role, branch } = fields;
+    ledger.update("workers", worker, { task, role, branch });
+    const { id: worker_id, workflow } = worker;
+    return ledger.insert<Attempt>("attempts", {
+      worker_id,
+      workflow,
+      state: "open",
+      opened_at: Date.now(),
+      ...fields,
+    });
+  });
+}

@@ -1,0 +1,64 @@
+import type { Database } from "bun:sqlite";
+import { existsSync } from "node:fs";
+import { stateDir } from "../cli/paths.ts";
+import { openDatabase } from "./open.ts";
+import { CORE, type Part } from "./schema.ts";
+
+type Value = string | number | null;
+export type Fields<Row> = { [Column in keyof Row]?: Row[Column] & Value };
+
+/** The user's one store. Reading a ledger that does not exist finds nothing and creates nothing. */
+export class Ledger {
+  private opened: Database | undefined;
+
+  constructor(
+    private readonly parts: Part[] = [],
+    readonly path: string = stateDir("ledger.db"),
+  ) {}
+
+  private get db(): Database {
+    this.opened ??= openDatabase(this.path, [CORE, ...this.parts]);
+    return this.opened;
+  }
+
+  all<Row>(sql: string, ...values: Value[]): Row[] {
+    return this.opened || existsSync(this.path) ? this.db.query<Row, Value[]>(sql).all(...values) : [];
+  }
+
+  get<Row>(sql: string, ...values: Value[]): Row | undefined {
+    return this.all<Row>(sql, ...values)[0];
+  }
+
+  run(sql: string, ...values: Value[]): number {
+    return this.db.query(sql).run(...values).changes;
+  }
+
+  insert<Row>(table: string, fields: Fields<Row>): Row {
+    const [columns, values] = split(fields);
+    const sql = `INSERT INTO ${table} (${columns.join()}) VALUES (${columns.map(() => "?").join()}) RETURNING *`;
+    return this.db.query(sql).all(...values)[0] as Row;
+  }
+
+  /** Stores the fields that differ, and changes `row` to match. */
+  update<Row extends { id: number }>(table: string, row: Row, fields: Fields<Row>): void {
+    const changed = Object.entries(fields).filter(([column, value]) => row[column as keyof Row] !== value);
+    const [columns, values] = split(Object.fromEntries(changed));
+    if (columns.length === 0) return;
+    this.run(
+      `UPDATE ${table} SET ${columns.map((column) => `${column} = ?`).join()} WHERE id = ?`,
+      ...values,
+      row.id,
+    );
+    Object.assign(row, Object.fromEntries(columns.map((column, at) => [column, values[at]])));
+  }
+
+  /** `job` is synchronous, so that no transaction can span a call to Herdr. */
+  transaction<T>(job: () => T): T {
+    return this.db.transaction(job).immediate();
+  }
+}
+
+function split(fields: object): [string[], Value[]] {
+  const entries = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return [entries.map(([column]) => column), entries.map(([, value]) => value)];
+}

@@ -1,0 +1,37 @@
+import { Database } from "bun:sqlite";
+import { mkdirSync } from "node:fs";
+import { codeOf, Fault } from "../cli/fault.ts";
+import { stateDir } from "../cli/paths.ts";
+import { digest } from "../cli/text.ts";
+import { until } from "../cli/until.ts";
+
+/**
+ * Takes the lock called `name` if it is free, and returns the function that gives it back. A lock is an
+ * exclusive transaction on a database of its own, so it ends when its holder dies.
+ */
+export function tryLock(name: string): (() => void) | undefined {
+  mkdirSync(stateDir("locks"), { recursive: true, mode: 0o700 });
+  const db = new Database(stateDir("locks", digest(name)));
+  try {
+    db.run("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
+    return () => db.close();
+  } catch (error) {
+    db.close();
+    if (codeOf(error).startsWith("SQLITE_BUSY")) return undefined;
+    throw error;
+  }
+}
+
+export async function withLock<T>(name: string, job: () => Promise<T>, patienceMs = 60_000): Promise<T> {
+  const release = await until(patienceMs, () => tryLock(name));
+  if (!release) {
+    throw new Fault("lock_busy", `Another Drover command has held ${name} for ${patienceMs / 1000} s`, {
+      next: "Let it finish, then repeat the command",
+    });
+  }
+  try {
+    return await job();
+  } finally {
+    release();
+  }
+}

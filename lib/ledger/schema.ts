@@ -1,0 +1,38 @@
+/** The tables of the core, or of one workflow. */
+export interface Part {
+  name: string;
+  /** Append only: a released step never changes, and a step only adds. */
+  migrations: string[];
+  /** The fewest migrations that a binary must know to use this part safely. */
+  minVersion: number;
+}
+
+export const CORE: Part = {
+  name: "core",
+  minVersion: 1,
+  migrations: [
+    `CREATE TABLE workers (
+      id INTEGER PRIMARY KEY, socket TEXT NOT NULL, pane_id TEXT NOT NULL, terminal_id TEXT NOT NULL,
+      name TEXT NOT NULL, kind TEXT NOT NULL, origin TEXT NOT NULL, lead TEXT NOT NULL, workflow TEXT NOT NULL,
+      task TEXT, role TEXT, branch TEXT, cwd TEXT, worktree TEXT, tab_id TEXT, launch TEXT, session TEXT,
+      pgid INTEGER, state TEXT, state_since INTEGER, state_screen TEXT,
+      created_at INTEGER NOT NULL, retired_at INTEGER
+    );
+    CREATE UNIQUE INDEX workers_serving ON workers (socket, terminal_id) WHERE retired_at IS NULL;
+    CREATE TABLE attempts (
+      id INTEGER PRIMARY KEY, worker_id INTEGER NOT NULL REFERENCES workers, workflow TEXT NOT NULL,
+      task TEXT, role TEXT, branch TEXT, content TEXT NOT NULL, brief TEXT, line TEXT NOT NULL,
+      report TEXT, seal TEXT, state TEXT NOT NULL, cleared INTEGER NOT NULL DEFAULT 0,
+      waited_ms INTEGER NOT NULL DEFAULT 0, opened_at INTEGER NOT NULL, started_at INTEGER, closed_at INTEGER
+    );
+    CREATE INDEX attempts_of_worker ON attempts (worker_id);
+    CREATE INDEX attempts_by_report ON attempts (report);
+    CREATE TABLE deliveries (
+      id INTEGER PRIMARY KEY, worker_id INTEGER NOT NULL REFERENCES workers, key TEXT NOT NULL,
+      line TEXT NOT NULL, state TEXT NOT NULL, entered INTEGER NOT NULL DEFAULT 0,
+      echoes INTEGER NOT NULL DEFAULT 0, checked INTEGER NOT NULL DEFAULT 1, at INTEGER NOT NULL
+    );
+    CREATE INDEX deliveries_by_key ON deliveries (worker_id, key);
+    CREATE INDEX deliveries_of_worker ON deliveries (worker_id);`,
+  ],
+};
