@@ -31,12 +31,15 @@ export function toRows(capture: string): Row[] {
   const rows = capture.split(/\r?\n/).map((line): Row => {
     let text = "";
     let marks = "";
-    line.split(/\x1b\[([\d;:]*)m/).forEach((part, index) => {
-      if (index % 2 === 1) return restyle(style, part);
+    for (const [index, part] of line.split(/\x1b\[([\d;:]*)m/).entries()) {
+      if (index % 2 === 1) {
+        restyle(style, part);
+        continue;
+      }
       const shown = plain(part).replace(/[\u00a0\n]/g, " ");
       text += shown;
       marks += (style.dim ? "d" : style.inverse ? "c" : "n").repeat(shown.length);
-    });
+    }
     text = text.slice(0, MAX_COLUMNS).trimEnd();
     return { text, marks: marks.slice(0, text.length) };
   });

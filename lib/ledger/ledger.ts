@@ -1,7 +1,7 @@
 import type { Database } from "bun:sqlite";
 import { existsSync } from "node:fs";
 import { stateDir } from "../cli/paths.ts";
-import { openDatabase } from "./open.ts";
+import { migrate, openDatabase } from "./open.ts";
 import { CORE, type Part } from "./schema.ts";
 
 type Value = string | number | null;
@@ -10,14 +10,20 @@ export type Fields<Row> = { [Column in keyof Row]?: Row[Column] & Value };
 /** The user's one store. Reading a ledger that does not exist finds nothing and creates nothing. */
 export class Ledger {
   private opened: Database | undefined;
+  private readonly parts: Part[] = [CORE];
 
-  constructor(
-    private readonly parts: Part[] = [],
-    readonly path: string = stateDir("ledger.db"),
-  ) {}
+  constructor(readonly path: string = stateDir("ledger.db")) {}
+
+  /** The same ledger, with this part's tables in it. */
+  use(part: Part): this {
+    if (this.parts.includes(part)) return this;
+    if (this.opened) migrate(this.opened, [part], this.path);
+    this.parts.push(part);
+    return this;
+  }
 
   private get db(): Database {
-    this.opened ??= openDatabase(this.path, [CORE, ...this.parts]);
+    this.opened ??= openDatabase(this.path, this.parts);
     return this.opened;
   }
 

@@ -11,7 +11,7 @@ interface Version {
   min_version: number;
 }
 
-function migrate(db: Database, parts: Part[], path: string): void {
+export function migrate(db: Database, parts: Part[], path: string): void {
   const stepsDue = (): [Part, string[]][] => {
     const stored = db.query<Version, []>("SELECT * FROM versions").all();
     return parts.map((part) => {

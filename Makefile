@@ -1,0 +1,43 @@
+export PATH := $(CURDIR)/node_modules/.bin:$(PATH)
+
+BUN := node_modules/.bin/bun
+DEPS := node_modules/.installed
+BUILT := .cache/built
+SOURCES := $(shell find lib scripts templates tools -type f ! -name '*.test.ts') package.json
+# The live tier and the long runs have targets of their own.
+SUITES := ./lib ./scripts ./tools ./fixtures/agents ./fixtures/conformance
+
+.PHONY: help build test test-herdr lint format demo clean
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
+
+$(DEPS): package.json package-lock.json
+	@if command -v npm >/dev/null; then npm ci --no-audit --no-fund --loglevel=error; else bun install; fi
+	@touch $@
+
+$(BUILT): $(DEPS) $(SOURCES)
+	@$(BUN) tools/build.ts
+	@mkdir -p .cache && touch $@
+
+build: $(BUILT) ## Compile each executable into its skill's folder
+
+test: build ## Test on the Herdr simulator, with scripted agents
+	$(BUN) test $(SUITES)
+
+test-herdr: build ## The same tests on a private, real Herdr server (needs herdr on PATH)
+	@command -v herdr >/dev/null || { echo "test-herdr needs herdr on PATH: https://herdr.dev" >&2; exit 1; }
+	DROVER_TEST_HERDR=real $(BUN) test $(SUITES)
+
+lint: $(DEPS) ## Run Biome and the type checker
+	$(BUN) --bun node_modules/.bin/biome ci --error-on-warnings
+	$(BUN) --bun node_modules/.bin/tsc
+
+format: $(DEPS) ## Format the code
+	$(BUN) --bun node_modules/.bin/biome check --write
+
+demo: build ## Run a whole task, with scripted workers, in under a minute
+	@$(BUN) fixtures/demo/main.ts
+
+clean: ## Remove what the other targets made
+	git clean -fdXq -- skills dist .cache

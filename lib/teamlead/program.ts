@@ -1,0 +1,15 @@
+import type { Program } from "../cli/command.ts";
+import { toJson } from "../cli/output.ts";
+import { SHARED_COMMANDS } from "../crew/commands.ts";
+import { DRIVER_COMMANDS } from "./driver/commands.ts";
+import { GATE_COMMANDS } from "./gate/commands.ts";
+import { SEATING_COMMANDS } from "./seating/commands.ts";
+import { STEP_COMMANDS } from "./steps/commands.ts";
+
+export const TEAMLEAD: Program = {
+  name: "teamlead.sh",
+  summary: "Lead a developer, a reviewer and a tester from a task to a gated merge.",
+  commands: [...DRIVER_COMMANDS, ...GATE_COMMANDS, ...SEATING_COMMANDS, ...STEP_COMMANDS, ...SHARED_COMMANDS],
+  exits: { usage: 2, precondition: 1, invalid: 1, tool: 1 },
+  describe: ({ code, message, details, next }) => toJson({ error: code, message, details, next }),
+};
