@@ -1,0 +1,76 @@
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { command } from "../cli/command.ts";
+import { Fault } from "../cli/fault.ts";
+import { defaulted, matching, optional, text } from "../cli/options.ts";
+import { canonical, isWithin } from "../cli/paths.ts";
+import { isoSeconds, oneLine } from "../cli/text.ts";
+import { repositoryAt } from "../git/repository.ts";
+import { withLock } from "../ledger/lock.ts";
+import { answering } from "./envelope.ts";
+import { CWD, folderOf, MESSAGE, messageOf } from "./flags.ts";
+
+const MAX_ENTRY = 1000;
+
+function guideFolder(cwd: string): string {
+  return join(repositoryAt(cwd)?.top ?? cwd, ".field-guide");
+}
+
+/** The guide's pages, in the captain's checkout: a worktree lacks the entries that are not committed yet. */
+export function guideOf(cwd: string): { folder: string; pages: string[] } | undefined {
+  const folder = guideFolder(cwd);
+  const pages = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".md")) : [];
+  return pages.length > 0 ? { folder, pages: pages.sort() } : undefined;
+}
+
+function entryFor(page: string, path: string, said: string, corrects: string | undefined): string {
+  const today = isoSeconds(Date.now()).slice(0, 10);
+  if (corrects === undefined) return `- ${today}: ${said}`;
+  if (oneLine(page).includes(oneLine(corrects)))
+    return `- ${today}, correcting "${oneLine(corrects)}": ${said}`;
+  throw new Fault("no_such_entry", `No entry in "${path}" contains "${corrects}"`, {
+    next: "Quote a few words of the stale entry, and name its page with --topic",
+  });
+}
+
+export const note = command({
+  name: "note",
+  summary: "Append a dated entry or correction to the repository's field guide",
+  options: {
+    ...MESSAGE,
+    topic: defaulted(
+      matching("PAGE", /^\w[\w.-]{0,63}$/, "a file name", "The page in .field-guide/"),
+      "notes",
+    ),
+    corrects: optional(text("WORDS", "A few words of the stale entry that this one corrects")),
+    cwd: CWD,
+  },
+  notes: `An entry is one line of at most ${MAX_ENTRY} characters. Nothing is ever rewritten.`,
+  run: answering(async (values) => {
+    const folder = guideFolder(folderOf(values.cwd));
+    const path = join(folder, `${values.topic.replace(/\.md$/i, "")}.md`);
+    const said = oneLine(messageOf(values));
+    if (said.length > MAX_ENTRY) {
+      throw new Fault(
+        "entry_too_long",
+        `The entry has ${said.length} characters; the limit is ${MAX_ENTRY}`,
+        {
+          next: "Keep the surprise, and cite a path or an error string for the rest",
+        },
+      );
+    }
+    if (!isWithin(join(folder, ".."), canonical(path))) {
+      throw new Fault("path_outside", `"${path}" is a link that leads out of the repository`, {
+        next: "Choose another --topic, or remove the link",
+      });
+    }
+    return await withLock(path, async () => {
+      const page = existsSync(path) ? readFileSync(path, "utf8") : "";
+      const entry = entryFor(page, path, said, values.corrects);
+      const added = !page.split(/\r?\n/).includes(entry);
+      mkdirSync(folder, { recursive: true });
+      if (added) appendFileSync(path, `${page === "" || page.endsWith("\n") ? "" : "\n"}${entry}\n`);
+      return { ok: true, path, entry, added };
+    });
+  }),
+});

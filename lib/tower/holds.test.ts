@@ -1,0 +1,44 @@
+import { expect, test } from "bun:test";
+import { holdsOn } from "./holds.ts";
+
+const streams = (...rows) =>
+  rows.map(([name, state, path, more], id) => ({
+    id,
+    name,
+    state,
+    terms: { scope: [path], after: [], ...more },
+  }));
+const held = (all) =>
+  all.map((each) =>
+    each.state === "held"
+      ? holdsOn(each, all)
+          .map(({ on, why }) => `${why}:${on}`)
+          .join()
+      : "-",
+  );
+
+test("a dependency holds until it is accepted, and says when it never will be", () => {
+  const after = (state) => held(streams(["a", state, "x"], ["b", "held", "y", { after: ["a"] }]))[1];
+  expect(["held", "running", "accepted", "dropped"].map(after)).toEqual([
+    "dependency:a",
+    "dependency:a",
+    "",
+    "dependency_dropped:a",
+  ]);
+});
+
+test("overlapping workstreams go one at a time, in order", () => {
+  expect(held(streams(["a", "held", "src"], ["b", "held", "src/x"], ["c", "held", "docs"]))).toEqual([
+    "",
+    "scope_overlap:a",
+    "",
+  ]);
+  expect(held(streams(["a", "held", "src"], ["b", "running", "src/x"]))).toEqual(["scope_overlap:b", "-"]);
+  expect(held(streams(["a", "dropped", "src"], ["b", "held", "src/x"]))).toEqual(["-", ""]);
+});
+
+test("a reader neither waits for a writer nor holds one", () => {
+  const reader = { readOnly: true };
+  expect(held(streams(["a", "running", "."], ["b", "held", ".", reader]))).toEqual(["-", ""]);
+  expect(held(streams(["a", "running", ".", reader], ["b", "held", "."]))).toEqual(["-", ""]);
+});

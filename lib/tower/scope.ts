@@ -1,0 +1,50 @@
+import { isAbsolute, normalize, relative } from "node:path";
+import { Fault } from "../cli/fault.ts";
+import { canonical, isWithin } from "../cli/paths.ts";
+
+/** A scope is a list of files, folders and globs, from the top of the run's folder. */
+export type Scope = string[];
+
+const WILD = /[*?[\]{}]/;
+
+/** `typed` is relative to `cwd`, like any path on a command line. */
+export function scopeEntry(top: string, cwd: string, typed: string): string {
+  const path = canonical(isAbsolute(typed) ? typed : `${cwd}/${typed}`);
+  if (isWithin(top, path)) return normalize(relative(top, path));
+  throw new Fault("scope_outside", `The scope "${typed}" is outside the run's folder "${top}"`, {
+    next: "Give a file, folder or glob inside that folder",
+  });
+}
+
+/** A literal reading counts too, for names such as `app/[id]`. */
+export function covers(scope: Scope, file: string): boolean {
+  return scope.some(
+    (entry) =>
+      isWithin(entry, file) ||
+      [entry, `${entry}/**`].some((glob) => WILD.test(entry) && new Bun.Glob(glob).match(file)),
+  );
+}
+
+/** Whether one name could fit both. Two patterns are told apart by their fixed starts and ends alone. */
+function namesMeet(a: string, b: string): boolean {
+  if (a === b) return true;
+  if (!WILD.test(a)) return new Bun.Glob(b).match(a);
+  if (!WILD.test(b)) return new Bun.Glob(a).match(b);
+  const [[startA = "", ...restA], [startB = "", ...restB]] = [a.split(WILD), b.split(WILD)];
+  const [endA = "", endB = ""] = [restA.at(-1), restB.at(-1)];
+  return (
+    (startA.startsWith(startB) || startB.startsWith(startA)) && (endA.endsWith(endB) || endB.endsWith(endA))
+  );
+}
+
+function pathsMeet([a, ...restA]: string[], [b, ...restB]: string[]): boolean {
+  // What is left of the longer one lies inside the shorter, which may be a folder.
+  if (a === undefined || b === undefined || a === "." || b === ".") return true;
+  if ([a, b].some((name) => name === "**" || /\{[^}]*$/.test(name))) return true;
+  return namesMeet(a, b) && pathsMeet(restA, restB);
+}
+
+/** Whether some file could be in both. In doubt it is, since that costs only time. */
+export function overlaps(a: Scope, b: Scope): boolean {
+  return a.some((left) => b.some((right) => pathsMeet(left.split("/"), right.split("/"))));
+}

@@ -1,0 +1,107 @@
+import type { Ledger } from "../ledger/ledger.ts";
+import type { Part } from "../ledger/schema.ts";
+import type { Scope } from "./scope.ts";
+
+export const TIERS = ["default", "specialist", "maximum"] as const;
+
+export interface Run {
+  id: number;
+  socket: string;
+  lead: string;
+  /** The tower's terminal, which tells it from a later pane that has the same id. */
+  terminal_id: string;
+  /** Where the workers run, and where scopes start. */
+  top: string;
+  kind: string;
+  label: string;
+  /** What the tower's pane and tab were called before. */
+  pane_label: string | null;
+  tab_label: string;
+  finished_at: number | null;
+  closed_at: number | null;
+}
+
+/** What the host asked for. */
+export interface Terms {
+  objective: string;
+  scope: Scope;
+  readOnly: boolean;
+  deliverable: string;
+  verification: string;
+  boundaries?: string;
+  after: string[];
+  role: string;
+  tier: (typeof TIERS)[number];
+  kind: string;
+  model?: string;
+  effort?: string;
+  args: string[];
+  /** What each new owner was told about the one before. */
+  handovers: string[];
+}
+
+export interface WorkstreamRow {
+  id: number;
+  run_id: number;
+  name: string;
+  /** JSON: the `Terms`. */
+  asked: string;
+  state: "held" | "running" | "accepted" | "dropped";
+  worker_id: number | null;
+  /** JSON: a `TreeMark` from before its first worker started. */
+  mark: string | null;
+  note: string | null;
+  started_at: number | null;
+  closed_at: number | null;
+}
+
+export type Workstream = WorkstreamRow & { terms: Terms };
+
+/** The host's word on the integrated result. */
+export interface Check {
+  id: number;
+  run_id: number;
+  what: "verification" | "review";
+  passed: number;
+  note: string;
+  /** JSON: a `TreeMark` of what was checked. */
+  mark: string | null;
+  at: number;
+}
+
+export const TOWER: Part = {
+  name: "tower",
+  minVersion: 1,
+  migrations: [
+    `CREATE TABLE tower_runs (
+      id INTEGER PRIMARY KEY, socket TEXT NOT NULL, lead TEXT NOT NULL, terminal_id TEXT NOT NULL,
+      top TEXT NOT NULL, kind TEXT NOT NULL, label TEXT NOT NULL, pane_label TEXT, tab_label TEXT NOT NULL,
+      finished_at INTEGER, closed_at INTEGER
+    );
+    CREATE INDEX tower_runs_of_lead ON tower_runs (socket, lead);
+    CREATE TABLE tower_workstreams (
+      id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL REFERENCES tower_runs, name TEXT NOT NULL,
+      asked TEXT NOT NULL, state TEXT NOT NULL, worker_id INTEGER REFERENCES workers, mark TEXT, note TEXT,
+      started_at INTEGER, closed_at INTEGER, UNIQUE (run_id, name)
+    );
+    CREATE TABLE tower_checks (
+      id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL REFERENCES tower_runs, what TEXT NOT NULL,
+      passed INTEGER NOT NULL, note TEXT NOT NULL, mark TEXT, at INTEGER NOT NULL
+    );
+    CREATE INDEX tower_checks_of_run ON tower_checks (run_id, what);`,
+  ],
+};
+
+export function workstreamsOf(ledger: Ledger, run: Run): Workstream[] {
+  return ledger
+    .all<WorkstreamRow>("SELECT * FROM tower_workstreams WHERE run_id = ? ORDER BY id", run.id)
+    .map((row) => ({ ...row, terms: JSON.parse(row.asked) }));
+}
+
+export function latestCheck(ledger: Ledger, run: Run, what: Check["what"]): Check | undefined {
+  return ledger.get(
+    "SELECT * FROM tower_checks WHERE run_id = ? AND what = ? ORDER BY id DESC LIMIT 1",
+    run.id,
+    what,
+  );
+}
