@@ -1,0 +1,116 @@
+import { Fault, toFault } from "../cli/fault.ts";
+import { siblingLine } from "../cli/shell.ts";
+import { type Crew, ownWorkers } from "../crew/crew.ts";
+import { claimedFault, enlist, takeOver } from "../crew/enlist.ts";
+import type { Session } from "../herdr/schemas.ts";
+import { latestAttempt } from "../ledger/attempts.ts";
+import { release, type Worker } from "../ledger/workers.ts";
+import { carried, type LeadFlags, type StoreFlags } from "./lead.ts";
+import { type Candidate, type Survey, survey } from "./survey.ts";
+
+export interface Team {
+  session: Session;
+  /** Every member that is running, in Herdr's order. */
+  workers: Worker[];
+  /** Members that cannot be had, such as a name in config.json that no agent bears. */
+  missing: { name: string; fault: Fault }[];
+}
+
+export function adoptLine(flags: StoreFlags, names: string[]): string {
+  return siblingLine("teamlead.sh", "adopt", ...names, ...carried(flags));
+}
+
+function absentFault({ session, own, candidates }: Survey, name: string): Fault {
+  if (session.agents.some((agent) => agent.name === name && agent.terminal_id === own?.terminal_id)) {
+    return new Fault("self_target", `${name} is the pane that this command runs in`, {
+      next: "Name another worker",
+    });
+  }
+  const names = candidates.map((each) => each.name).join(", ") || "none";
+  return new Fault("unknown_agent", `No running agent is named "${name}" (named agents: ${names})`, {
+    next: "Use one of those, or name an agent with `herdr agent rename <pane-id> <name>`",
+  });
+}
+
+function candidateNamed(seen: Survey, name: string): Candidate {
+  const candidate = seen.candidates.find((each) => each.name === name);
+  if (!candidate) throw absentFault(seen, name);
+  if (candidate.claim) throw claimedFault(candidate.claim);
+  return candidate;
+}
+
+/** With `--take-over`, first becomes the lead of the named agents or, with no names, of this repository's. */
+async function surveyAs(crew: Crew, flags: LeadFlags, names: string[]): Promise<Survey> {
+  const seen = await survey(crew);
+  if (!flags["take-over"]) return seen;
+  const wanted = names.length > 0 ? names : crew.settings.agents.map(({ name }) => name);
+  const claims = seen.candidates.flatMap(({ name, inRepo, claim }) =>
+    claim?.workflow === crew.workflow && (wanted.length > 0 ? wanted.includes(name) : inRepo) ? claim : [],
+  );
+  const leads = new Set(claims.map(({ lead }) => lead));
+  if (leads.size > 1 && wanted.length === 0) {
+    throw new Fault("several_leads", `The leads in panes ${[...leads].join(", ")} all have workers here`, {
+      next: `Name a worker of the lead that you replace: ${adoptLine(flags, ["NAME", "--take-over"])}`,
+    });
+  }
+  for (const lead of leads) takeOver(crew, lead);
+  return leads.size > 0 ? await survey(crew) : seen;
+}
+
+function record(crew: Crew, session: Session, candidate: Candidate, origin: Worker["origin"]): Worker {
+  const { name, agent, predecessor } = candidate;
+  if (predecessor) release(crew.ledger, predecessor);
+  return enlist(crew, session, { agent, name, origin: origin === "found" ? "found" : "adopted" });
+}
+
+/** Recording a newcomer retires the worker that bore its name, so that one's open work is never dropped unasked. */
+function member(crew: Crew, { session }: Survey, candidate: Candidate, flags: StoreFlags): Worker {
+  const { name, worker, predecessor, origin = "found" } = candidate;
+  const former = worker ? undefined : (predecessor ?? ownWorkers(crew).find((each) => each.name === name));
+  if (former && latestAttempt(crew.ledger, former)?.state === "open") {
+    const recovers = siblingLine("teamlead.sh", "task", "recover", ...carried(flags));
+    throw new Fault(
+      "worker_replaced",
+      `${name} is not the agent that was given ${former.name}'s open brief`,
+      {
+        next: `After a Herdr restart: ${recovers}. To drop that brief and use this agent: ${adoptLine(flags, [name])}`,
+      },
+    );
+  }
+  return record(crew, session, candidate, origin);
+}
+
+/** The whole team, with every running member recorded in the ledger. */
+export async function currentTeam(crew: Crew, flags: LeadFlags): Promise<Team> {
+  const seen = await surveyAs(crew, flags, []);
+  const running = seen.candidates.flatMap(({ name, origin }) => (origin ? name : []));
+  const team: Team = { session: seen.session, workers: [], missing: [] };
+  for (const name of new Set([...running, ...crew.settings.agents.map((each) => each.name)])) {
+    try {
+      team.workers.push(member(crew, seen, candidateNamed(seen, name), flags));
+    } catch (error) {
+      team.missing.push({ name, fault: toFault(error) });
+    }
+  }
+  return team;
+}
+
+/** For names on a command line, which adopts them. One bad name adopts nobody. */
+export async function adopt(crew: Crew, names: string[], flags: LeadFlags): Promise<Worker[]> {
+  const seen = await surveyAs(crew, flags, names);
+  const candidates = names.map((name) => candidateNamed(seen, name));
+  return crew.ledger.transaction(() => candidates.map((each) => record(crew, seen.session, each, "adopted")));
+}
+
+/** For names from a file, which must be on the team already. */
+export async function membersNamed(crew: Crew, names: string[], flags: LeadFlags): Promise<Worker[]> {
+  const seen = await surveyAs(crew, flags, names);
+  const candidates = names.map((name) => candidateNamed(seen, name));
+  const outsiders = candidates.flatMap(({ name, origin }) => (origin ? [] : name));
+  if (outsiders.length > 0) {
+    throw new Fault("not_on_team", `Not on this lead's team: ${outsiders.join(", ")}`, {
+      next: adoptLine(flags, outsiders),
+    });
+  }
+  return candidates.map((each) => member(crew, seen, each, flags));
+}

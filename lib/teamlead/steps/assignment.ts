@@ -1,0 +1,31 @@
+import { frozenPath } from "../../briefs/freeze.ts";
+import { reportNamedIn, sealFor } from "../../briefs/report-file.ts";
+import { canonical } from "../../cli/paths.ts";
+import type { Brief } from "../../crew/brief.ts";
+
+export interface Assignment {
+  role: string;
+  /** The texts of COMMON.md and of the role's brief. */
+  common: string;
+  brief: string;
+  /** Where the two are frozen as one file. */
+  folder: string;
+  task?: string;
+  branch?: string;
+}
+
+export function assignmentBrief({ role, common, brief, folder, task, branch }: Assignment): Brief {
+  const content = `${common.trimEnd()}\n\n${brief}`;
+  const path = frozenPath(folder, role, content);
+  const report = reportNamedIn(brief);
+  return {
+    content,
+    path,
+    line: `New assignment from the team lead. You are the ${role.toUpperCase()}. Read ${path} and do what it says.`,
+    report: report && canonical(report),
+    seal: report && sealFor(report),
+    task,
+    role,
+    branch: branch ?? /^- Branch: `([^`\n]+)`$/m.exec(brief)?.[1],
+  };
+}

@@ -1,0 +1,85 @@
+import { dirname } from "node:path";
+import { Fault } from "../../cli/fault.ts";
+
+export type BriefValues = Record<string, string>;
+
+/** Any role may be given these, whether or not its template has a place for them. */
+export const ALWAYS_ACCEPTED = [
+  "ISSUE",
+  "BRANCH",
+  "WORKTREE",
+  "REPORT",
+  "REPORTS_DIR",
+  "PHASE",
+  "MODE",
+  "SHA",
+];
+
+/** Each role's modes with their phase. The first is the default, or the first of the phase that was given. */
+const MODES: Record<string, Record<string, string>> = {
+  developer: { implement: "1", fix: "1" },
+  reviewer: { B: "2", A: "1" },
+  tester: { C: "2", A: "1", B: "1" },
+  release: { whole: "release", open: "release", merge: "release" },
+};
+
+const isJudge = (role: string): boolean => role === "reviewer" || role === "tester";
+
+export function invalidValues(problem: string): Fault {
+  return new Fault("invalid_values", `${problem}; nothing was written`, {
+    kind: "invalid",
+    next: "Correct the values file and repeat the command",
+  });
+}
+
+function oneOf(key: string, given: string, choices: string[]): string {
+  const bare = given.trim().replace(/^(?:mode|phase) */i, "");
+  const found = choices.find((choice) => choice.toLowerCase() === bare.toLowerCase());
+  if (found) return found;
+  throw invalidValues(`${key} is "${given}", not one of ${choices.join(", ")}`);
+}
+
+function modeAndPhase(role: string, values: BriefValues): BriefValues {
+  const modes = MODES[role];
+  if (!modes) return {};
+  const names = Object.keys(modes);
+  if (!isJudge(role)) {
+    const implied = role === "developer" && values.FINDINGS ? "fix" : names[0];
+    const MODE = oneOf(`The ${role}'s MODE`, values.MODE || implied || "", names);
+    return { MODE, PHASE: values.PHASE || (modes[MODE] ?? "") };
+  }
+  const phase = values.PHASE && oneOf(`The ${role}'s PHASE`, values.PHASE, ["1", "2"]);
+  // With no MODE to fill, leads have written the mode into ISSUE.
+  const asked = values.MODE || /\b[Mm]ode ([ABC])\b/.exec(values.ISSUE ?? "")?.[1];
+  const implied = names.find((name) => !phase || modes[name] === phase) ?? "";
+  const MODE = oneOf(`The ${role}'s MODE`, asked ?? implied, names);
+  const PHASE = modes[MODE] ?? "";
+  if (phase && phase !== PHASE)
+    throw invalidValues(`The ${role}'s Mode ${MODE} is not part of Phase ${phase}`);
+  return { MODE, PHASE };
+}
+
+/** A round with neither ownership nor permission is read-only unless the values say otherwise. */
+export function withAccess(values: BriefValues): BriefValues {
+  const { AUTHORITY_STATEMENT = "", EXTERNAL_PERMISSION = "", ACCESS } = values;
+  const hasNoRight =
+    /^\s*not (?:the )?owner/i.test(AUTHORITY_STATEMENT) && /^\W*none\W*$/i.test(EXTERNAL_PERMISSION);
+  const access = ACCESS || (hasNoRight ? "read-only" : "push");
+  return { ...values, ACCESS: oneOf("ACCESS", access, ["push", "read-only"]) };
+}
+
+/** Checks a role's values, and adds the defaults and whatever follows from them. */
+export function withDefaults(role: string, given: BriefValues): BriefValues {
+  const values = withAccess(given);
+  const { SHA, REPORT, MERGE_METHOD } = values;
+  if (SHA && !/^[0-9a-f]{7,64}$/i.test(SHA)) throw invalidValues(`SHA is "${SHA}", not 7 to 64 hex digits`);
+  if (role === "release" && values.ACCESS === "read-only")
+    throw invalidValues("A read-only round has no release");
+  return {
+    ...(REPORT && { REPORTS_DIR: dirname(REPORT) }),
+    ...values,
+    ...modeAndPhase(role, values),
+    MERGE_METHOD: oneOf("MERGE_METHOD", MERGE_METHOD || "merge", ["merge", "squash", "rebase"]),
+    TARGET: SHA ? "sha" : "tip",
+  };
+}

@@ -1,0 +1,36 @@
+import { join } from "node:path";
+import developer from "../../../templates/teamlead/brief-developer.md" with { type: "text" };
+import release from "../../../templates/teamlead/brief-release.md" with { type: "text" };
+import reviewer from "../../../templates/teamlead/brief-reviewer.md" with { type: "text" };
+import tester from "../../../templates/teamlead/brief-tester.md" with { type: "text" };
+import common from "../../../templates/teamlead/COMMON.md" with { type: "text" };
+import { Fault } from "../../cli/fault.ts";
+import { readText } from "../../cli/input.ts";
+
+/** Gives the template with this file name. */
+export type Templates = (file: string) => string;
+
+export const COMMON_FILE = "COMMON.md";
+
+export function briefFile(role: string): string {
+  return `brief-${role}.md`;
+}
+
+const EMBEDDED = new Map([
+  [COMMON_FILE, common],
+  ...Object.entries({ developer, reviewer, tester, release }).map(
+    ([role, text]) => [briefFile(role), text] as const,
+  ),
+]);
+
+export const builtInTemplates: Templates = (file) => {
+  const template = EMBEDDED.get(file);
+  if (template) return template;
+  throw new Fault("template_error", `No template "${file}" is built in`, {
+    next: "Use the roles developer, reviewer, tester and release, or give a folder of your own templates",
+  });
+};
+
+export function templatesIn(folder: string): Templates {
+  return (file) => readText(join(folder, file), { what: "template", code: "template_error" });
+}
