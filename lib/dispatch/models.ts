@@ -6,7 +6,7 @@ import { optional, text } from "../cli/options.ts";
 import { selfLine, shellLine } from "../cli/shell.ts";
 import { complaint, findProgram, runProgram } from "../cli/subprocess.ts";
 import { plain } from "../cli/text.ts";
-import { answering } from "./envelope.ts";
+import { probing } from "./envelope.ts";
 
 const PROBE = { timeoutMs: 30_000, env: { NO_COLOR: "1" } };
 const MAX_MODELS = 100;
@@ -32,7 +32,7 @@ export const models = command({
     match: optional(text("TEXT", "Keep only the ids that contain this")),
   },
   notes: `At most ${MAX_MODELS} ids are printed, the default first. This verb works outside Herdr too.`,
-  run: answering(async (values) => {
+  run: probing(async (values) => {
     const { kind, launch } = builtInProfile(values.kind);
     const { args, parse } = await catalogOf(kind, launch.executable);
     const finished = await runProgram(launch.executable, args, PROBE);
