@@ -1,5 +1,8 @@
+import { builtInProfile } from "../agents/registry.ts";
 import { Fault, toFault } from "../cli/fault.ts";
+import { warn } from "../cli/output.ts";
 import { siblingLine } from "../cli/shell.ts";
+import { MarkersSchema } from "../config/settings.ts";
 import { type Crew, ownWorkers } from "../crew/crew.ts";
 import { claimedFault, enlist, takeOver } from "../crew/enlist.ts";
 import type { Session } from "../herdr/schemas.ts";
@@ -32,16 +35,29 @@ function absentFault({ session, own, candidates }: Survey, name: string): Fault 
   });
 }
 
-function candidateNamed(seen: Survey, name: string): Candidate {
+export function candidateNamed(seen: Survey, name: string): Candidate {
   const candidate = seen.candidates.find((each) => each.name === name);
   if (!candidate) throw absentFault(seen, name);
   if (candidate.claim) throw claimedFault(candidate.claim);
   return candidate;
 }
 
+function noticeIgnoredMarkers({ settings }: Crew, { candidates }: Survey): void {
+  const names = settings.agents.flatMap((entry) => {
+    const kind = candidates.find(({ name }) => name === entry.name)?.agent.agent;
+    const hasMarkers = Object.keys(MarkersSchema.entries).some((field) => field in entry);
+    return hasMarkers && kind && builtInProfile(kind).checked ? entry.name : [];
+  });
+  if (names.length === 0) return;
+  warn(
+    `The markers, keys and commands in config.json are ignored for ${names.join(", ")}: the built-in profiles know today's screens. Override those under "profiles"`,
+  );
+}
+
 /** With `--take-over`, first becomes the lead of the named agents or, with no names, of this repository's. */
 async function surveyAs(crew: Crew, flags: LeadFlags, names: string[]): Promise<Survey> {
   const seen = await survey(crew);
+  noticeIgnoredMarkers(crew, seen);
   if (!flags["take-over"]) return seen;
   const wanted = names.length > 0 ? names : crew.settings.agents.map(({ name }) => name);
   const claims = seen.candidates.flatMap(({ name, inRepo, claim }) =>

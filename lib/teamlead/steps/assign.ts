@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { caught, Fault } from "../../cli/fault.ts";
 import { warn } from "../../cli/output.ts";
 import { oneLine } from "../../cli/text.ts";
+import type { Settings } from "../../config/settings.ts";
 import { type Brief, type BriefOptions, briefWorker, type Handed } from "../../crew/brief.ts";
 import type { Crew } from "../../crew/crew.ts";
 import type { Worker } from "../../ledger/workers.ts";
@@ -14,9 +15,9 @@ export interface Assigned extends Handed {
 
 export const CLEAR_MS = 60_000;
 
-function paneLabel({ settings }: Crew, worker: Worker, { role, task }: Brief): string {
+export function paneLabel(settings: Settings, agent: string, { role, task }: Brief): string {
   const work = [role, task && `#${task.replace(/^#+/, "")}`].filter(Boolean).join(" ");
-  const model = settings.agents.find(({ name }) => name === worker.name)?.model_label;
+  const model = settings.agents.find(({ name }) => name === agent)?.model_label;
   return oneLine([work, model].filter(Boolean).join(" · "));
 }
 
@@ -33,7 +34,7 @@ export async function assign(
   if (brief.report) mkdirSync(dirname(brief.report), { recursive: true });
   const handed = await briefWorker(crew, worker, brief, { clear: { deadlineMs: CLEAR_MS }, ...options });
   if (!handed.attempt.started_at) return { ...handed, label: null };
-  const label = paneLabel(crew, worker, brief);
+  const label = paneLabel(crew.settings, worker.name, brief);
   const failure = await caught(() => crew.herdr.label("pane", worker.pane_id, label));
   if (failure instanceof Fault)
     warn(`${worker.name} has its brief, but its pane has no label: ${failure.message}`);

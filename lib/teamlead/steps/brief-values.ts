@@ -33,7 +33,7 @@ export function invalidValues(problem: string): Fault {
 }
 
 function oneOf(key: string, given: string, choices: string[]): string {
-  const bare = given.trim().replace(/^(?:mode|phase) */i, "");
+  const bare = /^\s*(?:mode|phase)? *([\w-]*)/i.exec(given)?.[1] ?? "";
   const found = choices.find((choice) => choice.toLowerCase() === bare.toLowerCase());
   if (found) return found;
   throw invalidValues(`${key} is "${given}", not one of ${choices.join(", ")}`);
@@ -59,8 +59,17 @@ function modeAndPhase(role: string, values: BriefValues): BriefValues {
   return { MODE, PHASE };
 }
 
+/** A blank is no value for a key that a worker cannot do without. */
+function withoutBlanks(values: BriefValues): BriefValues {
+  const vital = [...ALWAYS_ACCEPTED, "SHARED_CHECKOUT", "AUTHORITY_STATEMENT", "EXTERNAL_PERMISSION"];
+  return Object.fromEntries(
+    Object.entries(values).filter(([key, value]) => value?.trim() || !vital.includes(key)),
+  );
+}
+
 /** A round with neither ownership nor permission is read-only unless the values say otherwise. */
-export function withAccess(values: BriefValues): BriefValues {
+export function withAccess(given: BriefValues): BriefValues {
+  const values = withoutBlanks(given);
   const { AUTHORITY_STATEMENT = "", EXTERNAL_PERMISSION = "", ACCESS } = values;
   const hasNoRight =
     /^\s*not (?:the )?owner/i.test(AUTHORITY_STATEMENT) && /^\W*none\W*$/i.test(EXTERNAL_PERMISSION);

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import developer from "../../../templates/teamlead/brief-developer.md" with { type: "text" };
-import release from "../../../templates/teamlead/brief-release.md" with { type: "text" };
-import reviewer from "../../../templates/teamlead/brief-reviewer.md" with { type: "text" };
-import tester from "../../../templates/teamlead/brief-tester.md" with { type: "text" };
-import common from "../../../templates/teamlead/COMMON.md" with { type: "text" };
+import developer from "../../../templates/brief-developer.md" with { type: "text" };
+import release from "../../../templates/brief-release.md" with { type: "text" };
+import reviewer from "../../../templates/brief-reviewer.md" with { type: "text" };
+import tester from "../../../templates/brief-tester.md" with { type: "text" };
+import common from "../../../templates/COMMON.md" with { type: "text" };
 import { Fault } from "../../cli/fault.ts";
 import { readText } from "../../cli/input.ts";
 
@@ -11,6 +11,8 @@ import { readText } from "../../cli/input.ts";
 export type Templates = (file: string) => string;
 
 export const COMMON_FILE = "COMMON.md";
+/** A role is part of file names. */
+export const ROLE_NAME = /^[a-z0-9][\w-]{0,39}$/i;
 
 export function briefFile(role: string): string {
   return `brief-${role}.md`;

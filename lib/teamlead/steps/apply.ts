@@ -1,0 +1,91 @@
+import { caught, Fault, type FaultRecord } from "../../cli/fault.ts";
+import type { BriefOptions } from "../../crew/brief.ts";
+import type { Crew } from "../../crew/crew.ts";
+import type { Sight } from "../../crew/look.ts";
+import type { Worker } from "../../ledger/workers.ts";
+import { type Assigned, assign } from "./assign.ts";
+import { busyFault, readiness } from "./busy.ts";
+import type { Seat } from "./round.ts";
+
+export type Staffed = Seat & { worker: Worker };
+
+export interface Applied {
+  role: string;
+  agent: string;
+  state_before: string | null;
+  herdr_state_before: string | null;
+  state_source: "herdr" | "probe";
+  pane_id: string;
+  cleared: boolean;
+  landed: boolean;
+  started: boolean;
+  status: "applied" | "sent_but_not_started" | "not_sent";
+  brief: string;
+  common: string;
+  pane_label: string | null;
+  /** The one file that the worker was pointed at. */
+  frozen: string | null;
+  report: string | null;
+  /** An earlier run had sent this brief, and this one did not send it again. */
+  repeated: boolean;
+  composer_checked: boolean | null;
+  error?: FaultRecord;
+}
+
+function recordOf(seat: Staffed, before: Sight | undefined, result: Assigned | Fault): Applied {
+  const { role, agent, worker, briefPath, commonPath, brief } = seat;
+  const sent = result instanceof Fault ? undefined : result;
+  const started = Boolean(sent?.attempt.started_at);
+  return {
+    role,
+    agent,
+    state_before: before?.status ?? null,
+    herdr_state_before: before?.pane.agent_status ?? null,
+    state_source: before?.status === before?.pane.agent_status ? "herdr" : "probe",
+    pane_id: worker.pane_id,
+    cleared: Boolean(sent?.attempt.cleared),
+    landed: sent?.delivery.state === "confirmed",
+    started,
+    status: started ? "applied" : sent ? "sent_but_not_started" : "not_sent",
+    brief: briefPath,
+    common: commonPath,
+    pane_label: sent?.label ?? null,
+    frozen: sent?.attempt.brief ?? null,
+    report: brief.report ?? null,
+    repeated: sent?.repeated ?? false,
+    composer_checked: sent ? Boolean(sent.delivery.checked) : null,
+    error: result instanceof Fault ? result.toJSON() : undefined,
+  };
+}
+
+/** Refuses the whole round if any worker is busy. After that, each role stands or fails alone. */
+export async function applyRound(crew: Crew, seats: Staffed[], options: BriefOptions): Promise<Applied[]> {
+  const checked = await Promise.all(
+    seats.map(async (seat) => ({ seat, ...(await readiness(crew, seat.worker, seat.brief)) })),
+  );
+  const busy = checked.flatMap(({ sight, isBusy }) => (sight && isBusy ? sight : []));
+  if (busy.length > 0) throw busyFault(busy);
+  return await Promise.all(
+    checked.map(async ({ seat, sight, isOnIt }) => {
+      const resend = options.resend && !isOnIt;
+      const result = await caught(() => assign(crew, seat.worker, seat.brief, { ...options, resend }));
+      return recordOf(seat, sight, result);
+    }),
+  );
+}
+
+/** The error that goes with a round in which some role did not start. */
+export function shortfall(records: Applied[]): Fault | undefined {
+  const short = records.filter(({ started }) => !started);
+  const [first] = short;
+  if (!first) return undefined;
+  const stories = short.map(
+    ({ role, agent, error }) =>
+      `${role}: ${error?.message ?? `${agent} was sent its brief, and no turn began`}`,
+  );
+  const reads = `Read pane ${first.pane_id}. Repeating the command sends nothing twice; add --resend only if the brief never arrived`;
+  return new Fault(first.error?.code ?? "sent_but_not_started", stories.join("; "), {
+    next: first.error ? first.error.next : reads,
+    details: { roles: short.map(({ role }) => role) },
+  });
+}

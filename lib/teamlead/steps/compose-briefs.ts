@@ -1,0 +1,81 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { type Program, type Reply, script } from "../../cli/command.ts";
+import { toFault } from "../../cli/fault.ts";
+import { writeWhole } from "../../cli/files.ts";
+import { count, positional, text } from "../../cli/options.ts";
+import { warn } from "../../cli/output.ts";
+import { fromEnv } from "../../cli/parse.ts";
+import { canonical } from "../../cli/paths.ts";
+import { invalidValues, withDefaults } from "./brief-values.ts";
+import { renderBrief, renderCommon } from "./compose.ts";
+import { briefFile, builtInTemplates, COMMON_FILE, type Templates, templatesIn } from "./templates.ts";
+import { type RoundValues, readValues } from "./values-file.ts";
+
+const NAME = "compose-briefs.sh";
+const REPORT_LIMIT = 100;
+
+function checkReports({ roles }: RoundValues, outputs: string[]): void {
+  const limit = fromEnv(NAME, "TEAMLEAD_REPORT_PATH_MAX_COLS", count("")) ?? REPORT_LIMIT;
+  const taken = outputs.map((path) => canonical(path));
+  for (const [role, { REPORT }] of roles) {
+    if (!REPORT) continue;
+    const refuse = (problem: string): never => {
+      throw invalidValues(`The ${role}'s REPORT ${JSON.stringify(REPORT)} ${problem}`);
+    };
+    if (!/^\/[^`\n\t]*[^`\s/]$/.test(REPORT))
+      refuse("is not the absolute path of a file, on one line and with no backtick");
+    if ([...REPORT].length > limit)
+      refuse(`is longer than ${limit} characters: use a shorter reports folder`);
+    if (taken.includes(canonical(REPORT))) refuse("is also a brief, or another role's report");
+    if (existsSync(REPORT)) refuse("exists already: each brief needs a fresh one");
+    taken.push(canonical(REPORT));
+  }
+}
+
+/** Renders everything before it writes anything. */
+function compose(templates: Templates, valuesPath: string, folder: string): Reply {
+  const values = readValues(valuesPath, templates);
+  const common = { path: join(folder, COMMON_FILE), text: renderCommon(templates, values.shared) };
+  const briefs = values.roles.map(([role, own]) => ({
+    role,
+    path: join(folder, briefFile(role)),
+    text: renderBrief(templates, role, own),
+  }));
+  const files = [common, ...briefs];
+  checkReports(
+    values,
+    files.map(({ path }) => path),
+  );
+  for (const { path, text } of files) writeWhole(path, text);
+  for (const [role, own] of values.roles) {
+    const isPinnable =
+      templates(briefFile(role)).includes("{{SHA}}") && withDefaults(role, own).PHASE !== "1";
+    if (isPinnable && !own.SHA) warn(`The ${role} has no SHA, so its brief has it find the commit itself`);
+  }
+  return {
+    json: { common: common.path, briefs: Object.fromEntries(briefs.map(({ role, path }) => [role, path])) },
+  };
+}
+
+export const COMPOSE_BRIEFS: Program = script({
+  name: NAME,
+  summary: "Fill COMMON.md and each role's brief from one values file.",
+  options: {
+    templates: positional(text("DIR", 'The folder of COMMON.md and brief-<role>.md, or "built-in"')),
+    values: positional(text("FILE", '{"shared": {...}, "roles": {"<role>": {...}}}; - is standard input')),
+    "reports-dir": positional(text("DIR", "Where the briefs are written")),
+  },
+  notes:
+    "Exit 0: written. 1: bad arguments, or a file cannot be read or written. 2: the values are wrong. 3: a template cannot be scanned. With 2 or 3 nothing is written.",
+  exits: { usage: 1, precondition: 1, invalid: 2, tool: 1 },
+  run(flags) {
+    const templates = flags.templates === "built-in" ? builtInTemplates : templatesIn(flags.templates);
+    try {
+      return compose(templates, flags.values, resolve(flags["reports-dir"]));
+    } catch (error) {
+      const fault = toFault(error);
+      return { fault, exit: fault.code === "scan_failed" ? 3 : undefined };
+    }
+  },
+});
