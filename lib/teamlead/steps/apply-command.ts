@@ -1,9 +1,9 @@
 import { type Command, command } from "../../cli/command.ts";
-import { defaulted, duration, matching, optional, pair, repeated, text, toggle } from "../../cli/options.ts";
+import { defaulted, duration, optional, pair, repeated, text, toggle } from "../../cli/options.ts";
 import { siblingLine } from "../../cli/shell.ts";
 import { isoSeconds } from "../../cli/text.ts";
 import type { BriefOptions } from "../../crew/brief.ts";
-import { carried, LEAD_OPTIONS, openLead, openStore } from "../lead.ts";
+import { carried, LEAD_OPTIONS, NOW, openLead, openStore } from "../lead.ts";
 import { adopt, membersNamed } from "../members.ts";
 import { applyRound, shortfall } from "./apply.ts";
 import { CLEAR_MS } from "./assign.ts";
@@ -29,7 +29,7 @@ export const APPLY: Command = command({
     "allow-recovery": toggle("Delete a draft in the composer, where the CLI has a safe key for that"),
     resend: toggle("Send a brief again although an earlier run may have delivered it"),
     unchecked: toggle("Send through Herdr's own prompt, with no look at the composer"),
-    now: optional(matching("ISO", /^\d{4}-\d\d-\d\d/, "an ISO 8601 time", "The time to print as applied_at")),
+    now: NOW,
     "composer-settle": defaulted(duration("s", "How long a paste may take to show; 2 s at least"), "2"),
     "start-timeout": defaulted(duration("ms", "How long the turn may take to begin"), "15000"),
     "settle-timeout": defaulted(duration("ms", "How long the clear may take"), String(CLEAR_MS)),

@@ -2,6 +2,7 @@ import { type Command, command } from "../../cli/command.ts";
 import { count, defaulted, positional, repeated, text } from "../../cli/options.ts";
 import { LEAD_OPTIONS, openLead, openStore } from "../lead.ts";
 import { adopt } from "../members.ts";
+import { STANDUP } from "../standup/command.ts";
 import { APPLY } from "./apply-command.ts";
 import { recentAssignments } from "./state.ts";
 
@@ -30,4 +31,4 @@ const STATE = command({
   },
 });
 
-export const STEP_COMMANDS: Command[] = [APPLY, ADOPT, STATE];
+export const STEP_COMMANDS: Command[] = [APPLY, ADOPT, STATE, STANDUP];

@@ -1,0 +1,94 @@
+import { caught, Fault } from "../../cli/fault.ts";
+import { readText } from "../../cli/input.ts";
+import { isoSeconds } from "../../cli/text.ts";
+import { reportOf } from "../../crew/brief.ts";
+import type { Crew } from "../../crew/crew.ts";
+import type { Standing } from "../../crew/tracker.ts";
+import { watch } from "../../crew/watch.ts";
+import { type Attempt, latestAttempt } from "../../ledger/attempts.ts";
+import type { Worker } from "../../ledger/workers.ts";
+import type { Team } from "../members.ts";
+import { type Answer, cell, parseAnswer } from "./answer.ts";
+import { ask } from "./ask.ts";
+
+export interface Row extends Answer {
+  agent: string;
+  roles: string;
+  /** `silent`: asked, and no answer could be read. */
+  source: "answered" | "unasked" | "silent";
+  note: string;
+}
+
+/** How a row says why its worker gave no answer, by a fault's code or a wait's outcome. */
+const NOTES: Record<string, string> = {
+  agent_busy: "busy",
+  agent_blocked: "at a dialog",
+  blocked: "at a dialog",
+  composer_occupied: "has a draft",
+  out_of_quota: "out of quota",
+  worker_gone: "gone",
+  gone: "gone",
+  unknown_agent: "not running",
+  serves_another: "serves another lead",
+  complete: "unreadable answer",
+  unsealed: "unreadable answer",
+};
+const HELD_UP = ["at a dialog", "out of quota", "gone"];
+
+function workOf({ role, task, branch }: Attempt): string {
+  return [role, task && `#${task.replace(/^#+/, "")}`, branch && `on ${branch}`].filter(Boolean).join(" ");
+}
+
+function fromLedger(crew: Crew, worker: Worker, source: Row["source"], note: string): Row {
+  const latest = latestAttempt(crew.ledger, worker);
+  const hasReported = latest && reportOf(latest)?.sealed;
+  const sql = "SELECT * FROM attempts WHERE worker_id = ? AND state = 'completed' ORDER BY id DESC LIMIT 1";
+  const finished = hasReported ? latest : crew.ledger.get<Attempt>(sql, worker.id);
+  const open = latest?.state === "open" && !hasReported ? latest : undefined;
+  return {
+    agent: worker.name,
+    roles: worker.role ?? "",
+    done: finished ? cell(`Reported as ${workOf(finished)}`) : "",
+    plan: open ? cell(`${workOf(open)}, since ${isoSeconds(open.opened_at)}`) : "",
+    blocked: HELD_UP.includes(note) ? note : "",
+    source,
+    note,
+  };
+}
+
+async function rowOf(crew: Crew, { worker, report, file, outcome }: Standing): Promise<Row> {
+  const text =
+    report && file && (await caught(async () => readText(report.path, { what: "answer", code: "" })));
+  const answer = typeof text === "string" ? parseAnswer(text) : undefined;
+  if (!answer) return fromLedger(crew, worker, "silent", NOTES[outcome] ?? "no answer");
+  return { agent: worker.name, roles: worker.role ?? "", ...answer, source: "answered", note: "" };
+}
+
+/** Asks every idle member at once, and takes the others' rows from the ledger. Nobody is cleared or interrupted. */
+export async function holdStandup(
+  crew: Crew,
+  team: Team,
+  options: { timeoutMs: number; folder: string | undefined },
+): Promise<Row[]> {
+  const asked = await Promise.all(
+    team.workers.map(async (worker) => ({
+      worker,
+      result: await caught(() => ask(crew, worker, options.folder)),
+    })),
+  );
+  const subjects = asked.flatMap(({ result }) => (result instanceof Fault ? [] : result));
+  const wakes = (all: Standing[]): boolean => all.every(({ outcome }) => !/working|resting/.test(outcome));
+  const { standings } = await watch(crew, subjects, { timeoutMs: options.timeoutMs, wakes });
+  const noteOf = ({ code }: Fault): string => NOTES[code] ?? code.replaceAll("_", " ");
+  return [
+    ...(await Promise.all(standings.map((standing) => rowOf(crew, standing)))),
+    ...asked.flatMap(({ worker, result }) =>
+      result instanceof Fault ? fromLedger(crew, worker, "unasked", noteOf(result)) : [],
+    ),
+    ...team.missing.map(({ name, fault }) => blankRow(name, noteOf(fault))),
+  ];
+}
+
+export function blankRow(agent: string, note: string): Row {
+  return { agent, roles: "", done: "", plan: "", blocked: "", source: "unasked", note };
+}
