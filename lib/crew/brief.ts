@@ -4,6 +4,7 @@ import { digest, unspaced } from "../cli/text.ts";
 import { until } from "../cli/until.ts";
 import { type Attempt, latestAttempt, openAttempt } from "../ledger/attempts.ts";
 import { type Delivery, deliveryOf, keyOfAttempt } from "../ledger/deliveries.ts";
+import type { Fields } from "../ledger/ledger.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { type ClearOptions, clearContext } from "./clear.ts";
 import type { Crew } from "./crew.ts";
@@ -39,7 +40,7 @@ export interface Handed {
 const START_MS = 15_000;
 
 export function reportOf(attempt: Attempt): ReportFile | undefined {
-  return attempt.report && attempt.seal
+  return attempt.report && attempt.seal && !attempt.held
     ? inspectReport(attempt.report, attempt.seal, attempt.opened_at)
     : undefined;
 }
@@ -51,14 +52,14 @@ export function sameAttempt(crew: Crew, worker: Worker, brief: Brief): Attempt |
   return latest.state === "open" || (latest.state === "completed" && reportOf(latest)) ? latest : undefined;
 }
 
-export function recordBrief(crew: Crew, worker: Worker, brief: Brief, cleared = false): Attempt {
+export function recordBrief(crew: Crew, worker: Worker, brief: Brief, flags: Fields<Attempt>): Attempt {
   const { content, path, ...fields } = brief;
   freeze(path, content);
   return openAttempt(crew.ledger, worker, {
     ...fields,
     brief: path,
     content: digest(content),
-    cleared: Number(cleared),
+    ...flags,
   });
 }
 
@@ -117,7 +118,7 @@ export function briefWorker(
     if (clear) sight = await clearContext(crew, sight, clear);
     const fault = obstacle(sight, { ...options, line: brief.line });
     if (fault) throw fault;
-    const attempt = recordBrief(crew, worker, brief, Boolean(clear));
+    const attempt = recordBrief(crew, worker, brief, { cleared: Number(Boolean(clear)) });
     return { attempt, delivery: await handOver(crew, worker, attempt, options, sight), repeated };
   });
 }

@@ -1,3 +1,6 @@
 import type { Command } from "../cli/command.ts";
+import { TAP_COMMAND } from "../quota/tap.ts";
+import { REPO_COMMAND, TRUST_COMMAND } from "./repo-commands.ts";
 
-export const SHARED_COMMANDS: Command[] = [];
+/** The verbs of every executable that launches workers. */
+export const SHARED_COMMANDS: Command[] = [TRUST_COMMAND, REPO_COMMAND, TAP_COMMAND];

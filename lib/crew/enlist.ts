@@ -23,8 +23,8 @@ export function claimedFault(worker: Worker): Fault {
 
 /** Makes this pane the lead of all that `lead` led in this workflow. */
 export function takeOver(crew: Crew, lead: string): void {
-  const sql =
-    "UPDATE workers SET lead = ? WHERE socket = ? AND lead = ? AND workflow = ? AND retired_at IS NULL";
+  const sql = `UPDATE workers SET lead = ?
+    WHERE socket = ? AND lead = ? AND workflow = ? AND retired_at IS NULL AND origin != 'lead'`;
   crew.ledger.run(sql, crew.lead, crew.herdr.socket, lead, crew.workflow);
 }
 
@@ -49,7 +49,13 @@ export function enlist(crew: Crew, session: Session, { agent, name, origin }: En
     );
     for (const other of superseded) release(ledger, other);
     if (isOurs) {
-      ledger.update("workers", known, { name, origin: known.origin === "found" ? origin : known.origin });
+      // An agent that answers to the name is the worker, even if it is not the process that we knew.
+      const pgid = agent.name === name ? null : known.pgid;
+      ledger.update("workers", known, {
+        name,
+        pgid,
+        origin: known.origin === "found" ? origin : known.origin,
+      });
       return known;
     }
     const place = { socket: herdr.socket, pane_id, terminal_id, cwd: agent.foreground_cwd ?? agent.cwd };

@@ -1,13 +1,14 @@
 import type { Profile } from "../agents/profile.ts";
+import { shellQuestion } from "../agents/shell.ts";
 import { readScreen, type View } from "../agents/view.ts";
 import { Fault } from "../cli/fault.ts";
 import { until } from "../cli/until.ts";
 import { unlessPaneGone } from "../herdr/request.ts";
 import type { HerdrStatus, Pane, Processes } from "../herdr/schemas.ts";
-import type { Worker } from "../ledger/workers.ts";
+import { type Worker, workerById } from "../ledger/workers.ts";
 import type { Crew } from "./crew.ts";
 import { profileOf } from "./profile-of.ts";
-import { holdsForeground, isDisputed, statusOf } from "./status.ts";
+import { holdsForeground, isDisputed, onlyShell, statusOf } from "./status.ts";
 import { agentOf, paneOf, reconcile } from "./survey.ts";
 
 /** One look at a living worker. */
@@ -17,6 +18,8 @@ export interface Sight {
   profile: Profile;
   view: View;
   status: HerdrStatus;
+  /** Set while the pane shows its shell, before the agent has started. */
+  shell?: "alone" | "busy";
 }
 
 /** Longer than Herdr takes to notice that a turn has ended. */
@@ -25,6 +28,20 @@ const DISPUTE_MS = 1000;
 function toSight(worker: Worker, pane: Pane, profile: Profile, capture: string): Sight {
   const view = readScreen(capture, profile.screen);
   return { worker, pane, profile, view, status: statusOf(pane.agent_status, view) };
+}
+
+/** The pane of a worker whose agent has not started yet. */
+function toShellSight(
+  worker: Worker,
+  pane: Pane,
+  profile: Profile,
+  capture: string,
+  processes: Processes,
+): Sight {
+  const view = readScreen(capture, undefined);
+  const dialog = shellQuestion(view.lines);
+  const shell = onlyShell(processes) ? "alone" : "busy";
+  return { worker, pane, profile, view: { ...view, dialog }, status: dialog ? "blocked" : "unknown", shell };
 }
 
 /** Reads the screen alone: one call. */
@@ -40,6 +57,7 @@ function isStillThere(worker: Worker, pane: Pane, profile: Profile, processes: P
 /** Checks the worker's identity and its hold on the keyboard, and reads its screen. Undefined means gone. */
 export async function look(crew: Crew, worker: Worker): Promise<Sight | undefined> {
   const { herdr, ledger } = crew;
+  if (worker.stage === "placing") return undefined;
   const { pane_id } = worker;
   const seen = await unlessPaneGone(
     Promise.all([herdr.pane(pane_id), herdr.processes(pane_id), herdr.screen({ pane_id })]),
@@ -52,8 +70,13 @@ export async function look(crew: Crew, worker: Worker): Promise<Sight | undefine
   }
   const [pane, processes, capture] = seen;
   const profile = profileOf(crew.settings, worker);
-  if (!isStillThere(worker, pane, profile, processes)) return undefined;
-  ledger.update("workers", worker, { pane_id: pane.pane_id, pgid: processes.foreground_process_group_id });
+  // Any command may have taken a launch further meanwhile.
+  if (worker.stage) Object.assign(worker, workerById(ledger, worker.id));
+  if (worker.stage === "placed" || !isStillThere(worker, pane, profile, processes)) {
+    return worker.stage ? toShellSight(worker, pane, profile, capture, processes) : undefined;
+  }
+  const pgid = processes.foreground_process_group_id;
+  ledger.update("workers", worker, { pane_id: pane.pane_id, pgid, stage: null });
   return toSight(worker, pane, profile, pane.scroll?.offset_from_bottom ? await herdr.screen(pane) : capture);
 }
 
@@ -90,7 +113,7 @@ export async function lookAtAll(crew: Crew, workers: Worker[]): Promise<(Sight |
     workers.map(async (worker) => {
       const pane = paneOf(session, worker);
       if (!pane) return undefined;
-      if (pane.agent !== worker.kind || agentOf(session, worker)?.name !== worker.name)
+      if (worker.stage || pane.agent !== worker.kind || agentOf(session, worker)?.name !== worker.name)
         return await look(crew, worker);
       const capture = await unlessPaneGone(crew.herdr.screen(pane));
       return capture === undefined

@@ -70,7 +70,7 @@ function patienceFor(sight: Sight, intent: Intent): number {
 async function clearTheWay(crew: Crew, seen: Sight, approach: Approach): Promise<Sight> {
   let sight = await closeUsageScreen(crew, seen);
   const { cancelKey, recoverKeys } = sight.profile;
-  if (approach.force && sight.view.dialog !== null && cancelKey) {
+  if (approach.force && !sight.shell && sight.view.dialog !== null && cancelKey) {
     sight = await pressUntil(crew, sight, [cancelKey], (now) => !obstacle(now, approach));
   }
   // A command of ours that a killed run left in the composer is nobody's draft.

@@ -29,7 +29,7 @@ export async function reconcile(crew: Crew, session: Session, workers: Worker[])
       const agent = agentOf(session, worker);
       if (!pane) return;
       crew.ledger.update("workers", worker, { pane_id: pane.pane_id, session: pane.agent_session?.value });
-      if (agent && !agent.name && agent.agent === worker.kind)
+      if (agent && !agent.name && agent.agent === worker.kind && worker.origin !== "lead")
         await caught(() => restoreName(crew, worker, agent));
     }),
   );

@@ -1,6 +1,6 @@
 import { inspectReport, type ReportFile, showsSeal } from "../briefs/report-file.ts";
 import { digest } from "../cli/text.ts";
-import { type Attempt, closeAttempt } from "../ledger/attempts.ts";
+import { type Attempt, attemptById, closeAttempt } from "../ledger/attempts.ts";
 import { deliveryOf } from "../ledger/deliveries.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { showsTurn } from "./brief.ts";
@@ -77,7 +77,10 @@ export class Tracker {
     const { sight, subject } = this;
     const { attempt, report, owesReport } = subject;
     const now = this.clock();
-    const file = report && inspectReport(report.path, report.seal, attempt?.opened_at);
+    // Any command may have sent a held brief meanwhile.
+    if (attempt?.held) Object.assign(attempt, attemptById(this.crew.ledger, attempt.id));
+    const file =
+      report && !attempt?.held ? inspectReport(report.path, report.seal, attempt?.opened_at) : undefined;
     if (file && file.modifiedAt !== this.quiet?.modifiedAt) {
       this.quiet = { since: now - Math.max(0, Date.now() - file.modifiedAt), modifiedAt: file.modifiedAt };
     }

@@ -5,6 +5,7 @@ import { awakeClock } from "./awake-clock.ts";
 import type { Crew } from "./crew.ts";
 import { lookAtAll } from "./look.ts";
 import { BLOCKED_MS } from "./outcome.ts";
+import { drainSeen } from "./queue.ts";
 import { type Standing, type Subject, Tracker } from "./tracker.ts";
 
 export interface WatchOptions {
@@ -69,6 +70,10 @@ export async function watch(crew: Crew, subjects: Subject[], options: WatchOptio
         if (sights instanceof Fault) {
           if (failures > FAILURES_TOLERATED || sights.code === "state_error") throw sights;
           await Bun.sleep(RESTING_POLL_MS * failures);
+          lookAt = 0;
+          continue;
+        }
+        if (await drainSeen(crew, sights)) {
           lookAt = 0;
           continue;
         }

@@ -11,6 +11,11 @@ export interface Repository {
   commonDir: string;
 }
 
+/** What a folder's settings are stored under. All work trees of a repository share them. */
+export function identityOf(folder: string): string {
+  return repositoryAt(folder)?.commonDir ?? canonical(folder);
+}
+
 /** Reads git's own pointer files, which is much quicker than starting git once per pane. */
 export function repositoryAt(folder: string): Repository | undefined {
   for (let top = canonical(folder); ; top = dirname(top)) {

@@ -15,7 +15,16 @@ const SessionReply = v.object({ snapshot: SessionSchema });
 const PaneReply = v.object({ pane: PaneSchema });
 const ProcessesReply = v.object({ process_info: ProcessesSchema });
 const ReadReply = v.object({ read: v.object({ text: v.string() }) });
+const RootReply = v.object({ root_pane: PaneSchema });
 const AnyReply = v.unknown();
+
+export type Direction = "right" | "down";
+
+/** How a new pane's shell starts. */
+export interface Shell {
+  cwd: string;
+  env?: Record<string, string>;
+}
 
 /** The calls that Drover makes. Every id is explicit, because Herdr fills a missing one from the focus. */
 export class Herdr {
@@ -62,6 +71,12 @@ export class Herdr {
     return (await this.read("pane.read", { pane_id, format: "ansi", ...part }, ReadReply)).read.text;
   }
 
+  /** The last rows, scrolled-off ones included. */
+  async history(pane_id: string, lines: number): Promise<string> {
+    const params = { pane_id, format: "ansi", source: "recent", lines };
+    return (await this.read("pane.read", params, ReadReply)).read.text;
+  }
+
   async paste(pane_id: string, text: string): Promise<void> {
     await this.write("pane.send_input", { pane_id, text }, AnyReply);
   }
@@ -76,6 +91,40 @@ export class Herdr {
 
   async prompt(target: string, text: string): Promise<void> {
     await this.write("agent.prompt", { target, text }, AnyReply);
+  }
+
+  async openWorkspace(label: string, shell: Shell): Promise<Pane> {
+    return (await this.write("workspace.create", { label, ...shell, focus: false }, RootReply)).root_pane;
+  }
+
+  async openTab(workspace_id: string, label: string, shell: Shell): Promise<Pane> {
+    const params = { workspace_id, label, ...shell, focus: false };
+    return (await this.write("tab.create", params, RootReply)).root_pane;
+  }
+
+  async split(target_pane_id: string, direction: Direction, shell: Shell): Promise<Pane> {
+    const params = { target_pane_id, direction, ratio: 0.5, ...shell, focus: false };
+    return (await this.write("pane.split", params, PaneReply)).pane;
+  }
+
+  /** A tab goes with its last pane, and a workspace with its last tab. */
+  async close(pane_id: string): Promise<void> {
+    await unlessPaneGone(this.write("pane.close", { pane_id }, AnyReply));
+  }
+
+  /** Types the kind's command into the pane's shell, and returns at once. */
+  async startAgent(pane_id: string, name: string, kind: string, args: string[]): Promise<void> {
+    // Herdr drops the name of an agent that has not been idle by the deadline, so ask for the longest.
+    await this.write("agent.start", { pane_id, name, kind, args, timeout_ms: 300_000 }, AnyReply);
+  }
+
+  async notify(title: string, body: string): Promise<void> {
+    await this.write("notification.show", { title, body }, AnyReply);
+  }
+
+  /** Any other call that changes something, for a method that one workflow alone needs. */
+  async send(method: string, params: object): Promise<void> {
+    await this.write(method, params, AnyReply);
   }
 
   async nameAgent(target: string, name: string): Promise<void> {

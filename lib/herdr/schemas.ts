@@ -26,6 +26,7 @@ export const PaneSchema = v.object({
 export const AgentSchema = v.object({
   ...terminal,
   name: maybeText,
+  state_change_seq: v.optional(v.number()),
   launch_pending: v.optional(v.boolean(), false),
   interactive_ready: v.optional(v.boolean(), false),
 });

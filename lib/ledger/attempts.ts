@@ -17,6 +17,8 @@ export interface Attempt {
   seal: string | null;
   state: "open" | "completed" | "replaced" | "abandoned";
   cleared: number;
+  /** Its line waits in the queue, so no file can be its report yet. */
+  held: number;
   waited_ms: number;
   opened_at: number;
   started_at: number | null;
@@ -25,6 +27,10 @@ export interface Attempt {
 
 export function latestAttempt(ledger: Ledger, worker: Worker): Attempt | undefined {
   return ledger.get("SELECT * FROM attempts WHERE worker_id = ? ORDER BY id DESC LIMIT 1", worker.id);
+}
+
+export function attemptById(ledger: Ledger, id: number | null): Attempt | undefined {
+  return ledger.get("SELECT * FROM attempts WHERE id = ?", id);
 }
 
 export function attemptForReport(ledger: Ledger, report: string): Attempt | undefined {

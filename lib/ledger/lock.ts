@@ -1,5 +1,5 @@
 import { Database } from "bun:sqlite";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { codeOf, Fault } from "../cli/fault.ts";
 import { stateDir } from "../cli/paths.ts";
 import { digest } from "../cli/text.ts";
@@ -20,6 +20,11 @@ export function tryLock(name: string): (() => void) | undefined {
     if (codeOf(error).startsWith("SQLITE_BUSY")) return undefined;
     throw error;
   }
+}
+
+/** For a lock whose name will never be used again. */
+export function forgetLock(name: string): void {
+  rmSync(stateDir("locks", digest(name)), { force: true });
 }
 
 export async function withLock<T>(name: string, job: () => Promise<T>, patienceMs = 60_000): Promise<T> {

@@ -16,13 +16,17 @@ export const CORE: Part = {
       name TEXT NOT NULL, kind TEXT NOT NULL, origin TEXT NOT NULL, lead TEXT NOT NULL, workflow TEXT NOT NULL,
       task TEXT, role TEXT, branch TEXT, cwd TEXT, worktree TEXT, tab_id TEXT, launch TEXT, session TEXT,
       pgid INTEGER, state TEXT, state_since INTEGER, state_screen TEXT,
+      launch_key TEXT, launcher INTEGER, stage TEXT, placing TEXT, tab_group TEXT,
       created_at INTEGER NOT NULL, retired_at INTEGER
     );
-    CREATE UNIQUE INDEX workers_serving ON workers (socket, terminal_id) WHERE retired_at IS NULL;
+    CREATE UNIQUE INDEX workers_serving ON workers (socket, terminal_id)
+      WHERE retired_at IS NULL AND origin != 'lead';
+    CREATE INDEX workers_leading ON workers (socket, terminal_id) WHERE origin = 'lead';
     CREATE TABLE attempts (
       id INTEGER PRIMARY KEY, worker_id INTEGER NOT NULL REFERENCES workers, workflow TEXT NOT NULL,
       task TEXT, role TEXT, branch TEXT, content TEXT NOT NULL, brief TEXT, line TEXT NOT NULL,
       report TEXT, seal TEXT, state TEXT NOT NULL, cleared INTEGER NOT NULL DEFAULT 0,
+      held INTEGER NOT NULL DEFAULT 0,
       waited_ms INTEGER NOT NULL DEFAULT 0, opened_at INTEGER NOT NULL, started_at INTEGER, closed_at INTEGER
     );
     CREATE INDEX attempts_of_worker ON attempts (worker_id);
@@ -33,6 +37,15 @@ export const CORE: Part = {
       echoes INTEGER NOT NULL DEFAULT 0, checked INTEGER NOT NULL DEFAULT 1, at INTEGER NOT NULL
     );
     CREATE INDEX deliveries_by_key ON deliveries (worker_id, key);
-    CREATE INDEX deliveries_of_worker ON deliveries (worker_id);`,
+    CREATE INDEX deliveries_of_worker ON deliveries (worker_id);
+    CREATE TABLE messages (
+      id INTEGER PRIMARY KEY, worker_id INTEGER NOT NULL REFERENCES workers, key TEXT NOT NULL,
+      line TEXT NOT NULL, sender TEXT, attempt_id INTEGER REFERENCES attempts, mid_turn INTEGER NOT NULL,
+      state TEXT NOT NULL, at INTEGER NOT NULL
+    );
+    CREATE UNIQUE INDEX messages_by_key ON messages (worker_id, key);
+    CREATE INDEX messages_queued ON messages (worker_id) WHERE state = 'queued';
+    CREATE TABLE open_commands (id TEXT PRIMARY KEY, digest TEXT NOT NULL);
+    CREATE INDEX open_commands_by_digest ON open_commands (digest);`,
   ],
 };

@@ -9,8 +9,11 @@ export interface Worker {
   terminal_id: string;
   name: string;
   kind: string;
-  /** `found`: a named agent in the team lead's own repository, which the lead has not named itself. */
-  origin: "owned" | "adopted" | "found";
+  /**
+   * `found`: a named agent in the team lead's own repository, which the lead has not named itself.
+   * `lead`: no worker, but a lead that gets messages under the same rules.
+   */
+  origin: "owned" | "adopted" | "found" | "lead";
   /** The lead's pane, on the same socket. */
   lead: string;
   workflow: Workflow;
@@ -20,8 +23,17 @@ export interface Worker {
   cwd: string | null;
   worktree: string | null;
   tab_id: string | null;
-  /** JSON: the arguments that it was launched with. */
+  /** Owned tabs are shared within a group. */
+  tab_group: string | null;
+  /** JSON: the command that it was launched with, as a list of words. */
   launch: string | null;
+  /** The same for every repeat of one launch, and the process that is on it. */
+  launch_key: string | null;
+  launcher: number | null;
+  /** How far an unfinished launch has got: no pane yet, a shell, the command typed. */
+  stage: "placing" | "placed" | "starting" | null;
+  /** JSON: how to recognise the pane that was asked for, should the launcher die before it hears back. */
+  placing: string | null;
   /** The CLI's own conversation id, where Herdr knows it. */
   session: string | null;
   /** The agent's process group, which tells it from a later agent in the same pane. */
@@ -35,7 +47,7 @@ export interface Worker {
 
 /** Every worker that serves some lead on this server. */
 export function servingWorkers(ledger: Ledger, socket: string): Worker[] {
-  const sql = "SELECT * FROM workers WHERE socket = ? AND retired_at IS NULL";
+  const sql = "SELECT * FROM workers WHERE socket = ? AND retired_at IS NULL AND origin != 'lead'";
   return ledger.all<Worker>(sql, socket).sort((a, b) => a.id - b.id);
 }
 
@@ -48,6 +60,7 @@ export function release(ledger: Ledger, worker: Worker): void {
   ledger.transaction(() => {
     const now = Date.now();
     ledger.update("workers", worker, { retired_at: now });
+    ledger.run("UPDATE messages SET state = 'dropped' WHERE worker_id = ? AND state = 'queued'", worker.id);
     ledger.run(
       "UPDATE attempts SET state = 'abandoned', closed_at = ? WHERE worker_id = ? AND state = 'open'",
       now,

@@ -1,0 +1,46 @@
+import { existsSync } from "node:fs";
+import * as v from "valibot";
+import { writeWhole } from "../cli/files.ts";
+import { readJson } from "../cli/input.ts";
+import { toJson } from "../cli/output.ts";
+import { xdg } from "../cli/paths.ts";
+import { digest } from "../cli/text.ts";
+
+export const MERGE_METHODS = ["squash", "merge", "rebase"] as const;
+
+const commands = v.optional(v.array(v.pipe(v.string(), v.nonEmpty("it is empty"))), []);
+const seconds = v.pipe(v.number(), v.gtValue(0));
+
+const RepoSchema = v.object({
+  trusted: v.optional(v.boolean(), false),
+  /** Shell commands, which the user wrote. */
+  setup: commands,
+  checks: commands,
+  setup_timeout_s: v.optional(seconds, 600),
+  checks_timeout_s: v.optional(seconds, 1800),
+  merge_method: v.optional(v.picklist(MERGE_METHODS), "squash"),
+  /** The operator's own words, for a repository that they do not own. */
+  permission: v.optional(v.nullable(v.string()), null),
+});
+
+export type RepoSettings = v.InferOutput<typeof RepoSchema>;
+
+/** Kept outside the repository, so that neither a clone nor a worker's commit can grant itself anything. */
+export function repoSettingsPath(identity: string): string {
+  return xdg("CONFIG", "drover", "repos", `${digest(identity)}.json`);
+}
+
+/** `identity` comes from `identityOf` in `git/repository.ts`. */
+export function loadRepoSettings(identity: string): RepoSettings {
+  const path = repoSettingsPath(identity);
+  const source = { what: "repository settings file", code: "config_error" };
+  return existsSync(path) ? readJson(path, RepoSchema, source) : v.parse(RepoSchema, {});
+}
+
+export function saveRepoSettings(identity: string, changes: Partial<RepoSettings>): RepoSettings {
+  const given = Object.entries(changes).filter(([, value]) => value !== undefined);
+  const settings = { ...loadRepoSettings(identity), ...Object.fromEntries(given) };
+  if (given.length > 0)
+    writeWhole(repoSettingsPath(identity), `${toJson({ repository: identity, ...settings })}\n`);
+  return settings;
+}

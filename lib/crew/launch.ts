@@ -1,0 +1,90 @@
+import { accessSync, constants, mkdirSync, statSync } from "node:fs";
+import { caught, Fault, messageOf } from "../cli/fault.ts";
+import { canonical } from "../cli/paths.ts";
+import { selfLine } from "../cli/shell.ts";
+import { findProgram } from "../cli/subprocess.ts";
+import { loadRepoSettings } from "../config/repo.ts";
+import type { Settings } from "../config/settings.ts";
+import { identityOf, repositoryAt } from "../git/repository.ts";
+import type { Worker } from "../ledger/workers.ts";
+import { tapFlags } from "../quota/tap.ts";
+import type { Crew } from "./crew.ts";
+import { type Place, placeWorker } from "./place.ts";
+import { type Posture, type Preferences, planCommand } from "./posture.ts";
+import { profileOf } from "./profile-of.ts";
+import { withKeyboard } from "./ready.ts";
+import { retire } from "./retire.ts";
+import { startAgent } from "./start.ts";
+
+export interface LaunchPlan extends Preferences {
+  cwd: string;
+  place: Place;
+  /** Folders that a sandboxed CLI must be able to write. Its git folders are added. */
+  writable: string[];
+  paneLabel?: string;
+  /** Set when `cwd` is a worktree made for this worker. */
+  worktree?: string;
+  branch?: string;
+  env?: Record<string, string>;
+  startMs?: number;
+}
+
+export interface Launched {
+  /** `trust` is the command that would entrust the repository. */
+  posture: Posture & { trust?: string };
+  /** A question from the shell or the agent, with its text in `details.dialog`. `briefOrHold` holds the brief. */
+  blocked?: Fault;
+}
+
+/** Refuses what can be seen to fail before anything is made: a missing CLI, a flag that the kind lacks. */
+export function checkLaunch(settings: Settings, kind: string, preferences: Preferences): void {
+  const { words } = planCommand(profileOf(settings, { kind }), preferences, { trusted: false, writable: [] });
+  findProgram(words[0] ?? kind);
+}
+
+function makeWritable(folder: string): string {
+  try {
+    mkdirSync(folder, { recursive: true });
+    accessSync(folder, constants.W_OK);
+    return canonical(folder);
+  } catch (error) {
+    throw new Fault("not_writable", `A worker could not write to "${folder}": ${messageOf(error)}`, {
+      next: "Make that folder writable, then repeat the command",
+    });
+  }
+}
+
+async function bringUp(crew: Crew, worker: Worker, plan: LaunchPlan): Promise<Launched> {
+  const cwd = canonical(plan.cwd);
+  // Herdr would start the shell in the home folder instead.
+  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new Fault("no_such_folder", `"${plan.cwd}" is not a folder`, { next: "Give a folder that exists" });
+  }
+  const repository = repositoryAt(cwd);
+  const gitFolders = repository ? [repository.commonDir, repository.gitDir] : [];
+  const writable = [...new Set([...plan.writable, ...gitFolders].map(makeWritable))];
+  const { trusted } = loadRepoSettings(identityOf(cwd));
+  const { words, posture } = planCommand(profileOf(crew.settings, worker), plan, { trusted, writable });
+  const launched = { posture: { ...posture, trust: trusted ? undefined : selfLine("trust", cwd) } };
+  if (!worker.stage) return launched;
+  const launch = JSON.stringify([...words, ...tapFlags(worker.kind, cwd, words)]);
+  crew.ledger.update("workers", worker, { cwd, launch, worktree: plan.worktree, branch: plan.branch });
+  await placeWorker(crew, worker, plan.place, { cwd, env: plan.env });
+  const [started] = await Promise.all([
+    caught(() => withKeyboard(worker, () => startAgent(crew, worker, plan.startMs))),
+    // A label is cosmetic.
+    caught(() => crew.herdr.label("pane", worker.pane_id, plan.paneLabel ?? worker.name)),
+  ]);
+  if (!(started instanceof Fault)) return launched;
+  if (started.code === "agent_blocked") return { ...launched, blocked: started };
+  throw started;
+}
+
+/** Places and starts a reserved worker. Safe to kill and repeat. A failure leaves no pane and no name behind. */
+export async function launch(crew: Crew, worker: Worker, plan: LaunchPlan): Promise<Launched> {
+  const isNew = worker.stage !== null;
+  const result = await caught(() => bringUp(crew, worker, plan));
+  if (!(result instanceof Fault)) return result;
+  if (isNew) await caught(() => retire(crew, worker));
+  throw result;
+}

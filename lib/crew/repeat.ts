@@ -1,0 +1,60 @@
+import { matching, type Option, optional, toggle } from "../cli/options.ts";
+import { afterPrinting } from "../cli/output.ts";
+import { digest } from "../cli/text.ts";
+import { forgetLock, tryLock } from "../ledger/lock.ts";
+import type { Crew } from "./crew.ts";
+
+export const REPEAT_OPTIONS: { id: Option<string | undefined>; resend: Option<boolean> } = {
+  id: optional(
+    matching(
+      "ID",
+      /^[\w.:-]{1,64}$/,
+      "up to 64 letters, digits and . : _ -",
+      "Commands with one id are sent once between them",
+    ),
+  ),
+  resend: toggle("Send again although an unconfirmed earlier try may have arrived"),
+};
+
+export interface Identity {
+  /** For `--id` in a `next` command. */
+  id: string;
+  /** For the deliveries and launches of this command. */
+  key: string;
+  /** Call when a delivery ended unconfirmed, so that the same command counts as a repeat. */
+  keepOpen(): void;
+}
+
+const lockOf = (id: string): string => `command ${id}`;
+
+/**
+ * Tells a repeat from a new command. `words` are what makes two commands identical. An earlier one is
+ * repeated if it died before it printed its result, or ended unconfirmed.
+ */
+export function identify(crew: Crew, words: string[], explicitId: string | undefined): Identity {
+  const { ledger } = crew;
+  const print = digest(crew.herdr.socket, crew.caller ?? "", crew.workflow, ...words);
+  let release: (() => void) | undefined;
+  const id = ledger.transaction(() => {
+    const open = ledger.all<{ id: string }>("SELECT id FROM open_commands WHERE digest = ?", print);
+    const candidates = [...open.map((row) => row.id), crypto.randomUUID().slice(0, 13)];
+    // A command that still holds its lock is running beside this one, so this one is not its repeat.
+    const isFree = (each: string): boolean => {
+      release = tryLock(lockOf(each));
+      return release !== undefined;
+    };
+    const chosen = explicitId ?? candidates.find(isFree) ?? crypto.randomUUID();
+    if (!explicitId) ledger.run("INSERT OR IGNORE INTO open_commands VALUES (?, ?)", chosen, print);
+    return chosen;
+  });
+  let isOpen = false;
+  afterPrinting.push(() => {
+    if (!isOpen) ledger.run("DELETE FROM open_commands WHERE id = ?", id);
+    release?.();
+    forgetLock(lockOf(id));
+  });
+  const keepOpen = (): void => {
+    isOpen = true;
+  };
+  return { id, key: `id:${id}`, keepOpen };
+}
