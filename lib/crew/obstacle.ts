@@ -1,8 +1,15 @@
 import { excerpt } from "../agents/rows.ts";
 import { Fault } from "../cli/fault.ts";
+import { selfLine } from "../cli/shell.ts";
 import { head, unspaced } from "../cli/text.ts";
 import type { Sight } from "./look.ts";
 import { isAtRest } from "./status.ts";
+
+/** As much of a sight as a saved screen can give. */
+type Seen = Pick<Sight, "profile" | "view" | "status"> & {
+  worker: Pick<Sight["worker"], "name" | "kind">;
+  pane: Pick<Sight["pane"], "pane_id">;
+};
 
 export interface Intent {
   /** The text to be sent. A composer that holds exactly this is no obstacle. */
@@ -13,15 +20,15 @@ export interface Intent {
   unchecked?: boolean;
 }
 
-export function holdsLine({ view }: Sight, line: string | undefined): boolean {
+export function holdsLine({ view }: Seen, line: string | undefined): boolean {
   return line !== undefined && view.composer !== null && unspaced(view.composer) === unspaced(line);
 }
 
-export function isUnchecked({ profile, view }: Sight, intent: Intent): boolean {
+export function isUnchecked({ profile, view }: Seen, intent: Intent): boolean {
   return Boolean(intent.unchecked) || (!profile.checked && view.composer === null);
 }
 
-export function blockedFault({ worker, pane, view }: Sight): Fault {
+export function blockedFault({ worker, pane, view }: Seen): Fault {
   return new Fault("agent_blocked", `${worker.name} shows a dialog, so nothing was sent`, {
     next: `Show the dialog to a person, who answers it in pane ${pane.pane_id}; then repeat the command`,
     details: { agent: worker.name, pane_id: pane.pane_id, dialog: view.dialog ?? excerpt(view.lines) },
@@ -29,7 +36,7 @@ export function blockedFault({ worker, pane, view }: Sight): Fault {
 }
 
 /** Why no key may go to this worker now, if there is a reason. */
-export function obstacle(sight: Sight, intent: Intent): Fault | undefined {
+export function obstacle(sight: Seen, intent: Intent): Fault | undefined {
   const { worker, pane, profile, view, status } = sight;
   const where = { agent: worker.name, pane_id: pane.pane_id };
   const unchecked = isUnchecked(sight, intent);
@@ -46,7 +53,7 @@ export function obstacle(sight: Sight, intent: Intent): Fault | undefined {
       "screen_unrecognised",
       `${worker.name} shows no ${worker.kind} composer, so nothing was sent`,
       {
-        next: `Have a person bring pane ${pane.pane_id} back to its prompt. If it is there already, its screen has changed: adjust "profiles" in config.json, or pass --unchecked`,
+        next: `Have a person bring pane ${pane.pane_id} back to its prompt. If it is there already, its screen has changed: see why with \`${selfLine("capture", pane.pane_id)}\`, then adjust "profiles" in config.json or pass --unchecked`,
         details: { ...where, screen: excerpt(view.lines) },
       },
     );
