@@ -34,10 +34,19 @@ export function endsWithSeal(text: string, seal: string): boolean {
   );
 }
 
+/** A file system's clock is coarse, so a report that is written at once can be dated before its brief. */
+const COARSE_MS = 2000;
+
+/** The time after which a file at `path` is new: never the one that is there now. */
+export function newAfter(path: string | null | undefined): number {
+  const there = path ? statSync(path, { throwIfNoEntry: false }) : undefined;
+  return Math.max(Date.now() - COARSE_MS, there?.mtimeMs ?? 0);
+}
+
 /** Reads only the end, so a report of any size costs the same. Empty files and older ones do not count. */
-export function inspectReport(path: string, seal: string, notBefore = 0): ReportFile | undefined {
+export function inspectReport(path: string, seal: string, after = 0): ReportFile | undefined {
   const stats = statSync(path, { throwIfNoEntry: false });
-  if (!stats?.isFile() || stats.size === 0 || stats.mtimeMs < notBefore) return undefined;
+  if (!stats?.isFile() || stats.size === 0 || stats.mtimeMs <= after) return undefined;
   const bytes = Buffer.alloc(Math.min(stats.size, TAIL_BYTES));
   const descriptor = openSync(path, "r");
   try {

@@ -1,5 +1,5 @@
 import { freeze } from "../briefs/freeze.ts";
-import { inspectReport, type ReportFile } from "../briefs/report-file.ts";
+import { inspectReport, newAfter, type ReportFile } from "../briefs/report-file.ts";
 import { digest, unspaced } from "../cli/text.ts";
 import { until } from "../cli/until.ts";
 import { type Attempt, latestAttempt, openAttempt } from "../ledger/attempts.ts";
@@ -41,7 +41,7 @@ const START_MS = 15_000;
 
 export function reportOf(attempt: Attempt): ReportFile | undefined {
   return attempt.report && attempt.seal && !attempt.held
-    ? inspectReport(attempt.report, attempt.seal, attempt.opened_at)
+    ? inspectReport(attempt.report, attempt.seal, attempt.report_after)
     : undefined;
 }
 
@@ -59,6 +59,7 @@ export function recordBrief(crew: Crew, worker: Worker, brief: Brief, flags: Fie
     ...fields,
     brief: path,
     content: digest(content),
+    report_after: newAfter(brief.report),
     ...flags,
   });
 }

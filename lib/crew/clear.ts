@@ -21,17 +21,21 @@ const INVISIBLE_MS = 2500;
 /** Longer than the 300 ms after which `agent.prompt` presses Enter. */
 const UNCHECKED_STILL_MS = 1000;
 
-/** True unless we have sent this worker something since its last confirmed clear. */
-function isUntouched(crew: Crew, { worker }: Sight): boolean {
+/** What we last sent this worker, a usage command aside. */
+function lastSent(crew: Crew, { worker }: Sight): Delivery | undefined {
   const sql =
     "SELECT * FROM deliveries WHERE worker_id = ? AND key != ? AND entered ORDER BY id DESC LIMIT 1";
-  const last = crew.ledger.get<Delivery>(sql, worker.id, USAGE_KEY);
-  return !last || (last.key === CLEAR_KEY && last.state === "confirmed");
+  return crew.ledger.get(sql, worker.id, USAGE_KEY);
 }
 
-function proofOfClear(before: Sight, command: string, options: ClearOptions): (now: Sight) => boolean {
+function proofOfClear(
+  before: Sight,
+  command: string,
+  options: ClearOptions,
+  isInvisible: boolean,
+): (now: Sight) => boolean {
   if (!isUnchecked(before, options)) {
-    const lasted = heldFor(before.view.fresh ? INVISIBLE_MS : 0);
+    const lasted = heldFor(isInvisible ? INVISIBLE_MS : 0);
     const wasStarted = before.view.started;
     return ({ view }) =>
       lasted(view.fresh && view.composer === "" && view.dialog === null && (view.started || !wasStarted));
@@ -52,7 +56,11 @@ function proofOfClear(before: Sight, command: string, options: ClearOptions): (n
 export async function clearContext(crew: Crew, sight: Sight, options: ClearOptions): Promise<Sight> {
   const { worker, profile, view, pane } = sight;
   const byHand = `Clear pane ${pane.pane_id} by hand, then repeat the command for this worker with --no-clear`;
-  if (view.fresh && view.composer === "" && isUntouched(crew, sight)) return sight;
+  const last = lastSent(crew, sight);
+  const isUntouched = !last || (last.key === CLEAR_KEY && last.state === "confirmed");
+  if (view.fresh && view.composer === "" && isUntouched) return sight;
+  // The new session that shows may be the work of a killed run's clear, with ours still to come.
+  const isInvisible = view.fresh || (last?.key === CLEAR_KEY && !isUntouched);
   const line = profile.clearCommand;
   if (!line) {
     throw new Fault(
@@ -64,7 +72,7 @@ export async function clearContext(crew: Crew, sight: Sight, options: ClearOptio
     );
   }
   let latest = sight;
-  const isClear = proofOfClear(sight, line, options);
+  const isClear = proofOfClear(sight, line, options, isInvisible);
   const taken = (now: Sight): boolean => {
     latest = now;
     return isClear(now);

@@ -1,3 +1,4 @@
+import { newAfter } from "../briefs/report-file.ts";
 import { caught, Fault } from "../cli/fault.ts";
 import { attemptById } from "../ledger/attempts.ts";
 import { type Delivery, latestDelivery } from "../ledger/deliveries.ts";
@@ -29,7 +30,11 @@ async function send(crew: Crew, worker: Worker, message: Message, options: Brief
   if (!attempt) return await deliver(crew, worker, { ...options, line, key });
   if (!attempt.held) return await handOver(crew, worker, attempt, options);
   const sight = await readyToType(crew, worker, { ...options, line });
-  crew.ledger.update("attempts", attempt, { held: 0, opened_at: Date.now() });
+  crew.ledger.update("attempts", attempt, {
+    held: 0,
+    opened_at: Date.now(),
+    report_after: newAfter(attempt.report),
+  });
   return await handOver(crew, worker, attempt, options, sight);
 }
 

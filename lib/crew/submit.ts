@@ -79,6 +79,8 @@ export async function submit(crew: Crew, from: Sight, submission: Submission): P
   if (sight.profile.enterGapMs) await Bun.sleep(sight.profile.enterGapMs);
   let enters = 0;
   let enteredAt = 0;
+  let firstAt = 0;
+  let takenAt: number | undefined;
   const proof = await until(deadlineMs, async () => {
     const isDue = enters < MAX_ENTERS && performance.now() - enteredAt >= ENTER_SETTLE_MS * enters;
     if (isDue && (enters === 0 || (holdsLine(sight, delivery.line) && sight.view.dialog === null))) {
@@ -88,9 +90,14 @@ export async function submit(crew: Crew, from: Sight, submission: Submission): P
       if (withheld && !delivery.entered) return false;
       enters += 1;
       enteredAt = performance.now();
+      firstAt ||= enteredAt;
     }
     sight = await glance(crew, sight);
-    return taken(sight) && sight;
+    if (!taken(sight)) return false;
+    takenAt ??= performance.now();
+    // A slow command stays in the composer, so each Enter may have run it. The last of those must be over too.
+    const echoMs = enters > 1 && delivery.line.startsWith("/") ? enteredAt - firstAt + ENTER_SETTLE_MS : 0;
+    return performance.now() - takenAt >= echoMs && sight;
   });
   if (delivery.entered) return proof;
   const lost = new Fault(

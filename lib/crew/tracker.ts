@@ -80,7 +80,7 @@ export class Tracker {
     // Any command may have sent a held brief meanwhile.
     if (attempt?.held) Object.assign(attempt, attemptById(this.crew.ledger, attempt.id));
     const file =
-      report && !attempt?.held ? inspectReport(report.path, report.seal, attempt?.opened_at) : undefined;
+      report && !attempt?.held ? inspectReport(report.path, report.seal, attempt?.report_after) : undefined;
     if (file && file.modifiedAt !== this.quiet?.modifiedAt) {
       this.quiet = { since: now - Math.max(0, Date.now() - file.modifiedAt), modifiedAt: file.modifiedAt };
     }

@@ -19,6 +19,8 @@ export interface Attempt {
   cleared: number;
   /** Its line waits in the queue, so no file can be its report yet. */
   held: number;
+  /** Only a file modified after this is its report. */
+  report_after: number;
   waited_ms: number;
   opened_at: number;
   started_at: number | null;

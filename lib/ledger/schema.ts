@@ -26,7 +26,7 @@ export const CORE: Part = {
       id INTEGER PRIMARY KEY, worker_id INTEGER NOT NULL REFERENCES workers, workflow TEXT NOT NULL,
       task TEXT, role TEXT, branch TEXT, content TEXT NOT NULL, brief TEXT, line TEXT NOT NULL,
       report TEXT, seal TEXT, state TEXT NOT NULL, cleared INTEGER NOT NULL DEFAULT 0,
-      held INTEGER NOT NULL DEFAULT 0,
+      held INTEGER NOT NULL DEFAULT 0, report_after REAL NOT NULL DEFAULT 0,
       waited_ms INTEGER NOT NULL DEFAULT 0, opened_at INTEGER NOT NULL, started_at INTEGER, closed_at INTEGER
     );
     CREATE INDEX attempts_of_worker ON attempts (worker_id);
