@@ -74,6 +74,10 @@ const AgentSchema = v.object({
   name: word,
   kind: v.optional(word),
   model_label: v.optional(v.string()),
+  /** Workers that name one account share one budget. `window_group` means the same. */
+  account: v.optional(word),
+  window_group: v.optional(word),
+  config_dir: v.optional(v.pipe(word, v.regex(/^~?\//, "expected a path that starts with / or ~/"))),
   ...MarkersSchema.entries,
 });
 

@@ -16,8 +16,8 @@ export function configFolder(kind: string, env: Environment = process.env): stri
   return canonical(env[VARIABLES[kind] ?? ""] || join(env.HOME || homedir(), `.${kind}`));
 }
 
-/** Only the variables that place a config folder. Undefined where the system does not show them. */
-function placingVariables(kind: string, pid: number): Environment | undefined {
+/** Only the variables that place a config folder. Empty where the system does not show them. */
+function placingVariables(kind: string, pid: number): Environment {
   try {
     const entries = readFileSync(`/proc/${pid}/environ`, "utf8").split("\0");
     const named = (name: string): [string, string | undefined] => [
@@ -26,13 +26,13 @@ function placingVariables(kind: string, pid: number): Environment | undefined {
     ];
     return Object.fromEntries(["HOME", VARIABLES[kind] ?? "HOME"].map(named));
   } catch {
-    return undefined;
+    return {};
   }
 }
 
 /** The config folder of a running agent. A wrapper script may have set it for a child only. */
 export function configFolderOf(kind: string, pids: number[]): string | undefined {
-  const environments = pids.flatMap((pid) => placingVariables(kind, pid) ?? []).filter(({ HOME }) => HOME);
+  const environments = pids.map((pid) => placingVariables(kind, pid)).filter(({ HOME }) => HOME);
   const env = environments.find((each) => each[VARIABLES[kind] ?? ""]) ?? environments.at(-1);
   return env && configFolder(kind, env);
 }

@@ -1,21 +1,41 @@
 import type { QuotaWindow, Usage } from "../agents/profile.ts";
 import { isoSeconds } from "../cli/text.ts";
+import { parseReset } from "./reset-time.ts";
 
 export type Source = "status-line" | "codex-log" | "app-server" | "usage-screen" | "limit-banner";
 
-export interface Window extends QuotaWindow {
-  resetsAt: number | null;
-}
+export const LONGEST_WINDOW_MS = 31 * 86_400_000;
 
-/** What one source said about an account, and when that was true. */
-export interface Reading extends Usage {
+/** What one source said about one window of an account, and when that was true. */
+export interface Reading extends QuotaWindow {
+  resetsAt: number | null;
   source: Source;
   at: number;
-  windows: Window[];
+  credits?: number | null;
+  plan?: string | null;
 }
 
-/** A window from a source that gives its reset in epoch seconds. */
-export function timedWindow(label: string, usedPct: number, resetSeconds: number | null | undefined): Window {
-  const resetsAt = resetSeconds ? resetSeconds * 1000 : null;
-  return { label, usedPct: Math.min(100, usedPct), resets: resetsAt ? isoSeconds(resetsAt) : null, resetsAt };
+/** For a source that gives its reset in epoch seconds. */
+export function resetOf(seconds: number | null | undefined): Pick<Reading, "resets" | "resetsAt"> {
+  const resetsAt = seconds && !Number.isNaN(new Date(seconds * 1000).getTime()) ? seconds * 1000 : null;
+  return { resets: resetsAt ? isoSeconds(resetsAt) : null, resetsAt };
+}
+
+export function readingsOfScreen({ windows, credits, plan }: Usage, at: number): Reading[] {
+  return windows.map((window) => ({
+    ...window,
+    resetsAt: parseReset(window.resets, at),
+    source: "usage-screen",
+    at,
+    credits,
+    plan,
+  }));
+}
+
+/** The newest reading of each window, in the order first seen. Of two that are equally new, the worse. */
+export function newestReadings(readings: Reading[]): Reading[] {
+  const windows = [...Map.groupBy(readings, ({ label }) => label).values()];
+  return windows.flatMap((rivals) =>
+    rivals.toSorted((a, b) => b.at - a.at || b.usedPct - a.usedPct).slice(0, 1),
+  );
 }

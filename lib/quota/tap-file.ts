@@ -5,10 +5,7 @@ import { writeWhole } from "../cli/files.ts";
 import { stateDir } from "../cli/paths.ts";
 import { digest } from "../cli/text.ts";
 import { parseLine } from "../herdr/request.ts";
-import { type Reading, timedWindow } from "./reading.ts";
-
-/** No window is longer than a week. */
-const KEEP_MS = 8 * 86_400_000;
+import { LONGEST_WINDOW_MS, type Reading, resetOf } from "./reading.ts";
 
 const LimitSchema = v.fallback(
   v.nullable(
@@ -66,18 +63,19 @@ export function allTaps(): Tap[] {
 export function pruneTaps(): void {
   for (const path of tapPaths()) {
     const modifiedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    if (Date.now() - modifiedAt > KEEP_MS) rmSync(path, { force: true });
+    if (Date.now() - modifiedAt > LONGEST_WINDOW_MS) rmSync(path, { force: true });
   }
 }
 
 /** The windows carry the labels of the usage screen, so that the two sources can be compared. */
-export function readingOfTap({ status, at }: Tap): Reading | undefined {
+export function readingsOfTap({ status, at }: Tap): Reading[] {
   const limits = {
     "Current session": status.rate_limits?.five_hour,
     "Current week (all models)": status.rate_limits?.seven_day,
   };
-  const windows = Object.entries(limits).flatMap(([label, limit]) =>
-    limit ? timedWindow(label, limit.used_percentage, limit.resets_at) : [],
+  return Object.entries(limits).flatMap(([label, limit]) =>
+    limit
+      ? { label, usedPct: limit.used_percentage, ...resetOf(limit.resets_at), source: "status-line", at }
+      : [],
   );
-  return windows.length > 0 ? { source: "status-line", at, windows, credits: null, plan: null } : undefined;
 }

@@ -1,3 +1,155 @@
-import type { Command } from "../../cli/command.ts";
+import { resolve } from "node:path";
+import * as v from "valibot";
+import { type Command, command } from "../../cli/command.ts";
+import { Fault } from "../../cli/fault.ts";
+import {
+  choice,
+  commaList,
+  count,
+  defaulted,
+  duration,
+  optional,
+  pair,
+  repeated,
+  text,
+  toggle,
+} from "../../cli/options.ts";
+import { selfLine } from "../../cli/shell.ts";
+import { ownWorkers } from "../../crew/crew.ts";
+import { MEASURE_DEFAULTS } from "../../crew/measure.ts";
+import { findCaller } from "../../herdr/caller.ts";
+import { carried, LEAD_OPTIONS, openLead, openStore } from "../lead.ts";
+import { adopt, currentTeam } from "../members.ts";
+import { measureTeam } from "./measure.ts";
+import { planAmong, planSeats } from "./plan.ts";
+import { planFault } from "./planner.ts";
+import { MAX_ROLES } from "./search.ts";
+import { readSnapshotFile } from "./snapshot-file.ts";
+import { measuredWorkers } from "./snapshots.ts";
+import { tableOf } from "./table.ts";
 
-export const SEATING_COMMANDS: Command[] = [];
+const POLL_ATTEMPTS = 10;
+const POLL_INTERVAL_MS = 1000;
+
+const measure = command({
+  name: "measure",
+  summary: "Read how much quota each worker has left, without interrupting any",
+  options: {
+    agent: repeated(text("NAME", "Measure only this agent, and adopt it")),
+    format: optional(choice(["json", "table"], "The default is a table on a terminal, and JSON elsewhere")),
+    "max-age": defaulted(
+      duration("s", "Type a usage command only when the passive reading is older than this"),
+      `${MEASURE_DEFAULTS.freshMs / 1000}`,
+    ),
+    "marker-timeout": defaulted(
+      duration("ms", "How long a usage screen may take to show"),
+      `${MEASURE_DEFAULTS.deadlineMs}`,
+    ),
+    "marker-poll-attempts": optional(
+      count(`Allow this many more poll intervals (${POLL_ATTEMPTS} if only the interval is given)`),
+    ),
+    "marker-poll-interval": optional(
+      duration("s", "The length of each (1 s if only the attempts are given)"),
+    ),
+    lines: defaulted(
+      count("How many rows of the screen, from the bottom, are parsed"),
+      `${MEASURE_DEFAULTS.lines}`,
+    ),
+    "composer-settle": optional(duration("s", "How long the typed command may take to show in the composer")),
+    "allow-recovery": toggle("Delete a draft that is in the composer, where the CLI has a safe key for that"),
+    now: optional({
+      value: "ISO",
+      help: "The time to record as measured_at",
+      schema: v.pipe(
+        v.string(),
+        v.check((typed) => !Number.isNaN(Date.parse(typed)), "expected an ISO 8601 time"),
+      ),
+    }),
+    ...LEAD_OPTIONS,
+  },
+  notes:
+    "Exit 0: every worker was measured, skipped as busy, or has no figures. Exit 1: a precondition failed, or some worker is in failed_agents (the snapshot still prints). Exit 2: bad arguments.",
+  async run(flags) {
+    const crew = openLead(flags);
+    const names = [...new Set(flags.agent)];
+    const { workers, missing } =
+      names.length > 0
+        ? { workers: await adopt(crew, names, flags), missing: [] }
+        : await currentTeam(crew, flags);
+    const { "marker-poll-attempts": attempts, "marker-poll-interval": interval } = flags;
+    const pollMs = attempts || interval ? (attempts ?? POLL_ATTEMPTS) * (interval ?? POLL_INTERVAL_MS) : 0;
+    const snapshot = await measureTeam(crew, workers, {
+      missing,
+      former:
+        names.length > 0 ? [] : ownWorkers(crew).filter(({ id }) => !workers.some((each) => each.id === id)),
+      measuredAt: flags.now,
+      freshMs: flags["max-age"],
+      deadlineMs: flags["marker-timeout"] + pollMs,
+      lines: flags.lines,
+      settleMs: flags["composer-settle"],
+      allowRecovery: flags["allow-recovery"],
+    });
+    const { failed_agents } = snapshot;
+    const isTable = flags.format ? flags.format === "table" : process.stdout.isTTY;
+    const document = isTable ? { text: tableOf(snapshot, Date.now()) } : { json: snapshot };
+    if (failed_agents.length === 0) return document;
+    const again = selfLine(
+      "measure",
+      ...failed_agents.flatMap((name) => ["--agent", name]),
+      ...carried(flags),
+    );
+    const fault = new Fault("measure_incomplete", `Could not measure ${failed_agents.join(", ")}`, {
+      next: `Deal with each one's error, then: ${again}`,
+      details: { failed_agents },
+    });
+    return { ...document, fault };
+  },
+});
+
+const plan = command({
+  name: "plan",
+  summary: "Give each role to a worker, so that the smallest projected headroom is as high as it can be",
+  options: {
+    roles: defaulted(
+      {
+        value: "ROLE,...",
+        help: `The roles to fill, ${MAX_ROLES} at most`,
+        schema: v.pipe(v.string(), v.transform(commaList)),
+      },
+      "developer,tester,reviewer",
+    ),
+    exclude: repeated(pair("ROLE=AGENT[,AGENT...]", "Bar these agents from this role")),
+    snapshot: optional(
+      text("FILE", "Plan from this output of measure (- is standard input), not from the ledger"),
+    ),
+    ...LEAD_OPTIONS,
+  },
+  notes: "It contacts nobody and writes nothing. Exit 1 names why there is no plan. Exit 2: bad arguments.",
+  run(flags) {
+    const books = openStore(flags);
+    const exclude = new Map(
+      [...Map.groupBy(flags.exclude, ([role]) => role.trim())].map(([role, bars]) => [
+        role,
+        [...new Set(bars.flatMap(([, names]) => commaList(names)))],
+      ]),
+    );
+    if (flags.snapshot) {
+      const { entrants, measuredAt } = readSnapshotFile(flags.snapshot, books.settings);
+      const snapshot_ref = {
+        source: flags.snapshot === "-" ? "-" : resolve(flags.snapshot),
+        measured_at: measuredAt,
+      };
+      return {
+        json: { schema_version: 1, ...planAmong(books, entrants, flags.roles, exclude), snapshot_ref },
+      };
+    }
+    const workers = measuredWorkers(books.ledger, findCaller());
+    if (!workers[0])
+      throw planFault("No worker of this lead has been measured", selfLine("measure", ...carried(flags)));
+    const snapshot_ref = { source: books.ledger.path, measured_at: workers[0].measured_at };
+    const planned = planSeats(books, workers, flags.roles, Object.fromEntries(exclude));
+    return { json: { schema_version: 1, ...planned, snapshot_ref } };
+  },
+});
+
+export const SEATING_COMMANDS: Command[] = [measure, plan];

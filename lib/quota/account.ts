@@ -1,0 +1,66 @@
+import { homedir } from "node:os";
+import { canonical } from "../cli/paths.ts";
+import type { Settings } from "../config/settings.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { Worker } from "../ledger/workers.ts";
+import { configFolder, configFolderOf } from "./config-folder.ts";
+import { QUOTA } from "./store.ts";
+import { readTap, type Tap, tapPath, tapsFolder } from "./tap-file.ts";
+
+export interface Books {
+  ledger: Ledger;
+  settings: Settings;
+}
+
+/** Whose budget a worker spends, and on which model. */
+export interface Subscriber {
+  worker: Worker;
+  folder: string;
+  account: string;
+  model: string | null;
+  /** What its own status line was last told. */
+  tap: Tap | undefined;
+}
+
+/** What a look at the running worker showed. */
+interface Seen {
+  pids?: number[];
+  model?: string | null;
+}
+
+export function subscriberOf({ ledger, settings }: Books, worker: Worker, seen: Seen = {}): Subscriber {
+  const { kind, pgid } = worker;
+  const sql = "SELECT folder, model FROM quota_workers WHERE id = ?";
+  const known = ledger.use(QUOTA).get<Pick<Subscriber, "folder" | "model">>(sql, worker.id);
+  const agent = settings.agents.find(({ name }) => name === worker.name);
+  const tap = kind === "claude" ? readTap(tapPath(tapsFolder(), worker.socket, worker.pane_id)) : undefined;
+  const folder =
+    (agent?.config_dir && canonical(agent.config_dir.replace(/^~/, homedir))) ||
+    configFolderOf(kind, seen.pids ?? []) ||
+    known?.folder ||
+    configFolderOf(kind, pgid ? [pgid] : []) ||
+    tap?.folder ||
+    configFolder(kind);
+  // A pane's id can pass to another agent, with the last one's tap still on disk.
+  const ownTap = tap?.folder === folder ? tap : undefined;
+  return {
+    worker,
+    folder,
+    account: agent?.account ?? agent?.window_group ?? `${kind}:${folder}`,
+    model: seen.model ?? ownTap?.status.model?.id ?? known?.model ?? (agent?.model_label || null),
+    tap: ownTap,
+  };
+}
+
+export function rememberSubscriber(ledger: Ledger, { worker, folder, account, model }: Subscriber): void {
+  ledger
+    .use(QUOTA)
+    .run("INSERT OR REPLACE INTO quota_workers VALUES (?, ?, ?, ?)", worker.id, folder, account, model);
+}
+
+/** False where the settings put two accounts in one config folder: its files could then speak of either. */
+export function ownsFolder({ ledger }: Books, { worker, folder, account }: Subscriber): boolean {
+  const sql = `SELECT 1 FROM workers CROSS JOIN quota_workers USING (id)
+    WHERE socket = ? AND retired_at IS NULL AND id != ? AND folder = ? AND account != ?`;
+  return !ledger.use(QUOTA).get(sql, worker.socket, worker.id, folder, account);
+}

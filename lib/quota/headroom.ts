@@ -1,0 +1,59 @@
+import { LONGEST_WINDOW_MS, newestReadings, type Reading } from "./reading.ts";
+
+export interface Window extends Reading {
+  /** It has reset since its reading, so `usedPct` is 0. */
+  hasReset: boolean;
+  /** False for a limit on a model that the worker does not run. */
+  counts: boolean;
+}
+
+export interface Headroom {
+  windows: Window[];
+  /** The window with the least left, of those that count. */
+  tightest: Window | undefined;
+  /** What is left of it. Null is unknown. */
+  pct: number | null;
+}
+
+/** The failed request that brings a banner can still refresh the figures from before it. */
+const BANNER_WINS_MS = 5000;
+
+export const rounded = (pct: number): number => Number(pct.toFixed(6));
+
+/** "Opus" is a limit on `claude-opus-5-6`. While the worker's model is unknown, any limit may be its own. */
+function limitsModel(limited: string | undefined, model: string | null): boolean {
+  const bare = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, "");
+  return !limited || !model || bare(model).includes(bare(limited));
+}
+
+function isOvertaken(reading: Reading, all: Reading[], now: number): boolean {
+  const later = all.filter(({ at, model }) => at > reading.at + BANNER_WINS_MS && model === reading.model);
+  // A usage screen repeats what its own session last heard, which can be from before the banner.
+  if (reading.source === "limit-banner")
+    return later.some(({ source }) => !/usage-screen|limit-banner/.test(source));
+  // The account no longer has this window, or has not begun it again.
+  return now - reading.at > LONGEST_WINDOW_MS || (hasReset(reading, now) && later.length > 0);
+}
+
+function hasReset({ resetsAt, at }: Reading, now: number): boolean {
+  // A printed time has lost its seconds, so a reading from the minute of the reset is given that minute.
+  return resetsAt !== null && resetsAt <= now && (resetsAt > at || now - resetsAt > 60_000);
+}
+
+/** What an account's readings leave for a worker that runs `model`. */
+export function headroomIn(readings: Reading[], model: string | null, now: number): Headroom {
+  const newest = newestReadings(readings);
+  const windows = newest
+    .filter((reading) => !isOvertaken(reading, newest, now))
+    .map((reading) => ({
+      ...reading,
+      usedPct: hasReset(reading, now) ? 0 : Math.min(100, reading.usedPct),
+      hasReset: hasReset(reading, now),
+      counts: limitsModel(reading.model, model),
+    }));
+  // Of two spent windows, the one that resets later decides when work can go on.
+  const [tightest] = windows
+    .filter(({ counts }) => counts)
+    .sort((a, b) => b.usedPct - a.usedPct || (b.resetsAt ?? 0) - (a.resetsAt ?? 0));
+  return { windows, tightest, pct: tightest ? rounded(100 - tightest.usedPct) : null };
+}

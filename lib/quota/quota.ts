@@ -1,0 +1,67 @@
+import { messageOf } from "../cli/fault.ts";
+import { trace } from "../cli/trace.ts";
+import type { Worker } from "../ledger/workers.ts";
+import { type Books, ownsFolder, type Subscriber, subscriberOf } from "./account.ts";
+import { holdingBanners } from "./banner.ts";
+import { readCodexLogs } from "./codex-log.ts";
+import { type Headroom, headroomIn } from "./headroom.ts";
+import type { Reading } from "./reading.ts";
+import { storedReadings } from "./store.ts";
+import { allTaps, readingsOfTap } from "./tap-file.ts";
+
+export interface Quota extends Headroom {
+  worker: Worker;
+  account: string;
+  model: string | null;
+}
+
+function readFiles({ worker, folder, tap }: Subscriber, wholeFolder: boolean): Reading[] {
+  if (worker.kind === "claude") {
+    const taps = wholeFolder ? allTaps().filter((each) => each.folder === folder) : tap ? [tap] : [];
+    return taps.flatMap(readingsOfTap);
+  }
+  if (worker.kind !== "codex") return [];
+  if (wholeFolder) return readCodexLogs(folder);
+  return worker.session ? readCodexLogs(folder, worker.session) : [];
+}
+
+/** Gives a function from a worker to what is on disk about its account. It reads each folder once. */
+export function fileReader(books: Books): (subscriber: Subscriber) => Reading[] {
+  const read = new Map<string | number, Reading[]>();
+  return (subscriber) => {
+    const { worker, folder } = subscriber;
+    const wholeFolder = ownsFolder(books, subscriber);
+    const key = wholeFolder ? `${worker.kind}:${folder}` : worker.id;
+    try {
+      const readings = read.get(key) ?? readFiles(subscriber, wholeFolder);
+      read.set(key, readings);
+      return readings;
+    } catch (error) {
+      // Another program's files may be unreadable, or vanish; other sources remain.
+      trace("quota<", messageOf(error));
+      return [];
+    }
+  };
+}
+
+/** What the ledger knows of a worker's account, brought up to date by `readings`. */
+export function quotaWith(
+  { ledger }: Books,
+  subscriber: Subscriber,
+  readings: Reading[],
+  now: number,
+): Quota {
+  const { worker, account, model } = subscriber;
+  const all = [...storedReadings(ledger, account), ...readings, ...holdingBanners(ledger, account, now)];
+  return { worker, account, model, ...headroomIn(all, model, now) };
+}
+
+/** The headroom of these workers, from the ledger and from files. It asks nobody and stores nothing. */
+export function quotasOf(books: Books, workers: Worker[], now = Date.now()): Quota[] {
+  const read = fileReader(books);
+  const subscribers = workers.map((worker) => subscriberOf(books, worker));
+  return subscribers.map((subscriber) => {
+    const sharers = subscribers.filter(({ account }) => account === subscriber.account);
+    return quotaWith(books, subscriber, sharers.flatMap(read), now);
+  });
+}

@@ -1,0 +1,33 @@
+import type { Ledger } from "../ledger/ledger.ts";
+import type { Part } from "../ledger/schema.ts";
+import { newestReadings, type Reading } from "./reading.ts";
+
+export const QUOTA: Part = {
+  name: "quota",
+  minVersion: 1,
+  migrations: [
+    `CREATE TABLE quota_accounts (account TEXT PRIMARY KEY, readings TEXT NOT NULL);
+    CREATE TABLE quota_workers (
+      id INTEGER PRIMARY KEY REFERENCES workers, folder TEXT NOT NULL, account TEXT NOT NULL, model TEXT
+    );
+    CREATE TABLE quota_banners (
+      worker_id INTEGER PRIMARY KEY REFERENCES workers, account TEXT NOT NULL, sighting TEXT NOT NULL,
+      reading TEXT NOT NULL, holds_until INTEGER NOT NULL
+    );
+    CREATE INDEX quota_banners_holding ON quota_banners (account, holds_until);`,
+  ],
+};
+
+export function storedReadings(ledger: Ledger, account: string): Reading[] {
+  const sql = "SELECT readings FROM quota_accounts WHERE account = ?";
+  return JSON.parse(ledger.use(QUOTA).get<{ readings: string }>(sql, account)?.readings ?? "[]");
+}
+
+/** Keeps the newest reading of each of the account's windows. */
+export function storeReadings(ledger: Ledger, account: string, readings: Reading[]): void {
+  if (readings.length === 0) return;
+  ledger.use(QUOTA).transaction(() => {
+    const merged = newestReadings([...storedReadings(ledger, account), ...readings]);
+    ledger.run("INSERT OR REPLACE INTO quota_accounts VALUES (?, ?)", account, JSON.stringify(merged));
+  });
+}

@@ -1,0 +1,117 @@
+import { Fault } from "../../cli/fault.ts";
+import { bestScore, type Candidate, MAX_ROLES, projection, type Seat, seatsIn } from "./search.ts";
+
+const DEFAULT_ROLE_COSTS = { developer: 12, tester: 10, reviewer: 5 };
+const OTHER_ROLE_COST = 8;
+
+export interface Round {
+  roles: string[];
+  /** Who is barred from which role. */
+  exclude: Map<string, string[]>;
+  costs: Record<string, number>;
+  candidates: Candidate[];
+  timesHeld(name: string, role: string): number;
+}
+
+export interface Pick {
+  role: string;
+  cost: number;
+  candidate: Candidate;
+  /** Those who could have had the seat, best first, when its turn came. */
+  field: Candidate[];
+}
+
+export function planFault(message: string, next: string): Fault {
+  return new Fault("plan_error", message, { next });
+}
+
+function checkRoles({ roles, exclude, candidates }: Round): void {
+  const twice = roles.find((role, at) => roles.indexOf(role) !== at);
+  const stray = [...exclude.keys()].find((role) => !roles.includes(role));
+  if (roles.length === 0) throw planFault("No roles to plan", "Name them: --roles developer,tester,reviewer");
+  if (twice) throw planFault(`The role "${twice}" is named twice`, "Name each role once");
+  if (roles.length > MAX_ROLES)
+    throw planFault(
+      `${roles.length} roles are more than the limit of ${MAX_ROLES}`,
+      "Plan the round in two parts",
+    );
+  if (stray)
+    throw planFault(
+      `An exclusion names the role "${stray}", which is not among ${roles.join(", ")}`,
+      "Add that role to --roles, or drop the exclusion",
+    );
+  if (candidates.length < roles.length) {
+    const names = candidates.map(({ name }) => name).join(", ") || "none";
+    throw planFault(
+      `There are fewer workers (${names}) than roles (${roles.join(", ")})`,
+      "Name another agent and measure again, or plan fewer roles and fold two into one brief",
+    );
+  }
+}
+
+/** Names the smallest group of seats that has too few workers between them. */
+function strandedFault({ exclude }: Round, seats: Seat[]): Fault {
+  const groups = Array.from({ length: 1 << seats.length }, (_, mask) => seatsIn(seats, mask));
+  const openTo = (group: Seat[]): string[] => [...new Set(group.flatMap(({ open }) => [...open]))];
+  const group =
+    groups.sort((a, b) => a.length - b.length).find((each) => openTo(each).length < each.length) ?? seats;
+  const bars = group.map(({ role }) => `${role}=${exclude.get(role)?.join(",") ?? ""}`).join(" ");
+  const left = openTo(group).length > 0 ? `only ${openTo(group).join(", ")}` : "nobody";
+  return planFault(
+    `The exclusions ${bars} leave ${left} for ${group.map(({ role }) => role).join(" and ")}`,
+    "Name another agent and measure again, or plan these roles one after the other",
+  );
+}
+
+export function loadOn(account: string, picks: Pick[]): number {
+  return picks.reduce((sum, { candidate, cost }) => sum + (candidate.account === account ? cost : 0), 0);
+}
+
+/** The kinds that wrote, or will write, what the reviewer reads. */
+function authorKinds({ exclude, candidates }: Round, picks: Pick[]): string[] {
+  const barred = candidates.filter(({ name }) => exclude.get("reviewer")?.includes(name));
+  const developers = picks.flatMap(({ role, candidate }) => (role === "developer" ? candidate : []));
+  return (barred.length > 0 ? barred : developers).map(({ kind }) => kind);
+}
+
+function ranked(round: Round, { role, cost, open }: Seat, picks: Pick[]): Candidate[] {
+  const avoided = role === "reviewer" ? authorKinds(round, picks) : [];
+  const left = (each: Candidate): number =>
+    projection(each, loadOn(each.account, picks) + cost) ?? -Number.MAX_VALUE;
+  return round.candidates
+    .filter(({ name }) => open.has(name) && !picks.some(({ candidate }) => candidate.name === name))
+    .sort(
+      (a, b) =>
+        left(b) - left(a) ||
+        Number(avoided.includes(a.kind)) - Number(avoided.includes(b.kind)) ||
+        round.timesHeld(a.name, role) - round.timesHeld(b.name, role) ||
+        (a.name < b.name ? -1 : 1),
+    );
+}
+
+/** Fills the heaviest seat first, each with the first in rank who still allows the best score. Gives fill order. */
+export function seatRound(round: Round): Pick[] {
+  checkRoles(round);
+  const { roles, exclude, candidates } = round;
+  const costs = new Map(Object.entries({ ...DEFAULT_ROLE_COSTS, ...round.costs }));
+  const names = candidates.map(({ name }) => name);
+  const seats = roles
+    .map((role) => ({
+      role,
+      cost: costs.get(role) ?? OTHER_ROLE_COST,
+      open: new Set(names).difference(new Set(exclude.get(role))),
+    }))
+    .sort((a, b) => b.cost - a.cost);
+  const best = bestScore(candidates, seats);
+  const picks: Pick[] = [];
+  for (const [at, seat] of seats.entries()) {
+    const given = ({ name }: Candidate): Seat => ({ ...seat, open: new Set([name]) });
+    const field = ranked(round, seat, picks);
+    const candidate =
+      best && field.find((each) => Bun.deepEquals(bestScore(candidates, seats.with(at, given(each))), best));
+    if (!candidate) throw strandedFault(round, seats);
+    seats[at] = given(candidate);
+    picks.push({ role: seat.role, cost: seat.cost, candidate, field });
+  }
+  return picks;
+}
