@@ -1,14 +1,17 @@
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { command } from "../cli/command.ts";
+import { type Command, command } from "../cli/command.ts";
 import { Fault } from "../cli/fault.ts";
 import { defaulted, matching, optional, text } from "../cli/options.ts";
 import { canonical, isWithin } from "../cli/paths.ts";
 import { isoSeconds, oneLine } from "../cli/text.ts";
 import { repositoryAt } from "../git/repository.ts";
 import { withLock } from "../ledger/lock.ts";
-import { answering } from "./envelope.ts";
-import { CWD, folderOf, MESSAGE, messageOf } from "./flags.ts";
+import { answer } from "../cli/envelope.ts";
+import { MESSAGE, messageIn } from "../cli/message.ts";
+import { CWD, requireFolder, requireLead } from "../crew/delegate.ts";
+import { findCaller } from "../herdr/caller.ts";
+import { captainsCrew } from "./jobs.ts";
 
 const MAX_ENTRY = 1000;
 
@@ -33,7 +36,7 @@ function entryFor(page: string, path: string, said: string, corrects: string | u
   });
 }
 
-export const note = command({
+export const NOTE: Command = command({
   name: "note",
   summary: "Append a dated entry or correction to the repository's field guide",
   options: {
@@ -46,10 +49,11 @@ export const note = command({
     cwd: CWD,
   },
   notes: `An entry is one line of at most ${MAX_ENTRY} characters. Nothing is ever rewritten.`,
-  run: answering(async (values) => {
-    const folder = guideFolder(folderOf(values.cwd));
+  async run(values) {
+    if (findCaller()) await requireLead(captainsCrew());
+    const folder = guideFolder(requireFolder(values.cwd));
     const path = join(folder, `${values.topic.replace(/\.md$/i, "")}.md`);
-    const said = oneLine(messageOf(values));
+    const said = oneLine(messageIn(values));
     if (said.length > MAX_ENTRY) {
       throw new Fault(
         "entry_too_long",
@@ -70,7 +74,7 @@ export const note = command({
       const added = !page.split(/\r?\n/).includes(entry);
       mkdirSync(folder, { recursive: true });
       if (added) appendFileSync(path, `${page === "" || page.endsWith("\n") ? "" : "\n"}${entry}\n`);
-      return { ok: true, path, entry, added };
+      return answer({ ok: true, path, entry, added });
     });
-  }),
+  },
 });

@@ -1,29 +1,27 @@
-import { statSync } from "node:fs";
-import { Fault } from "../cli/fault.ts";
-import { readText } from "../cli/input.ts";
-import { optional, text, type Values } from "../cli/options.ts";
-import { canonical } from "../cli/paths.ts";
+import * as v from "valibot";
+import { count, defaulted, duration, type Option, optional, toggle } from "../cli/options.ts";
+import { CWD, TIMEOUT } from "../crew/delegate.ts";
+import { HISTORY_LINES } from "../crew/turn-result.ts";
 
-export const CWD = optional(text("DIR", "The folder to work in, if not the current one"));
+/** The nearest name that Herdr takes; empty when nothing of `typed` is left. */
+export function toName(typed: string): string {
+  const kept = typed.trim().toLowerCase().replace(/\s+/g, "-").replace(/[^a-z0-9_-]/g, "");
+  return kept.replace(/^(?=[^a-z])/, "w").slice(0, 32);
+}
 
-export const MESSAGE = {
-  message: optional(text("TEXT", "What to say; - reads standard input")),
-  "message-file": optional(text("FILE", "A file that holds what to say; it wins over --message")),
+export function jobName(help: string): Option<string> {
+  const schema = v.pipe(v.string(), v.transform(toName), v.nonEmpty("a name needs letters from a to z or digits"));
+  return { help, value: "NAME", schema };
+}
+
+export const TARGET = {
+  name: jobName("The job"),
+  "take-over": toggle("Make this pane the captain of that job, and of all that its captain leads"),
 };
 
-export function folderOf(typed = "."): string {
-  const folder = canonical(typed);
-  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return folder;
-  throw new Fault("no_such_folder", `--cwd "${typed}" is not a folder`, {
-    next: "Give a folder that exists",
-  });
-}
-
-export function messageOf({ message, "message-file": file }: Values<typeof MESSAGE>): string {
-  const path = file ?? (message === "-" ? "-" : undefined);
-  const said = path ? readText(path, { what: "message file", code: "bad_message_file" }) : message;
-  if (said?.trim()) return said;
-  throw new Fault("message_missing", path ? `The message in "${path}" is empty` : "There is no message", {
-    next: "Give --message TEXT or --message-file FILE",
-  });
-}
+export const COMMON = {
+  cwd: CWD,
+  timeout: TIMEOUT,
+  "start-timeout": optional(duration("ms", "How long a new agent may take to start (30s at first)")),
+  lines: defaulted(count("How many rows of the pane to keep in result.md"), String(HISTORY_LINES)),
+};

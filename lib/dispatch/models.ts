@@ -1,12 +1,12 @@
 import { CATALOGS, type Catalog } from "../agents/catalogs.ts";
 import { builtInProfile } from "../agents/registry.ts";
-import { command } from "../cli/command.ts";
+import { type Command, command } from "../cli/command.ts";
 import { Fault } from "../cli/fault.ts";
 import { optional, text } from "../cli/options.ts";
 import { selfLine, shellLine } from "../cli/shell.ts";
 import { complaint, findProgram, runProgram } from "../cli/subprocess.ts";
 import { plain } from "../cli/text.ts";
-import { probing } from "./envelope.ts";
+import { type Envelope, probe } from "../cli/envelope.ts";
 
 const PROBE = { timeoutMs: 30_000, env: { NO_COLOR: "1" } };
 const MAX_MODELS = 100;
@@ -24,15 +24,7 @@ async function catalogOf(kind: string, executable: string): Promise<Catalog> {
   });
 }
 
-export const models = command({
-  name: "models",
-  summary: "List the model ids that one installed CLI offers",
-  options: {
-    kind: text("KIND", "The CLI to ask"),
-    match: optional(text("TEXT", "Keep only the ids that contain this")),
-  },
-  notes: `At most ${MAX_MODELS} ids are printed, the default first. This verb works outside Herdr too.`,
-  run: probing(async (values) => {
+async function listModels(values: { kind: string; match: string | undefined }): Promise<Envelope> {
     const { kind, launch } = builtInProfile(values.kind);
     const { args, parse } = await catalogOf(kind, launch.executable);
     const finished = await runProgram(launch.executable, args, PROBE);
@@ -55,5 +47,15 @@ export const models = command({
       ...(wanted.length > MAX_MODELS && { next: `${selfLine("models", "--kind", kind, "--match")} <text>` }),
       ...(finished.exit !== 0 && { returncode: finished.exit, warning: complaint(finished) }),
     };
-  }),
+}
+
+export const MODELS: Command = command({
+  name: "models",
+  summary: "List the model ids that one installed CLI offers",
+  options: {
+    kind: text("KIND", "The CLI to ask"),
+    match: optional(text("TEXT", "Keep only the ids that contain this")),
+  },
+  notes: `At most ${MAX_MODELS} ids are printed, the default first. This verb works outside Herdr too.`,
+  run: (values) => probe(() => listModels(values)),
 });

@@ -1,0 +1,142 @@
+import { fill } from "../briefs/template.ts";
+import { checkedText } from "../briefs/pointer.ts";
+import { type Command, command, type Reply } from "../cli/command.ts";
+import { answer } from "../cli/envelope.ts";
+import { caught, Fault } from "../cli/fault.ts";
+import { MESSAGE, messageIn } from "../cli/message.ts";
+import { choice, defaulted, optional, text, toggle, type Values } from "../cli/options.ts";
+import { selfLine } from "../cli/shell.ts";
+import { oneLine } from "../cli/text.ts";
+import type { Crew } from "../crew/crew.ts";
+import { ownWorkers } from "../crew/crew.ts";
+import { makeIgnored, PREFERENCES, requireFolder, requireKind, requireLead } from "../crew/delegate.ts";
+import { launch } from "../crew/launch.ts";
+import { lookAtAll } from "../crew/look.ts";
+import { identify, REPEAT_OPTIONS } from "../crew/repeat.ts";
+import { isBeingLaunched, numbered, reserve } from "../crew/reserve.ts";
+import { retire } from "../crew/retire.ts";
+import { beginTurn } from "../crew/turn.ts";
+import { latestAttempt } from "../ledger/attempts.ts";
+import type { Worker } from "../ledger/workers.ts";
+import { guideOf } from "./field-guide.ts";
+import { COMMON, jobName, toName } from "./flags.ts";
+import { followThrough } from "./harvest.ts";
+import { captainsCrew, filesAt, folderOf, type Job, recordJob } from "./jobs.ts";
+import { mirror } from "./mirror.ts";
+import WORKER_NOTE from "./worker-note.md" with { type: "text" };
+import { prepareWorktree, surveyWorktrees, takeBackWorktree, type Workplace } from "./worktree.ts";
+
+const MAX_WORKING = 10;
+
+const OPTIONS = {
+  kind: text("KIND", "The CLI to start; doctor lists the installed ones"),
+  name: optional(jobName("The job's name, if not <role>-<kind>")),
+  role: defaulted(text("ROLE", "What the worker is told that it is"), "worker"),
+  ...MESSAGE,
+  worktree: toggle("Work in a worktree of its own, on the branch herd/<name>, made from HEAD"),
+  ...PREFERENCES,
+  direction: defaulted(choice(["right", "down"], "How a pane is split for it"), "right"),
+  "over-limit": toggle(`Start it although ${MAX_WORKING} workers are working`),
+  ...COMMON,
+  ...REPEAT_OPTIONS,
+};
+
+type Asked = Values<typeof OPTIONS>;
+
+/** Only workers that were reserved earlier count, so of launches that run side by side the first ten win. */
+async function requireRoom(crew: Crew, worker: Worker): Promise<void> {
+  const earlier = ownWorkers(crew).filter(({ id }) => id < worker.id);
+  if (earlier.length < MAX_WORKING) return;
+  const sights = await lookAtAll(crew, earlier);
+  const working = earlier.filter((other, at) => {
+    const attempt = latestAttempt(crew.ledger, other);
+    const isStarting = sights[at] && (!attempt || (attempt.state === "open" && !attempt.started_at));
+    return isBeingLaunched(other) || isStarting || sights[at]?.status === "working";
+  });
+  if (working.length < MAX_WORKING) return;
+  throw new Fault("too_many_workers", `${working.length} workers are working already`, {
+    next: `Wait for one with ${selfLine("watch")}, or stop one. If the user wants more at once, add --over-limit`,
+  });
+}
+
+function noteFor({ row, worker }: Job): string {
+  const guide = guideOf(row.home);
+  return fill(WORKER_NOTE, {
+    ROLE: worker.role === "worker" ? "" : (worker.role ?? ""),
+    CWD: worker.cwd ?? row.home,
+    BRANCH: worker.branch ?? "",
+    GUIDE: guide?.folder ?? "",
+    PAGES: guide?.pages.join(", ") ?? "",
+  }).text;
+}
+
+function sharingNote(crew: Crew, { worker }: Job): string | undefined {
+  const others = ownWorkers(crew).filter(
+    (other) => other.id !== worker.id && other.cwd === worker.cwd && latestAttempt(crew.ledger, other)?.state === "open",
+  );
+  const names = others.map(({ name }) => name).join(", ");
+  return names ? `It shares its folder with ${names}. Jobs that write need --worktree` : undefined;
+}
+
+async function openJob(crew: Crew, asked: Asked, mode: "assign" | "handoff", home: string, key: string): Promise<Job> {
+  const { name, model, effort } = asked;
+  const [kind, toMake] = await Promise.all([
+    requireKind(crew, asked.kind, asked),
+    asked.worktree ? surveyWorktrees(home) : undefined,
+    requireLead(crew),
+  ]);
+  // A name that we choose must not inherit another job's commits.
+  const isUnused = (each: string): boolean => Object.values(toMake?.(each) ?? {}).every(Boolean);
+  const role = oneLine(asked.role);
+  const names = name ? [name] : numbered(toName(`${role}-${kind}`)).filter(isUnused);
+  makeIgnored(filesAt(home));
+  const worker = await reserve(crew, { names, kind, key, role });
+  return recordJob(crew.ledger, worker, { home, mode, model, effort, ...toMake?.(worker.name) });
+}
+
+async function spawn(asked: Asked, mode: "assign" | "handoff"): Promise<Reply> {
+  const crew = captainsCrew();
+  const [home, said] = [requireFolder(asked.cwd), checkedText(messageIn(asked))];
+  const { kind, name, role, worktree, model, effort, args } = asked;
+  const identity = identify(crew, [JSON.stringify([home, said, kind, name, role, worktree, model, effort, args])], asked.id);
+  const job = await openJob(crew, asked, mode, home, identity.key);
+  const { worker, row } = job;
+  const folder = folderOf(job);
+  try {
+    const isNew = worker.stage === "placing";
+    if (isNew && !asked["over-limit"]) await requireRoom(crew, worker);
+    const { note, ...workplace }: Workplace = isNew && worktree ? await prepareWorktree(row) : { cwd: worker.cwd ?? home };
+    const place = { tab: "herd", direction: asked.direction };
+    const plan = { model, effort, args, ...workplace, place, writable: [folder], startMs: asked["start-timeout"] };
+    const { posture } = await launch(crew, worker, plan);
+    const turn = { folder, key: identity.key, text: said, note: noteFor(job) };
+    const begun = await beginTurn(crew, worker, turn, { resend: asked.resend });
+    const timeout = mode === "handoff" ? asked.timeout : undefined;
+    const envelope = await followThrough(crew, job, begun, { identity, timeout, lines: asked.lines });
+    return answer({ ...envelope, posture, note: note ?? sharingNote(crew, job) });
+  } catch (error) {
+    const attempt = latestAttempt(crew.ledger, worker);
+    if (attempt && !attempt.held) identity.keepOpen();
+    else await caught(() => retire(crew, worker).then(() => takeBackWorktree(row)));
+    mirror(crew.ledger, home);
+    throw error;
+  }
+}
+
+const NOTES = "A dialog at start-up gives status blocked and exit 3. The brief is held, and goes out on the next collect or watch after a person has answered.";
+
+export const ASSIGN: Command = command({
+  name: "assign",
+  summary: "Start a worker on a task, and return once it is working",
+  options: OPTIONS,
+  notes: NOTES,
+  run: (asked) => spawn(asked, "assign"),
+});
+
+export const HANDOFF: Command = command({
+  name: "handoff",
+  summary: "Start a worker on a task, and wait for its answer",
+  options: OPTIONS,
+  notes: NOTES,
+  run: (asked) => spawn(asked, "handoff"),
+});

@@ -1,0 +1,47 @@
+import { existsSync, readFileSync } from "node:fs";
+import { type Command, command } from "../cli/command.ts";
+import { answer } from "../cli/envelope.ts";
+import { toggle } from "../cli/options.ts";
+import { tail } from "../cli/text.ts";
+import { REPEAT_OPTIONS } from "../crew/repeat.ts";
+import { resumeTurn } from "../crew/turn.ts";
+import { deliveryState, EXCERPT_CHARS } from "../crew/turn-result.ts";
+import { COMMON, TARGET } from "./flags.ts";
+import { harvest } from "./harvest.ts";
+import { captainsCrew, requireJob } from "./jobs.ts";
+import { dumpOf, recordOf } from "./record.ts";
+
+export const COLLECT: Command = command({
+  name: "collect",
+  summary: "Give a job's answer, and send any brief that is held for it",
+  options: { ...TARGET, wait: toggle("Wait until the turn is over or needs you"), resend: REPEAT_OPTIONS.resend, ...COMMON },
+  notes: "Exit 3 when the turn is not over: error.code says why.",
+  async run(values) {
+    const crew = captainsCrew();
+    const job = await requireJob(crew, values);
+    if (job.attempt && deliveryState(crew.ledger, job.attempt) === "unconfirmed") {
+      job.attempt = (await resumeTurn(crew, job.worker, job.attempt, { resend: values.resend })).attempt;
+    }
+    crew.ledger.update("dispatch_jobs", job.row, { mode: "collect" });
+    return answer(await harvest(crew, job, values.wait ? values.timeout : 0, values.lines));
+  },
+});
+
+export const RESULT: Command = command({
+  name: "result",
+  summary: "Give a job's last answer again, also after it was stopped",
+  options: { ...TARGET, refresh: toggle("Read the pane again"), ...COMMON },
+  async run(values) {
+    const crew = captainsCrew();
+    const job = await requireJob(crew, values);
+    const { row, attempt } = job;
+    if (!values.refresh && row.collected_attempt === attempt?.id && row.collected_outcome === "over") {
+      const record = recordOf(crew.ledger, job);
+      const result_source = record.deliverable ? "file" : row.excerpt ? "pane" : null;
+      return answer({ ok: true, ...record, status: "done", cached: true, result_excerpt: row.excerpt, result_source });
+    }
+    const fresh = await harvest(crew, job, 0, values.lines);
+    const preview = existsSync(dumpOf(job)) ? tail(readFileSync(dumpOf(job), "utf8"), EXCERPT_CHARS) : "";
+    return answer({ ...fresh, cached: false, preview });
+  },
+});

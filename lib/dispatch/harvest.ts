@@ -1,0 +1,90 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Envelope } from "../cli/envelope.ts";
+import { Fault } from "../cli/fault.ts";
+import { writeWhole } from "../cli/files.ts";
+import type { Crew } from "../crew/crew.ts";
+import type { Identity } from "../crew/repeat.ts";
+import type { Standing } from "../crew/tracker.ts";
+import type { Begun } from "../crew/turn.ts";
+import { deliverableOf, hindranceOf, readPane, statusOfTurn } from "../crew/turn-result.ts";
+import { awaitTurn, glanceAtTurns, isOver, needsLead } from "../crew/turn-wait.ts";
+import type { Attempt } from "../ledger/attempts.ts";
+import { folderOf, type Job } from "./jobs.ts";
+import { mirror } from "./mirror.ts";
+import { collectLine, dumpOf, errorOf, recordOf } from "./record.ts";
+
+const MAX_EARLIER = 10;
+
+/** Answers to turns that a later message overtook, which the captain has therefore not been given. */
+function earlierDeliverables(crew: Crew, { row, attempt }: Job): string[] | undefined {
+  const sql = `SELECT report FROM attempts WHERE worker_id = ? AND id > ? AND id < ? ORDER BY id DESC LIMIT ${MAX_EARLIER}`;
+  const told = (row.collected_attempt ?? 0) - (row.collected_outcome === "over" ? 0 : 1);
+  const earlier = crew.ledger.all<Attempt>(sql, row.id, told, attempt?.id ?? 0);
+  const files = earlier.flatMap(({ report }) => (report && existsSync(report) ? report : [])).reverse();
+  return files.length > 0 ? files : undefined;
+}
+
+function envelopeOf(crew: Crew, job: Job, standing: Standing, excerpt: string, error: Fault | undefined): Envelope {
+  const deliverable = deliverableOf(standing);
+  mirror(crew.ledger, job.row.home);
+  return {
+    ok: !error,
+    ...recordOf(crew.ledger, job),
+    status: statusOfTurn(standing),
+    outcome: standing.outcome,
+    deliverable,
+    partial_deliverable: !deliverable && standing.file ? standing.report?.path : undefined,
+    result_excerpt: excerpt,
+    result_source: deliverable ? "file" : excerpt ? "pane" : null,
+    error: error ?? null,
+  };
+}
+
+/** Waits for the job's turn, for no time at all if `timeoutMs` is 0, and gives what there is of its answer. */
+export async function harvest(crew: Crew, job: Job, timeoutMs: number, lines: number): Promise<Envelope> {
+  const { row, attempt } = job;
+  const standing = await awaitTurn(crew, job, attempt ? timeoutMs : 0);
+  const pane = await readPane(crew, standing, lines);
+  if (pane && existsSync(folderOf(job))) writeWhole(dumpOf(job), `${pane.text}\n`);
+  const excerpt = pane?.excerpt ?? (row.collected_attempt === attempt?.id ? row.excerpt : null) ?? "";
+  const earlier_deliverables = earlierDeliverables(crew, job);
+  if (attempt && needsLead(standing)) {
+    crew.ledger.update("dispatch_jobs", row, {
+      collected_attempt: attempt.id,
+      collected_outcome: isOver(standing) ? "over" : standing.outcome,
+      collected_at: Date.now(),
+      excerpt,
+    });
+  }
+  const unfinished = new Fault(timeoutMs ? "timeout" : "still_working", `${row.name} has not finished its turn`, {
+    next: collectLine(job, "--wait"),
+  });
+  const error = errorOf(crew.ledger, job, standing) ?? (isOver(standing) ? undefined : unfinished);
+  return { ...envelopeOf(crew, job, standing, excerpt, error), earlier_deliverables };
+}
+
+async function underWay(crew: Crew, job: Job): Promise<Envelope> {
+  const [seen] = (await glanceAtTurns(crew, [job])) as [Standing];
+  // A turn that has begun is working until it has settled, however quick it was.
+  const standing: Standing = seen.outcome === "resting" && job.attempt?.started_at ? { ...seen, outcome: "working" } : seen;
+  const envelope = envelopeOf(crew, job, standing, hindranceOf(standing) ?? "", errorOf(crew.ledger, job, standing));
+  return { ...envelope, next: envelope.ok ? collectLine(job, "--wait") : undefined };
+}
+
+/** The answer of a verb that has begun a turn, and waits for it if it has a `timeout`. */
+export async function followThrough(
+  crew: Crew,
+  job: Job,
+  { attempt, state, checked }: Begun,
+  options: { identity: Identity; timeout: number | undefined; lines: number },
+): Promise<Envelope> {
+  const { identity, timeout, lines } = options;
+  if (state === "unconfirmed") identity.keepOpen();
+  if (attempt.brief && existsSync(attempt.brief)) {
+    writeWhole(join(folderOf(job), "brief.md"), readFileSync(attempt.brief, "utf8"));
+  }
+  const current = { ...job, attempt };
+  const envelope = await (timeout === undefined ? underWay(crew, current) : harvest(crew, current, timeout, lines));
+  return { ...envelope, id: identity.id, composer_checked: checked ? undefined : false };
+}

@@ -1,0 +1,131 @@
+import { join } from "node:path";
+import { Fault } from "../cli/fault.ts";
+import { selfLine } from "../cli/shell.ts";
+import { type Crew, ownWorkers, serves } from "../crew/crew.ts";
+import { crewOfCaller, requireLead } from "../crew/delegate.ts";
+import { claimedFault, takeOver } from "../crew/enlist.ts";
+import { isBeingLaunched } from "../crew/reserve.ts";
+import { callerPane } from "../crew/survey.ts";
+import { type Attempt, latestAttempt } from "../ledger/attempts.ts";
+import type { Fields, Ledger } from "../ledger/ledger.ts";
+import type { Part } from "../ledger/schema.ts";
+import { servingWorkers, type Worker, workerById } from "../ledger/workers.ts";
+
+export interface JobRow {
+  /** Its worker's id. */
+  id: number;
+  name: string;
+  /** The folder that holds `.herd-dispatch`. */
+  home: string;
+  mode: "assign" | "handoff" | "send_message" | "collect";
+  model: string | null;
+  effort: string | null;
+  /** What its launch set out to make, and so may take back. */
+  makes_worktree: number;
+  makes_branch: number;
+  /** The attempt that the captain last collected, and what it was told. */
+  collected_attempt: number | null;
+  collected_outcome: string | null;
+  collected_at: number | null;
+  excerpt: string | null;
+}
+
+export interface Job {
+  row: JobRow;
+  worker: Worker;
+  /** Its latest turn. There is none until its launch has ended. */
+  attempt: Attempt | undefined;
+}
+
+const DISPATCH: Part = {
+  name: "dispatch",
+  minVersion: 1,
+  migrations: [
+    `CREATE TABLE dispatch_jobs (
+      id INTEGER PRIMARY KEY REFERENCES workers, name TEXT NOT NULL, home TEXT NOT NULL, mode TEXT NOT NULL,
+      model TEXT, effort TEXT, makes_worktree INTEGER NOT NULL DEFAULT 0, makes_branch INTEGER NOT NULL DEFAULT 0,
+      collected_attempt INTEGER, collected_outcome TEXT, collected_at INTEGER, excerpt TEXT
+    );
+    CREATE INDEX dispatch_jobs_by_name ON dispatch_jobs (name);`,
+  ],
+};
+
+export const captainsCrew = (): Crew => crewOfCaller("dispatch", DISPATCH);
+
+export const filesAt = (home: string, ...parts: string[]): string => join(home, ".herd-dispatch", ...parts);
+
+export const folderOf = ({ row }: Job): string => filesAt(row.home, "jobs", row.name);
+
+export function jobOf(ledger: Ledger, worker: Worker): Job | undefined {
+  const row = ledger.get<JobRow>("SELECT * FROM dispatch_jobs WHERE id = ?", worker.id);
+  return row && { row, worker, attempt: latestAttempt(ledger, worker) };
+}
+
+export function recordJob(ledger: Ledger, worker: Worker, fields: Fields<JobRow>): Job {
+  const { id, name } = worker;
+  return ledger.transaction(
+    () =>
+      jobOf(ledger, worker) ?? {
+        row: ledger.insert<JobRow>("dispatch_jobs", { id, name, ...fields }),
+        worker,
+        attempt: undefined,
+      },
+  );
+}
+
+/** Its launcher still runs, and has yet to give it its first turn. */
+export function isLaunching({ worker, attempt }: Job): boolean {
+  return !attempt && isBeingLaunched({ ...worker, stage: worker.stage ?? "starting" });
+}
+
+export function ownJobs(crew: Crew): Job[] {
+  return ownWorkers(crew).flatMap((worker) => jobOf(crew.ledger, worker) ?? []);
+}
+
+export interface Target {
+  name: string;
+  "take-over": boolean;
+}
+
+/** This captain's running job of that name. Somebody else's is refused, unless it is taken over. */
+export async function findJob(crew: Crew, target: Target): Promise<Job | undefined> {
+  const namesakes = servingWorkers(crew.ledger, crew.herdr.socket).filter(({ name }) => name === target.name);
+  const worker = namesakes.findLast((each) => serves(each, crew)) ?? namesakes.at(-1);
+  if (!worker) return undefined;
+  if (!serves(worker, crew)) {
+    if (!target["take-over"] || worker.workflow !== crew.workflow) throw claimedFault(worker);
+    await requireLead(crew);
+    takeOver(crew, worker.lead);
+    worker.lead = crew.lead;
+  }
+  // A launch that was killed at its first step has a worker and no row.
+  return jobOf(crew.ledger, worker) ?? recordJob(crew.ledger, worker, { home: worker.cwd ?? process.cwd(), mode: "assign" });
+}
+
+/** The last job of that name that this captain has stopped. */
+export function stoppedJob(crew: Crew, name: string): Job | undefined {
+  const { ledger } = crew;
+  const sql = `SELECT id FROM dispatch_jobs JOIN workers USING (id)
+    WHERE dispatch_jobs.name = ? AND socket = ? AND lead = ? AND pane_id != '' ORDER BY id DESC LIMIT 1`;
+  const worker = workerById(ledger, ledger.get<JobRow>(sql, name, crew.herdr.socket, crew.lead)?.id ?? null);
+  return worker && jobOf(ledger, worker);
+}
+
+/** Why a name is no job of this captain's. */
+export async function noJobFault(crew: Crew, name: string): Promise<Fault> {
+  const session = await crew.herdr.session();
+  const agent = session.agents.find((each) => each.name === name);
+  if (!agent) return new Fault("no_such_job", `This captain has no job "${name}"`, { next: selfLine("status") });
+  if (agent.terminal_id === (await callerPane(crew, session))?.terminal_id) {
+    return new Fault("self_target", `"${name}" is the captain's own pane`, { next: "Name a worker" });
+  }
+  return new Fault("not_our_worker", `The agent "${name}" was not started by this captain`, {
+    next: `Leave it to the user, or talk to it with: ${selfLine("send", "--name", name)} --message <text>`,
+  });
+}
+
+export async function requireJob(crew: Crew, target: Target): Promise<Job> {
+  const job = (await findJob(crew, target)) ?? stoppedJob(crew, target.name);
+  if (job) return job;
+  throw await noJobFault(crew, target.name);
+}

@@ -1,0 +1,18 @@
+import type { Program } from "../cli/command.ts";
+import { ENVELOPED } from "../cli/envelope.ts";
+import { SHARED_COMMANDS } from "../crew/commands.ts";
+import { ASSIGN, HANDOFF } from "./assign.ts";
+import { COLLECT, RESULT } from "./collect.ts";
+import { DOCTOR, LIST, WHOAMI } from "./doctor.ts";
+import { NOTE } from "./field-guide.ts";
+import { MODELS } from "./models.ts";
+import { SEND } from "./send.ts";
+import { STOP } from "./stop.ts";
+import { STATUS, WATCH } from "./watch.ts";
+
+export const DISPATCH_PROGRAM: Program = {
+  name: "herd-dispatch",
+  summary: "Hand tasks to other coding CLIs in Herdr panes, and collect their answers",
+  commands: [DOCTOR, WHOAMI, LIST, MODELS, ASSIGN, HANDOFF, SEND, COLLECT, WATCH, STATUS, RESULT, STOP, NOTE, ...SHARED_COMMANDS],
+  ...ENVELOPED,
+};

@@ -1,0 +1,93 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { Fault } from "../cli/fault.ts";
+import { selfLine } from "../cli/shell.ts";
+import { digest, isoSeconds } from "../cli/text.ts";
+import type { Standing } from "../crew/tracker.ts";
+import { deliverableOf, deliveryState, hindranceOf, statusOfTurn, troubleWith } from "../crew/turn-result.ts";
+import { isOver, needsLead } from "../crew/turn-wait.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import { folderOf, isLaunching, type Job } from "./jobs.ts";
+
+const stamp = (time: number | null | undefined): string | undefined => (time ? isoSeconds(time) : undefined);
+
+const generationOf = ({ attempt }: Job): string | null => (attempt ? digest(String(attempt.id), attempt.content) : null);
+
+export const dumpOf = (job: Job): string => join(folderOf(job), "result.md");
+
+export const collectLine = ({ row }: Job, flag: string): string => selfLine("collect", "--name", row.name, flag);
+
+export const workspaceOf = (paneId: string): string => paneId.split(":")[0] ?? "";
+
+/** What the ledger alone knows of a job. */
+export function recordOf(ledger: Ledger, job: Job): Record<string, unknown> {
+  const { row, worker, attempt } = job;
+  return {
+    name: worker.name,
+    mode: row.mode,
+    status: worker.state === "gone" ? "unknown" : (worker.state ?? "unknown"),
+    kind: worker.kind,
+    role: worker.role ?? "worker",
+    model: row.model ?? undefined,
+    effort: row.effort ?? undefined,
+    pane_id: worker.pane_id,
+    tab_id: worker.tab_id,
+    workspace_id: workspaceOf(worker.pane_id),
+    captain_pane_id: worker.lead,
+    cwd: worker.cwd,
+    worktree: worker.worktree ?? undefined,
+    branch: worker.branch ?? undefined,
+    brief: attempt?.brief ?? null,
+    generation: generationOf(job),
+    delivery: deliveryState(ledger, attempt),
+    result: existsSync(dumpOf(job)) ? dumpOf(job) : null,
+    deliverable: attempt?.state === "completed" && existsSync(attempt.report ?? "") ? attempt.report : null,
+    created_at: stamp(worker.created_at),
+    sent_at: attempt?.held ? undefined : stamp(attempt?.opened_at),
+    finished_at: attempt?.state === "completed" ? stamp(attempt.closed_at) : undefined,
+    collected_at: row.collected_attempt === attempt?.id ? stamp(row.collected_at) : undefined,
+  };
+}
+
+export function errorOf(ledger: Ledger, job: Job, standing: Standing): Fault | undefined {
+  const stop = selfLine("stop", "--name", job.row.name, "--yes");
+  if (job.attempt) {
+    const [wait, resend] = [collectLine(job, "--wait"), collectLine(job, "--resend")];
+    return troubleWith(ledger, standing, { wait, resend, replace: `${stop}, then assign the work again` });
+  }
+  if (isLaunching(job)) return undefined;
+  return new Fault("launch_unfinished", `The command that launched ${job.row.name} ended before it gave a brief`, {
+    next: `Repeat that command, or: ${stop}`,
+  });
+}
+
+/** The captain has been told of this already. A dialog stays news until somebody answers it. */
+function isCollected({ row, attempt }: Job, standing: Standing): boolean {
+  const isSame = row.collected_outcome === (isOver(standing) ? "over" : standing.outcome);
+  return row.collected_attempt === attempt?.id && isSame && standing.outcome !== "blocked";
+}
+
+export function actionFor(job: Job, standing: Standing): "wait" | "collect" | "inspect" | "none" {
+  if (!job.attempt) return isLaunching(job) ? "wait" : "inspect";
+  if (!needsLead(standing)) return "wait";
+  if (isCollected(job, standing)) return "none";
+  return isOver(standing) ? "collect" : "inspect";
+}
+
+/** One job among many. */
+export function summaryOf(ledger: Ledger, job: Job, standing: Standing): Record<string, unknown> {
+  const { worker } = job;
+  return {
+    name: worker.name,
+    generation: generationOf(job),
+    status: statusOfTurn(standing),
+    outcome: standing.outcome,
+    action: actionFor(job, standing),
+    delivery: deliveryState(ledger, job.attempt),
+    pane_id: worker.pane_id,
+    cwd: worker.cwd,
+    deliverable: deliverableOf(standing),
+    result_excerpt: hindranceOf(standing),
+    error: errorOf(ledger, job, standing) ?? null,
+  };
+}

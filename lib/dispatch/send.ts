@@ -1,0 +1,53 @@
+import { checkedText } from "../briefs/pointer.ts";
+import { type Command, command } from "../cli/command.ts";
+import { answer } from "../cli/envelope.ts";
+import { MESSAGE, messageIn } from "../cli/message.ts";
+import { toggle } from "../cli/options.ts";
+import type { Crew } from "../crew/crew.ts";
+import { makeIgnored, requireFolder, requireLead } from "../crew/delegate.ts";
+import { enlist } from "../crew/enlist.ts";
+import { identify, REPEAT_OPTIONS } from "../crew/repeat.ts";
+import { beginTurn } from "../crew/turn.ts";
+import type { Pane } from "../herdr/schemas.ts";
+import { COMMON, TARGET } from "./flags.ts";
+import { followThrough } from "./harvest.ts";
+import { captainsCrew, filesAt, findJob, folderOf, type Job, noJobFault, recordJob } from "./jobs.ts";
+
+/** Naming a live agent that serves nobody makes it this captain's worker. Its pane stays its own. */
+async function adopt(crew: Crew, captain: Pane, name: string, cwd: string | undefined): Promise<Job> {
+  const session = await crew.herdr.session();
+  const agent = session.agents.find((each) => each.name === name && each.terminal_id !== captain.terminal_id);
+  if (!agent) throw await noJobFault(crew, name);
+  // Its own folder is the one that its sandbox can write.
+  const home = requireFolder(cwd ?? agent.foreground_cwd ?? agent.cwd ?? undefined);
+  return recordJob(crew.ledger, enlist(crew, session, { agent, name, origin: "adopted" }), { home, mode: "send_message" });
+}
+
+export const SEND: Command = command({
+  name: "send",
+  summary: "Send a worker a follow-up message",
+  options: {
+    ...TARGET,
+    ...MESSAGE,
+    wait: toggle("Wait for the reply"),
+    force: toggle("Decline the dialog that blocks the worker, then send; only on the user's word"),
+    unchecked: toggle("Let Herdr type it, with no look at the composer, when the CLI's screen has changed"),
+    ...COMMON,
+    ...REPEAT_OPTIONS,
+  },
+  notes: "A working worker gets the message in its CLI's own queue. Behind a person's draft it is held, and goes out on the next collect or watch.",
+  async run(values) {
+    const crew = captainsCrew();
+    const { name, force, resend, unchecked, lines } = values;
+    const text = checkedText(messageIn(values));
+    const captain = await requireLead(crew);
+    const job = (await findJob(crew, values)) ?? (await adopt(crew, captain, name, values.cwd));
+    const identity = identify(crew, ["send", name, text], values.id);
+    makeIgnored(filesAt(job.row.home));
+    const turn = { folder: folderOf(job), key: identity.key, text };
+    const begun = await beginTurn(crew, job.worker, turn, { force, resend, unchecked });
+    crew.ledger.update("dispatch_jobs", job.row, { mode: "send_message" });
+    const timeout = values.wait ? values.timeout : undefined;
+    return answer(await followThrough(crew, job, begun, { identity, timeout, lines }));
+  },
+});

@@ -1,0 +1,65 @@
+import { existsSync } from "node:fs";
+import { type Command, command } from "../cli/command.ts";
+import { answer } from "../cli/envelope.ts";
+import { Fault } from "../cli/fault.ts";
+import { toggle } from "../cli/options.ts";
+import { canonical, isWithin } from "../cli/paths.ts";
+import { selfLine } from "../cli/shell.ts";
+import type { Crew } from "../crew/crew.ts";
+import { requireLead } from "../crew/delegate.ts";
+import { retire } from "../crew/retire.ts";
+import { removeWorktree, unsavedWork } from "../git/removal.ts";
+import type { Worker } from "../ledger/workers.ts";
+import { TARGET } from "./flags.ts";
+import { captainsCrew, requireJob } from "./jobs.ts";
+import { mirror } from "./mirror.ts";
+import { worktreeOf } from "./worktree.ts";
+
+/** Asked before the pane closes, so that the worker is still there to commit what it left. */
+async function requireRemovable(crew: Crew, worker: Worker, worktree: string): Promise<void> {
+  const [loss, { agents }] = await Promise.all([unsavedWork(worktree), crew.herdr.session()]);
+  if (loss) throw loss;
+  const other = agents.find(
+    ({ terminal_id, foreground_cwd, cwd }) => terminal_id !== worker.terminal_id && isWithin(worktree, canonical(foreground_cwd ?? cwd ?? "/")),
+  );
+  if (!other) return;
+  throw new Fault("worktree_in_use", `The agent ${other.name ?? other.pane_id} is in the worktree "${worktree}"`, {
+    next: "Stop that one first, or leave --remove-worktree out",
+  });
+}
+
+export const STOP: Command = command({
+  name: "stop",
+  summary: "Close the pane of a worker that this captain started",
+  options: {
+    ...TARGET,
+    yes: toggle("Confirm it"),
+    "remove-worktree": toggle("Remove its worktree too, unless that would lose work; the branch stays"),
+  },
+  notes: "An agent that this captain only sent messages to is let go, and its pane stays open.",
+  async run(values) {
+    const crew = captainsCrew();
+    const [{ worker, row }] = await Promise.all([requireJob(crew, values), requireLead(crew)]);
+    const again = (...flags: string[]): string => selfLine("stop", "--name", row.name, "--yes", ...flags);
+    const removes = values["remove-worktree"];
+    if (!values.yes) {
+      throw new Fault("needs_yes", `Stopping ${row.name} ends its conversation`, {
+        next: removes ? again("--remove-worktree") : again(),
+      });
+    }
+    const worktree = worktreeOf(row, worker);
+    if (worktree && removes) await requireRemovable(crew, worker, worktree);
+    if (!worker.retired_at) await retire(crew, worker);
+    mirror(crew.ledger, row.home);
+    if (worktree && removes) await removeWorktree(worktree);
+    const isKept = worktree !== undefined && existsSync(worktree);
+    return answer({
+      ok: true,
+      name: row.name,
+      stopped: worker.origin === "owned" && row.name,
+      pane_id: worker.pane_id,
+      ...(worktree && { worktree, branch: worker.branch, worktree_removed: !isKept }),
+      next: isKept ? again("--remove-worktree") : undefined,
+    });
+  },
+});

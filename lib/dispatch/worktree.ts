@@ -1,0 +1,61 @@
+import { existsSync } from "node:fs";
+import { join, relative } from "node:path";
+import { canonical } from "../cli/paths.ts";
+import { git, requireRepository, tryGit } from "../git/git.ts";
+import { provision } from "../git/provision.ts";
+import { discardWorktree } from "../git/removal.ts";
+import type { Worker } from "../ledger/workers.ts";
+import { filesAt, type JobRow } from "./jobs.ts";
+
+export interface Workplace {
+  cwd: string;
+  worktree?: string;
+  branch?: string;
+  /** Set when the job goes on from what an earlier job of its name left. */
+  note?: string;
+}
+
+const branchOf = (name: string): string => `herd/${name}`;
+const pathOf = (home: string, name: string): string => canonical(filesAt(home, "worktrees", name));
+
+/** Gives a function that says what a job of some name would have to make. */
+export async function surveyWorktrees(home: string): Promise<(name: string) => Pick<JobRow, "makes_worktree" | "makes_branch">> {
+  const listed = await git(requireRepository(home).top, ["for-each-ref", "--format=%(refname)", "refs/heads/herd"]);
+  const branches = new Set(listed.split("\n"));
+  return (name) => ({
+    makes_worktree: Number(!existsSync(pathOf(home, name))),
+    makes_branch: Number(!branches.has(`refs/heads/${branchOf(name)}`)),
+  });
+}
+
+/** An earlier job's branch moves up to the captain's commit where that loses nothing, and otherwise stays. */
+async function catchUp(home: string, worktree: string, branch: string): Promise<string | undefined> {
+  const head = await git(home, ["rev-parse", "HEAD"]);
+  await tryGit(worktree, ["merge", "--quiet", "--ff-only", head]);
+  const [ahead, changes] = await Promise.all([
+    git(worktree, ["rev-list", "--count", `${head}..HEAD`]),
+    git(worktree, ["status", "--porcelain"]),
+  ]);
+  const left = [ahead !== "0" && `${ahead} unmerged commit(s)`, changes && "uncommitted changes"].filter(Boolean);
+  return left.length > 0 ? `${branch} has ${left.join(" and ")} from an earlier job of this name, which were kept` : undefined;
+}
+
+export async function prepareWorktree({ home, name, makes_branch }: JobRow): Promise<Workplace> {
+  const repository = requireRepository(home);
+  const [worktree, branch] = [pathOf(home, name), branchOf(name)];
+  await provision(repository, { path: worktree, branch, base: "HEAD" });
+  const note = makes_branch ? undefined : await catchUp(home, worktree, branch);
+  const sameFolder = join(worktree, relative(repository.top, home));
+  return { cwd: existsSync(sameFolder) ? sameFolder : worktree, worktree, branch, note };
+}
+
+/** After a failed start. What an earlier job left stays. */
+export async function takeBackWorktree({ home, name, makes_worktree, makes_branch }: JobRow): Promise<void> {
+  if (!makes_worktree) return;
+  await discardWorktree(requireRepository(home), pathOf(home, name), makes_branch ? branchOf(name) : undefined);
+}
+
+/** Also the one that a killed launch made and never got to use. */
+export function worktreeOf({ home, name, makes_worktree }: JobRow, worker: Worker): string | undefined {
+  return worker.worktree ?? (makes_worktree ? pathOf(home, name) : undefined);
+}
