@@ -35,25 +35,40 @@ function briefOf(worker: Worker, turn: Turn): Brief & { report: string } {
   const closing = `The answer file for this turn is ${report}. Write it only when all else is done, and end it with this line:`;
   const content = `${[text, "---", note?.trim(), closing, seal].filter(Boolean).join("\n\n")}\n`;
   const path = frozenPath(folder, "brief", content);
-  const inline = `${text} (Answer file, and its last line: \`${seal}\`)`;
-  const line = !note && isSafeLine(inline) ? inline : pointerTo(path, `You have a ${note ? "task" : "message"}.`);
+  const inline = `${text} (Answer file: \`${seal}\` names it, and is its last line.)`;
+  const line =
+    !note && isSafeLine(inline) ? inline : pointerTo(path, `You have a ${note ? "task" : "message"}.`);
   return { content, path, line, report, seal };
 }
 
 /** Takes an attempt's delivery up where it was left. */
-export async function resumeTurn(crew: Crew, worker: Worker, attempt: Attempt, options: SendOptions): Promise<Begun> {
+export async function resumeTurn(
+  crew: Crew,
+  worker: Worker,
+  attempt: Attempt,
+  options: SendOptions,
+): Promise<Begun> {
   const message = messageByKey(crew.ledger, worker, keyOfAttempt(attempt));
-  const sent: Sent = message ? await flush(crew, worker, message, options) : { state: "unconfirmed", checked: true };
+  const sent: Sent = message
+    ? await flush(crew, worker, message, options)
+    : { state: "unconfirmed", checked: true };
   return { ...sent, attempt: attemptById(crew.ledger, attempt.id) ?? attempt };
 }
 
 /** Sends the turn, or holds it until the worker can take it. A follow-up is refused at a dialog. */
-export async function beginTurn(crew: Crew, worker: Worker, turn: Turn, options: SendOptions = {}): Promise<Begun> {
+export async function beginTurn(
+  crew: Crew,
+  worker: Worker,
+  turn: Turn,
+  options: SendOptions = {},
+): Promise<Begun> {
   const brief = briefOf(worker, turn);
   const earlier = attemptForReport(crew.ledger, brief.report);
   const isFollowUp = !turn.note;
   if (earlier && isFollowUp && earlier.content !== digest(brief.content)) {
-    throw new Fault("id_reused", `That id has already sent ${worker.name} another text`, { next: "Give a new --id, or none" });
+    throw new Fault("id_reused", `That id has already sent ${worker.name} another text`, {
+      next: "Give a new --id, or none",
+    });
   }
   if (earlier) return await resumeTurn(crew, worker, earlier, options);
   if (isFollowUp) {

@@ -1,5 +1,5 @@
-import { fill } from "../briefs/template.ts";
 import { checkedText } from "../briefs/pointer.ts";
+import { fill } from "../briefs/template.ts";
 import { type Command, command, type Reply } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { caught, Fault } from "../cli/fault.ts";
@@ -17,6 +17,7 @@ import { isBeingLaunched, numbered, reserve } from "../crew/reserve.ts";
 import { retire } from "../crew/retire.ts";
 import { beginTurn } from "../crew/turn.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
+import { latestDelivery } from "../ledger/deliveries.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { guideOf } from "./field-guide.ts";
 import { COMMON, jobName, toName } from "./flags.ts";
@@ -72,13 +73,22 @@ function noteFor({ row, worker }: Job): string {
 
 function sharingNote(crew: Crew, { worker }: Job): string | undefined {
   const others = ownWorkers(crew).filter(
-    (other) => other.id !== worker.id && other.cwd === worker.cwd && latestAttempt(crew.ledger, other)?.state === "open",
+    (other) =>
+      other.id !== worker.id &&
+      other.cwd === worker.cwd &&
+      latestAttempt(crew.ledger, other)?.state === "open",
   );
   const names = others.map(({ name }) => name).join(", ");
   return names ? `It shares its folder with ${names}. Jobs that write need --worktree` : undefined;
 }
 
-async function openJob(crew: Crew, asked: Asked, mode: "assign" | "handoff", home: string, key: string): Promise<Job> {
+async function openJob(
+  crew: Crew,
+  asked: Asked,
+  mode: "assign" | "handoff",
+  home: string,
+  key: string,
+): Promise<Job> {
   const { name, model, effort } = asked;
   const [kind, toMake] = await Promise.all([
     requireKind(crew, asked.kind, asked),
@@ -98,16 +108,29 @@ async function spawn(asked: Asked, mode: "assign" | "handoff"): Promise<Reply> {
   const crew = captainsCrew();
   const [home, said] = [requireFolder(asked.cwd), checkedText(messageIn(asked))];
   const { kind, name, role, worktree, model, effort, args } = asked;
-  const identity = identify(crew, [JSON.stringify([home, said, kind, name, role, worktree, model, effort, args])], asked.id);
+  const identity = identify(
+    crew,
+    [JSON.stringify([home, said, kind, name, role, worktree, model, effort, args])],
+    asked.id,
+  );
   const job = await openJob(crew, asked, mode, home, identity.key);
   const { worker, row } = job;
   const folder = folderOf(job);
   try {
     const isNew = worker.stage === "placing";
     if (isNew && !asked["over-limit"]) await requireRoom(crew, worker);
-    const { note, ...workplace }: Workplace = isNew && worktree ? await prepareWorktree(row) : { cwd: worker.cwd ?? home };
+    const { note, ...workplace }: Workplace =
+      isNew && worktree ? await prepareWorktree(row) : { cwd: worker.cwd ?? home };
     const place = { tab: "herd", direction: asked.direction };
-    const plan = { model, effort, args, ...workplace, place, writable: [folder], startMs: asked["start-timeout"] };
+    const plan = {
+      model,
+      effort,
+      args,
+      ...workplace,
+      place,
+      writable: [folder],
+      startMs: asked["start-timeout"],
+    };
     const { posture } = await launch(crew, worker, plan);
     const turn = { folder, key: identity.key, text: said, note: noteFor(job) };
     const begun = await beginTurn(crew, worker, turn, { resend: asked.resend });
@@ -115,15 +138,16 @@ async function spawn(asked: Asked, mode: "assign" | "handoff"): Promise<Reply> {
     const envelope = await followThrough(crew, job, begun, { identity, timeout, lines: asked.lines });
     return answer({ ...envelope, posture, note: note ?? sharingNote(crew, job) });
   } catch (error) {
-    const attempt = latestAttempt(crew.ledger, worker);
-    if (attempt && !attempt.held) identity.keepOpen();
+    // Once a worker may have begun, its pane and its worktree are no longer ours to take back.
+    if (job.attempt || latestDelivery(crew.ledger, worker)?.entered) identity.keepOpen();
     else await caught(() => retire(crew, worker).then(() => takeBackWorktree(row)));
     mirror(crew.ledger, home);
     throw error;
   }
 }
 
-const NOTES = "A dialog at start-up gives status blocked and exit 3. The brief is held, and goes out on the next collect or watch after a person has answered.";
+const NOTES =
+  "A dialog at start-up gives status blocked and exit 3. The brief is held, and goes out on the next collect or watch after a person has answered.";
 
 export const ASSIGN: Command = command({
   name: "assign",
