@@ -1,0 +1,147 @@
+import type { Finding, Report, Severity } from "../../briefs/report.ts";
+import { sameCommit } from "../../briefs/report-fields.ts";
+import { head, oneLine } from "../../cli/text.ts";
+import type { Ci } from "../../git/ci.ts";
+
+export const GATED_ROLES = ["developer", "reviewer", "tester"] as const;
+export type GatedRole = (typeof GATED_ROLES)[number];
+
+export interface Condition {
+  name: GatedRole | "tip" | "checks" | "ci";
+  /** `skipped`: there is nothing to hold the commit to, or no commit yet to hold to it. */
+  state: "met" | "unmet" | "pending" | "skipped";
+  reason: string;
+  /** The end of what failed. */
+  log?: string;
+  /** The report, or the whole log. */
+  path?: string;
+}
+
+/** A role's report, and what the ledger knows of it. */
+export interface Testimony {
+  path: string | undefined;
+  /** Undefined, with `absence`, when there is no whole report. */
+  report: Report | undefined;
+  absence?: string;
+  /** Undefined when no brief on record asked for this report. */
+  writer: { name: string; isAuthor: boolean } | undefined;
+  /** The lead's labels, by finding number. */
+  labels: Map<number, Severity>;
+}
+
+export type Testimonies = Record<GatedRole, Testimony>;
+
+const MODES = { developer: undefined, reviewer: "B", tester: "C" };
+const ITEMS_QUOTED = 5;
+
+const quote = (text: string): string => `"${oneLine(head(text, 200))}"`;
+
+function listed(what: string, items: string[]): string | false {
+  const more = items.length > ITEMS_QUOTED ? `, and ${items.length - ITEMS_QUOTED} more` : "";
+  return items.length > 0 && `${what}: ${items.slice(0, ITEMS_QUOTED).join(", ")}${more}`;
+}
+
+/** The findings, with the lead's labels in place of the worker's. */
+export function findingsIn({ report, labels }: Testimony): Finding[] {
+  return (report?.findings ?? []).map((each) => ({ ...each, label: labels.get(each.number) ?? each.label }));
+}
+
+function commitIn({ report }: Testimony): string | undefined {
+  return report?.sha === "none" ? undefined : report?.sha;
+}
+
+function flawsOfSubject(
+  role: GatedRole,
+  report: Report,
+  branch: string,
+  built: string | undefined,
+): (string | false)[] {
+  const { mode, sha } = report;
+  const wanted = MODES[role];
+  const names = [branch, `origin/${branch}`, `refs/heads/${branch}`, undefined];
+  return [
+    (report.role ?? role) !== role && `Its Role is ${report.role}`,
+    Boolean(wanted && mode && mode !== wanted) &&
+      `It is Mode ${mode}, and only Mode ${wanted} gates a release`,
+    !names.includes(report.branch) && `It is about the branch ${report.branch}, not ${branch}`,
+    sha === "none"
+      ? "It names no commit"
+      : Boolean(sha && built && !sameCommit(sha, built)) &&
+        `It names ${sha}, and the developer's report ${built}`,
+  ];
+}
+
+function flawsOfResult(role: GatedRole, report: Report, findings: Finding[]): (string | false)[] {
+  const blocking = findings.filter(({ label }) => label === "blocking");
+  // A failure that its findings explain stands or falls with their labels.
+  const isExplained = report.findings.some(({ label }) => label === "blocking") || report.unmet.length > 0;
+  return [
+    report.blocked !== undefined && `It is BLOCKED: ${quote(report.blocked)}`,
+    listed(
+      "Blocking",
+      blocking.map(({ number, text }) => `finding ${number} ${quote(text)}`),
+    ),
+    listed("Unmet", report.unmet.map(quote)),
+    report.verdict === "fail" && !isExplained && "Its verdict is fail",
+    role === "tester" &&
+      report.met.length + report.unmet.length === 0 &&
+      "It marks no acceptance criterion as met",
+    role === "tester" && !report.gates && "It lists no gate that was run",
+  ];
+}
+
+function judgeReport(role: GatedRole, testimonies: Testimonies, branch: string): Condition {
+  const testimony = testimonies[role];
+  const { path, report, writer } = testimony;
+  if (!report) return { name: role, state: "unmet", reason: testimony.absence ?? "There is no report", path };
+  const flaws = [
+    ...report.problems,
+    ...flawsOfSubject(role, report, branch, commitIn(testimonies.developer)),
+    ...flawsOfResult(role, report, findingsIn(testimony)),
+    !writer && "No brief on record asked for this report, so its writer is unknown",
+    role !== "developer" && writer?.isAuthor && `${writer.name} wrote it, and is an author of ${branch}`,
+  ].filter(Boolean);
+  if (flaws.length > 0) return { name: role, state: "unmet", reason: flaws.join(". "), path };
+  const did = {
+    developer: `pushed ${report.sha} to ${branch}`,
+    reviewer: `reviewed ${report.sha}, and no finding is blocking`,
+    tester: `verified ${report.sha}, with the gates run and every criterion met`,
+  };
+  return { name: role, state: "met", reason: `${writer?.name} ${did[role]}`, path };
+}
+
+function judgeTip(testimonies: Testimonies, branch: string, tip: string | undefined): Condition {
+  if (!tip) return { name: "tip", state: "unmet", reason: `origin has no branch ${branch}` };
+  const named = [...new Set(GATED_ROLES.flatMap((role) => commitIn(testimonies[role]) ?? []))];
+  const others = named.filter((sha) => !tip.startsWith(sha));
+  const at = `origin/${branch} is at ${tip}`;
+  if (named.length === 0) return { name: "tip", state: "unmet", reason: `${at}, which no report names` };
+  if (others.length > 0)
+    return { name: "tip", state: "unmet", reason: `${at}, not at the reported ${others.join(" or ")}` };
+  return { name: "tip", state: "met", reason: `${at}, the reported commit` };
+}
+
+/** The round's four conditions. */
+export function judgeRound(testimonies: Testimonies, branch: string, tip: string | undefined): Condition[] {
+  return [
+    ...GATED_ROLES.map((role) => judgeReport(role, testimonies, branch)),
+    judgeTip(testimonies, branch, tip),
+  ];
+}
+
+const CI_STATES = {
+  none: "skipped",
+  green: "met",
+  pending: "pending",
+  red: "unmet",
+  stale: "unmet",
+} as const;
+
+export function ciCondition({ state, reason, log }: Ci): Condition {
+  return { name: "ci", state: CI_STATES[state], reason, log };
+}
+
+export function decide(conditions: Condition[]): "open" | "shut" | "pending" {
+  const has = (wanted: Condition["state"]): boolean => conditions.some(({ state }) => state === wanted);
+  return has("unmet") ? "shut" : has("pending") ? "pending" : "open";
+}

@@ -1,0 +1,140 @@
+import { resolve } from "node:path";
+import { readReport } from "../../briefs/report.ts";
+import { type Command, command } from "../../cli/command.ts";
+import {
+  defaulted,
+  duration,
+  matching,
+  type Option,
+  optional,
+  repeated,
+  text,
+  toggle,
+  type Values,
+} from "../../cli/options.ts";
+import { usageFault } from "../../cli/parse.ts";
+import { selfLine } from "../../cli/shell.ts";
+import { head } from "../../cli/text.ts";
+import { until } from "../../cli/until.ts";
+import { awakeClock } from "../../crew/awake-clock.ts";
+import { DEFAULT_WAIT } from "../../crew/watch.ts";
+import { requireRepository } from "../../git/git.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { carried, LEAD_OPTIONS, openStore } from "../lead.ts";
+import { haveChecksEnded } from "./checks.ts";
+import { GATED_ROLES } from "./decision.ts";
+import { type Gate, type GateRequest, gate } from "./gate.ts";
+import { loggedRelabels, logRelabels } from "./relabels.ts";
+
+const TITLE = "teamlead.sh gate";
+const EXITS = { open: 0, shut: 3, pending: 4 };
+const GITHUB_POLL_MS = 5000;
+const FINDINGS_SHOWN = 30;
+const FINDING_CHARACTERS = 500;
+
+const report = (role: string): Option<string | undefined> =>
+  optional(text("FILE", `The ${role}'s report, in place of that of the last ${role} briefed on the branch`));
+
+const OPTIONS = {
+  branch: optional(
+    matching(
+      "NAME",
+      /^[^\s-]\S*$/,
+      "a branch's name",
+      "The branch; without it, the one in --developer's report",
+    ),
+  ),
+  repo: defaulted(text("DIR", "The shared checkout"), "."),
+  developer: report("developer"),
+  reviewer: report("reviewer"),
+  tester: report("tester"),
+  relabel: repeated(
+    matching(
+      "ROLE:N=LABEL",
+      /^(?:developer|reviewer|tester):[1-9]\d*=(?:blocking|advisory)$/,
+      "a form such as reviewer:2=advisory",
+      "Make a report's Nth finding blocking or advisory, from now on",
+    ),
+  ),
+  reason: optional(text("WORDS", "Why the findings are relabelled; it is logged")),
+  "rerun-checks": toggle("Run the repository's checks again, if they failed on this commit"),
+  wait: toggle("Wait while the gate is pending"),
+  timeout: defaulted(duration("s", "How long --wait waits"), DEFAULT_WAIT),
+  ...LEAD_OPTIONS,
+};
+
+type Flags = Values<typeof OPTIONS>;
+
+function requestOf(flags: Flags): GateRequest {
+  const { developer, reviewer, tester } = flags;
+  const branch = flags.branch ?? (developer && readReport(developer).branch?.replace(/^origin\//, ""));
+  if (!branch)
+    throw usageFault(TITLE, developer ? `"${developer}" names no branch: give --branch` : "Missing --branch");
+  if (flags.relabel.length > 0 && !flags.reason) throw usageFault(TITLE, "--relabel needs a --reason");
+  return { checkout: requireRepository(flags.repo).top, branch, reports: { developer, reviewer, tester } };
+}
+
+async function settle(ledger: Ledger, request: GateRequest, first: Gate, timeoutMs: number): Promise<Gate> {
+  const clock = awakeClock(2 * GITHUB_POLL_MS);
+  let result = first;
+  while (result.state === "pending" && clock() < timeoutMs) {
+    const { sha = "", conditions } = result;
+    const isChecking = conditions.some(({ name, state }) => name === "checks" && state === "pending");
+    await until(
+      Math.min(GITHUB_POLL_MS, timeoutMs - clock()),
+      () => isChecking && haveChecksEnded(request.checkout, sha),
+    );
+    result = await gate(ledger, request);
+  }
+  return result;
+}
+
+function nextAfter(
+  { state, sha, conditions }: Gate,
+  flags: Flags,
+  { checkout, branch }: GateRequest,
+): string {
+  const reports = GATED_ROLES.flatMap((role) => (flags[role] ? [`--${role}`, resolve(flags[role])] : []));
+  const again = (flag: string): string =>
+    selfLine("gate", "--repo", checkout, "--branch", branch, ...reports, ...carried(flags), flag);
+  const unmet = conditions.flatMap((each) => (each.state === "unmet" ? each.name : []));
+  if (state === "pending") return again("--wait");
+  if (state === "open")
+    return `Brief the release with SHA ${sha}, so that the merge is pinned to that commit`;
+  if (unmet.join() === "checks")
+    return `Send the log to the developer in a fix round. If the cause is not in the commit: ${again("--rerun-checks")}`;
+  return `Put right what is unmet (${unmet.join(", ")}). A new commit needs a new review and a new verification`;
+}
+
+export const GATE_COMMAND: Command = command({
+  name: "gate",
+  summary:
+    "Decide from the reports, the remote, the repository's checks and CI whether a branch may be released",
+  options: OPTIONS,
+  notes: "Exit 0: open. 1: usage or a precondition. 2: git or GitHub could not answer. 3: shut. 4: pending.",
+  exits: { usage: 1, precondition: 1, invalid: 1, tool: 2 },
+  async run(flags) {
+    const { ledger } = openStore(flags);
+    const round = requestOf(flags);
+    logRelabels(ledger, round, flags.relabel, flags.reason ?? "");
+    const request = { ...round, relabels: loggedRelabels(ledger, round) };
+    const first = await gate(ledger, { ...request, rerun: flags["rerun-checks"] });
+    const result = await settle(ledger, request, first, flags.wait ? flags.timeout : 0);
+    const { state, sha = null, conditions, findings } = result;
+    const shown = findings
+      .slice(0, FINDINGS_SHOWN)
+      .map((each) => ({ ...each, text: head(each.text, FINDING_CHARACTERS) }));
+    const json = {
+      ok: state === "open",
+      state,
+      branch: request.branch,
+      sha,
+      conditions,
+      findings: shown,
+      findings_not_shown: findings.length - shown.length || undefined,
+      relabelled: request.relabels,
+      next: nextAfter(result, flags, request),
+    };
+    return { json, exit: EXITS[state] };
+  },
+});

@@ -1,0 +1,72 @@
+import type { Finding } from "../../briefs/report.ts";
+import { readCi } from "../../git/ci.ts";
+import { remoteTip, slugOf } from "../../git/hosting.ts";
+import { pullsOf } from "../../git/pull-request.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { checksCondition, startChecks } from "./checks.ts";
+import {
+  type Condition,
+  ciCondition,
+  decide,
+  findingsIn,
+  GATED_ROLES,
+  type GatedRole,
+  judgeRound,
+} from "./decision.ts";
+import { gatherTestimonies, type Round } from "./testimony.ts";
+
+export interface GateRequest extends Round {
+  checkout: string;
+  /** Run checks that failed once more. */
+  rerun?: boolean;
+}
+
+export interface Gate {
+  state: "open" | "shut" | "pending";
+  /** The branch's tip on the remote. Only an open gate vouches for it. */
+  sha: string | undefined;
+  conditions: Condition[];
+  findings: (Finding & { role: GatedRole })[];
+}
+
+async function judgeCommit(
+  request: GateRequest,
+  slug: string | undefined,
+  sha: string,
+  mayOpen: boolean,
+): Promise<Condition[]> {
+  const { checkout, branch } = request;
+  // Checks run the commit's code, so not for a commit that the round has not passed.
+  if (mayOpen) startChecks(checkout, sha, request.rerun);
+  const ci: Condition = slug
+    ? ciCondition(await readCi({ checkout, slug, branch, sha }, pullsOf(slug, branch)))
+    : {
+        name: "ci",
+        state: "skipped",
+        reason: "The origin is not on GitHub (or on GH_HOST), so no CI was read",
+      };
+  return [await checksCondition(checkout, sha), ci];
+}
+
+/** Decides from the reports, the remote, the repository's checks and CI. Throws when git or GitHub cannot answer. */
+export async function gate(ledger: Ledger, request: GateRequest): Promise<Gate> {
+  const { checkout, branch } = request;
+  const slug = await slugOf(checkout);
+  const sha = await remoteTip(checkout, branch);
+  const testimonies = gatherTestimonies(ledger, request);
+  const round = judgeRound(testimonies, branch, sha);
+  const isReported = round.some(({ name, state }) => name === "tip" && state === "met");
+  const skipped = { state: "skipped", reason: "The reports and the remote name no one commit" } as const;
+  const commit: Condition[] =
+    sha && isReported
+      ? await judgeCommit(request, slug, sha, decide(round) === "open")
+      : [
+          { name: "checks", ...skipped },
+          { name: "ci", ...skipped },
+        ];
+  const conditions = [...round, ...commit];
+  const findings = GATED_ROLES.flatMap((role) =>
+    findingsIn(testimonies[role]).map((each) => ({ role, ...each })),
+  );
+  return { state: decide(conditions), sha, conditions, findings };
+}

@@ -1,0 +1,72 @@
+import { appendFileSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { caught, Fault } from "../../cli/fault.ts";
+import { runLogged } from "../../cli/logged.ts";
+import { canonical } from "../../cli/paths.ts";
+import { fetchCommit } from "../../git/ci.ts";
+import { requireRepository, tryGit } from "../../git/git.ts";
+import { provision, withWorktrees } from "../../git/provision.ts";
+import { withLock } from "../../ledger/lock.ts";
+import { type CheckRun, lockOf, logIn, readRun, writeRun } from "./check-run.ts";
+
+type Result = NonNullable<CheckRun["result"]>;
+
+/** Longer than a gate holds the lock to look. Whoever holds it for longer is another runner. */
+const PATIENCE_MS = 10_000;
+
+async function check(
+  { checkout, sha, checks, timeoutMs }: CheckRun,
+  path: string,
+  log: string,
+): Promise<Result> {
+  await fetchCommit(checkout, sha);
+  await provision(requireRepository(checkout), { path, branch: undefined, base: sha }, { log });
+  const deadline = performance.now() + timeoutMs;
+  for (const command of checks) {
+    const { exit, timedOut } = await runLogged(command, path, log, Math.max(1, deadline - performance.now()));
+    const problem = timedOut
+      ? `was stopped at the limit of ${timeoutMs / 1000} s`
+      : `failed with exit ${exit}`;
+    if (exit !== 0) return { state: "failed", reason: `\`${command}\` ${problem} on ${sha}` };
+  }
+  return {
+    state: "passed",
+    reason: `${checks.map((command) => `\`${command}\``).join(", ")} passed on ${sha}`,
+  };
+}
+
+/** Nobody works in these checkouts, so whatever they hold can go, a dead runner's half-made one included. */
+async function discard({ checkout }: CheckRun, paths: string[]): Promise<void> {
+  for (const path of paths.filter(existsSync)) {
+    await withWorktrees(requireRepository(checkout), () =>
+      tryGit(checkout, ["worktree", "remove", "-f", "-f", path]),
+    );
+  }
+}
+
+/** The detached process: runs the checks that `folder` describes, unless they have a result. */
+export function runChecks(folder: string): Promise<void> {
+  const job = async (): Promise<void> => {
+    const found = readRun(folder);
+    if (!found || found.result) return;
+    const run = { ...found, starts: found.starts + 1 };
+    writeRun(folder, run);
+    const log = logIn(folder);
+    appendFileSync(log, `# Checks of ${run.sha}, start ${run.starts}\n`, { mode: 0o600 });
+    // What a dead runner started may still be writing to its checkout, so each start has its own.
+    const paths = Array.from({ length: run.starts }, (_, at) =>
+      canonical(join(folder, `checkout-${at + 1}`)),
+    );
+    const ended = await caught(async () => {
+      await discard(run, paths);
+      return await check(run, paths.at(-1) ?? "", log);
+    });
+    await caught(() => discard(run, paths));
+    const result: Result =
+      ended instanceof Fault
+        ? { state: ended.code === "setup_failed" ? "failed" : "broken", reason: ended.message }
+        : ended;
+    writeRun(folder, { ...run, result });
+  };
+  return withLock(lockOf(folder), job, PATIENCE_MS);
+}

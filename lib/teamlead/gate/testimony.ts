@@ -1,0 +1,63 @@
+import { existsSync } from "node:fs";
+import { readReport, type Severity } from "../../briefs/report.ts";
+import { canonical } from "../../cli/paths.ts";
+import { reportOf } from "../../crew/brief.ts";
+import { type Attempt, attemptForReport } from "../../ledger/attempts.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { workerById } from "../../ledger/workers.ts";
+import { authorsOf, latestOn } from "./authors.ts";
+import type { GatedRole, Testimonies, Testimony } from "./decision.ts";
+
+export interface Relabelling {
+  /** The report's path, and the finding's number in it. */
+  report: string;
+  finding: number;
+  label: Severity;
+}
+
+export interface Round {
+  branch: string;
+  /** A role without a path here has the report of its last brief on the branch. */
+  reports?: Partial<Record<GatedRole, string>>;
+  relabels?: Relabelling[];
+}
+
+export function reportPathOf(ledger: Ledger, round: Round, role: GatedRole): string | undefined {
+  const path = round.reports?.[role] ?? latestOn(ledger, round.branch, role)?.report;
+  return path ? canonical(path) : undefined;
+}
+
+function whyAbsent(path: string, attempt: Attempt | undefined): string | undefined {
+  if (!existsSync(path)) return "The report has not been written";
+  if (!attempt) return undefined;
+  const file = reportOf(attempt);
+  if (!file) return "The report is empty, or older than the brief that asked for it";
+  const isWhole =
+    file.sealed || (attempt.state === "completed" && file.modifiedAt <= (attempt.closed_at ?? 0));
+  return isWhole ? undefined : `The report may not be whole: its last line is not "${attempt.seal}"`;
+}
+
+export function gatherTestimonies(ledger: Ledger, round: Round): Testimonies {
+  const { branch, relabels = [] } = round;
+  const built = reportPathOf(ledger, round, "developer");
+  const authors = authorsOf(ledger, branch, built ? attemptForReport(ledger, built)?.worker_id : null);
+  const testimonyOf = (role: GatedRole): Testimony => {
+    const path = reportPathOf(ledger, round, role);
+    const attempt = path ? attemptForReport(ledger, path) : undefined;
+    const worker = attempt && workerById(ledger, attempt.worker_id);
+    const absence = path ? whyAbsent(path, attempt) : `No ${role} has been briefed on ${branch}`;
+    const own = relabels.filter(({ report }) => canonical(report) === path);
+    return {
+      path,
+      absence,
+      report: path && !absence ? readReport(path) : undefined,
+      writer: worker && { name: worker.name, isAuthor: authors.some(({ id }) => id === worker.id) },
+      labels: new Map(own.map(({ finding, label }) => [finding, label])),
+    };
+  };
+  return {
+    developer: testimonyOf("developer"),
+    reviewer: testimonyOf("reviewer"),
+    tester: testimonyOf("tester"),
+  };
+}
