@@ -91,7 +91,7 @@ export async function measureWorkers(
   async function measure({ sight, subscriber }: Found): Promise<Partial<Measured>> {
     const { worker, profile, status, view } = sight;
     const isFresh = await readPassively(subscriber);
-    if (status === "working" || status === "blocked") return { skipped: true };
+    if (status === "working" || status === "blocked" || sight.shell) return { skipped: true };
     // The key that closes a usage screen is also the one that stops Claude Code continuing at the reset.
     const awaitsReset = view.limit && quotaWith(crew, subscriber, [], Date.now()).pct === 0;
     if (isFresh || awaitsReset || !profile.usage) return {};

@@ -10,7 +10,7 @@ import { type Limits, readingsOfLimits } from "./codex-limits.ts";
 import { newestReadings, type Reading } from "./reading.ts";
 
 const ARGUMENTS = ["-s", "read-only", "-a", "never", "app-server"];
-const DEADLINE_MS = 4000;
+const DEADLINE_MS = 8000;
 
 const maybeText = v.nullish(v.string());
 const maybeNumber = v.nullish(v.number());

@@ -18,7 +18,7 @@ import { selfLine } from "../../cli/shell.ts";
 import { ownWorkers } from "../../crew/crew.ts";
 import { MEASURE_DEFAULTS } from "../../crew/measure.ts";
 import { findCaller } from "../../herdr/caller.ts";
-import { carried, LEAD_OPTIONS, openLead, openStore } from "../lead.ts";
+import { carried, LEAD_OPTIONS, NOW, openLead, openStore } from "../lead.ts";
 import { adopt, currentTeam } from "../members.ts";
 import { measureTeam } from "./measure.ts";
 import { planAmong, planSeats } from "./plan.ts";
@@ -57,14 +57,7 @@ const measure = command({
     ),
     "composer-settle": optional(duration("s", "How long the typed command may take to show in the composer")),
     "allow-recovery": toggle("Delete a draft that is in the composer, where the CLI has a safe key for that"),
-    now: optional({
-      value: "ISO",
-      help: "The time to record as measured_at",
-      schema: v.pipe(
-        v.string(),
-        v.check((typed) => !Number.isNaN(Date.parse(typed)), "expected an ISO 8601 time"),
-      ),
-    }),
+    now: NOW,
     ...LEAD_OPTIONS,
   },
   notes:
