@@ -79,17 +79,17 @@ function record(crew: Crew, session: Session, candidate: Candidate, origin: Work
   return enlist(crew, session, { agent, name, origin: origin === "found" ? "found" : "adopted" });
 }
 
-/** Recording a newcomer retires the worker that bore its name, so that one's open work is never dropped unasked. */
+/** Recording a newcomer retires the worker that bore its name, so what recovery needs is never dropped unasked. */
 function member(crew: Crew, { session }: Survey, candidate: Candidate, flags: StoreFlags): Worker {
   const { name, worker, predecessor, origin = "found" } = candidate;
   const former = worker ? undefined : (predecessor ?? ownWorkers(crew).find((each) => each.name === name));
-  if (former && latestAttempt(crew.ledger, former)?.state === "open") {
+  if (former && (former.origin === "owned" || latestAttempt(crew.ledger, former)?.state === "open")) {
     const recovers = siblingLine("teamlead.sh", "task", "recover", ...carried(flags));
     throw new Fault(
       "worker_replaced",
-      `${name} is not the agent that was given ${former.name}'s open brief`,
+      `${name} is not the agent that this lead launched or briefed as ${former.name}`,
       {
-        next: `After a Herdr restart: ${recovers}. To drop that brief and use this agent: ${adoptLine(flags, [name])}`,
+        next: `After a Herdr restart: ${recovers}. To use this agent instead, dropping any open brief: ${adoptLine(flags, [name])}`,
       },
     );
   }

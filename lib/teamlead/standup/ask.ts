@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import question from "../../../templates/standup.md" with { type: "text" };
 import { freeze } from "../../briefs/freeze.ts";
+import { pointerTo } from "../../briefs/pointer.ts";
 import { sealFor } from "../../briefs/report-file.ts";
 import { fill } from "../../briefs/template.ts";
 import { Fault } from "../../cli/fault.ts";
@@ -40,7 +41,7 @@ export function ask(crew: Crew, worker: Worker, folder: string | undefined): Pro
     const path = stands?.key.slice(KEY.length) ?? freshPath(crew, worker, folder);
     const asked = path.replace(/\.md$/, "-question.md");
     freeze(asked, fill(question, { REPORT: path }).text);
-    const line = `Standup from the team lead. Read ${asked} and answer it.`;
+    const line = pointerTo(asked, "Standup from the team lead.");
     await deliver(crew, worker, { key: KEY + path, line }, sight);
     return { worker, attempt: undefined, report: { path, seal: sealFor(path) }, owesReport: true };
   });

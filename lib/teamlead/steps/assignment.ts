@@ -1,4 +1,5 @@
 import { frozenPath } from "../../briefs/freeze.ts";
+import { pointerTo } from "../../briefs/pointer.ts";
 import { reportNamedIn, sealFor } from "../../briefs/report-file.ts";
 import { canonical } from "../../cli/paths.ts";
 import type { Brief } from "../../crew/brief.ts";
@@ -21,7 +22,7 @@ export function assignmentBrief({ role, common, brief, folder, task, branch }: A
   return {
     content,
     path,
-    line: `New assignment from the team lead. You are the ${role.toUpperCase()}. Read ${path} and do what it says.`,
+    line: pointerTo(path, `New assignment from the team lead. You are the ${role.toUpperCase()}.`),
     report: report && canonical(report),
     seal: report && sealFor(report),
     task,

@@ -15,15 +15,8 @@ export const ALWAYS_ACCEPTED = [
   "SHA",
 ];
 
-/** Each role's modes with their phase. The first is the default, or the first of the phase that was given. */
-const MODES: Record<string, Record<string, string>> = {
-  developer: { implement: "1", fix: "1" },
-  reviewer: { B: "2", A: "1" },
-  tester: { C: "2", A: "1", B: "1" },
-  release: { whole: "release", open: "release", merge: "release" },
-};
-
-const isJudge = (role: string): boolean => role === "reviewer" || role === "tester";
+/** Each mode with its phase. The first is the default, or the first of the phase that was given. */
+const JUDGES_MODES = { reviewer: { B: "2", A: "1" }, tester: { C: "2", A: "1", B: "1" } };
 
 export function invalidValues(problem: string): Fault {
   return new Fault("invalid_values", `${problem}; nothing was written`, {
@@ -39,15 +32,8 @@ function oneOf(key: string, given: string, choices: string[]): string {
   throw invalidValues(`${key} is "${given}", not one of ${choices.join(", ")}`);
 }
 
-function modeAndPhase(role: string, values: BriefValues): BriefValues {
-  const modes = MODES[role];
-  if (!modes) return {};
+function judgesMode(role: string, modes: Record<string, string>, values: BriefValues): BriefValues {
   const names = Object.keys(modes);
-  if (!isJudge(role)) {
-    const implied = role === "developer" && values.FINDINGS ? "fix" : names[0];
-    const MODE = oneOf(`The ${role}'s MODE`, values.MODE || implied || "", names);
-    return { MODE, PHASE: values.PHASE || (modes[MODE] ?? "") };
-  }
   const phase = values.PHASE && oneOf(`The ${role}'s PHASE`, values.PHASE, ["1", "2"]);
   // With no MODE to fill, leads have written the mode into ISSUE.
   const asked = values.MODE || /\b[Mm]ode ([ABC])\b/.exec(values.ISSUE ?? "")?.[1];
@@ -57,6 +43,22 @@ function modeAndPhase(role: string, values: BriefValues): BriefValues {
   if (phase && phase !== PHASE)
     throw invalidValues(`The ${role}'s Mode ${MODE} is not part of Phase ${phase}`);
   return { MODE, PHASE };
+}
+
+function modeAndPhase(role: string, values: BriefValues): BriefValues {
+  const { MODE, PHASE, FINDINGS } = values;
+  if (role === "reviewer" || role === "tester") return judgesMode(role, JUDGES_MODES[role], values);
+  if (role === "developer") {
+    const fixes = MODE ? /fix/i.test(MODE) : Boolean(FINDINGS);
+    return { MODE: fixes ? "fix" : "implement", PHASE: PHASE ?? "1" };
+  }
+  if (role !== "release") return {};
+  const half = oneOf("The release's MODE", MODE?.replace(/^release$/i, "") || "whole", [
+    "whole",
+    "open",
+    "merge",
+  ]);
+  return { MODE: half, PHASE: "release" };
 }
 
 /** A blank is no value for a key that a worker cannot do without. */

@@ -1,0 +1,49 @@
+import { existsSync } from "node:fs";
+import { type Program, script } from "../../cli/command.ts";
+import { Fault } from "../../cli/fault.ts";
+import { optional, positional, text, toggle } from "../../cli/options.ts";
+import { commitOf, requireRepository } from "../../git/git.ts";
+import { defaultBase, fetchOrigin, originUrl } from "../../git/origin.ts";
+import { provision, withWorktrees } from "../../git/provision.ts";
+import { checkBranchName, placeInRoot } from "./worktree-place.ts";
+
+/** The pushed tip; or, for a branch that was never pushed or a SHA, the name itself. */
+async function tipOf(top: string, branch: string): Promise<string> {
+  return (await commitOf(top, `refs/remotes/origin/${branch}`)) ? `origin/${branch}` : branch;
+}
+
+export const PROVISION_WORKTREE: Program = script({
+  name: "provision-worktree.sh",
+  summary: "Make the worktree that a brief names, and run the repository's setup in it.",
+  options: {
+    "shared-checkout": positional(text("DIR", "The checkout to branch from")),
+    branch: positional(text("BRANCH", "<type>/<words-with-hyphens> or <type>-<number>")),
+    "worktree-path": positional(text("DIR", "Below $WORKTREE_ROOT (default: ~/.worktrees)")),
+    "base-ref": positional(
+      optional(text("REF", "Where a new branch starts (default: origin's default branch)")),
+    ),
+    detach: toggle("Check out no branch, but the commit <base-ref> (default: the branch's pushed tip)"),
+  },
+  notes:
+    "A branch that exists is never reset.\nExit 0: created, attached or already-provisioned. 1: a bad name, path or ref. 2: git or the setup failed, or the path holds something else.",
+  exits: { usage: 1, precondition: 1, invalid: 1, tool: 2 },
+  async run(flags) {
+    const { "shared-checkout": checkout, branch, detach } = flags;
+    if (!detach) checkBranchName(branch);
+    const path = placeInRoot(flags["worktree-path"]);
+    if (!existsSync(checkout)) {
+      throw new Fault("not_a_repository", `"${checkout}" does not exist`, {
+        next: "Give the path of a git checkout",
+      });
+    }
+    const repository = requireRepository(checkout);
+    const { top } = repository;
+    await originUrl(top);
+    // Two fetches at once fight over the refs that both update.
+    await withWorktrees(repository, () => fetchOrigin(top));
+    const base = flags["base-ref"] ?? (await (detach ? tipOf(top, branch) : defaultBase(top)));
+    const state = await provision(repository, { path, branch: detach ? undefined : branch, base });
+    const sha = await commitOf(path, "HEAD");
+    return { json: { path, branch, base_ref: base, state, detached: detach, sha } };
+  },
+});
