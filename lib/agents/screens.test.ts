@@ -1,0 +1,91 @@
+import { expect, test } from "bun:test";
+import { existsSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { factsOf } from "./explain.ts";
+import { builtInProfile } from "./registry.ts";
+import { readScreen } from "./view.ts";
+
+const SCREENS = join(import.meta.dir, "../../fixtures/screens");
+const CAPTURES = [...new Bun.Glob("**/*.ansi").scanSync(SCREENS)].sort();
+
+const AT_REST = {
+  composer: "",
+  dialog: false,
+  working: false,
+  background: false,
+  limit: false,
+  started: true,
+  fresh: false,
+};
+const NO_COMPOSER = { composer: null, started: false };
+const DIALOG = { ...NO_COMPOSER, dialog: true };
+const typed = (composer) => ({ composer, fresh: true });
+
+/** By `kind/state`, how a screen differs from one at rest after a turn. The first row that fits decides. */
+const STATES = [
+  [/^codex\/empty-after-c-c$|\/first-run-offline-exit$|\/killed-shell-is-back$/, NO_COMPOSER],
+  [
+    /\/(?:after-clear|after-new|idle-empty|idle-bypass|worktree-of-trusted|empty-after-c-c)$/,
+    { fresh: true },
+  ],
+  [/\/starting-not-ready$/, { fresh: true, started: false }],
+  [/\/composer-typed$/, typed("please review the branch")],
+  [/\/composer-large-paste$/, typed(expect.stringMatching(/^\[paste.*\]$/i))],
+  [/\/composer-pasted-pointer$/, typed(expect.stringMatching(/^Read the brief at \/.*\n.* TAG1$/))],
+  [/\/unsent-/, typed(expect.stringMatching(/^(?:Read the brief .* now\.|TAG\d+ read \S+)$/))],
+  [/\/approval-after-paste$/, { dialog: true, composer: "stray TAG9" }],
+  [/\/(?:approval|trust|auto-mode-tool|bypass-warning|model-picker|new-dialog)$/, DIALOG],
+  // Codex's /usage, and Gemini's and pi's status, print into the transcript.
+  [/^codex\/usage-apikey$|^(?:gemini|pi)\/status$/, {}],
+  [/\/(?:usage|status)(?:-|$)/, DIALOG],
+  [/^(?:claude|pi)\/limit-429-apikey$/, { limit: true, working: true }],
+  [/^gemini\/limit-/, { ...DIALOG, limit: true }],
+  [/\/limit-/, { limit: true }],
+  // Enter steers Codex, so its answer is already there.
+  [/^codex\/midturn-slow-enter$/, {}],
+  [/^codex\/midturn-slowtool-enter$/, { background: true }],
+  [/^codex\/midturn-slowtool-tab$/, { background: true, working: true }],
+  [/\/(?:working|midturn-|clear-midturn)/, { working: true }],
+  [/\/(?:finished-report|idle-|approval-declined|interrupted-|empty-after-|statusline)/, {}],
+];
+
+/** Percentages used. Any other screen must give no reading. */
+const READINGS = [
+  [/\/(?:usage-subscription|usage)$|^codex\/status-apikey$/, [37, 62]],
+  [/-before-turn$|^claude\/usage-apikey$/, []],
+];
+
+const read = (file) => readFileSync(join(SCREENS, file), "utf8");
+const factsFile = (file) => file.replace(/\.ansi$/, ".json");
+const hasFacts = (file) => existsSync(join(SCREENS, factsFile(file)));
+
+test("there are captures of every CLI whose profile was checked", () => {
+  for (const kind of ["claude", "codex", "gemini", "pi"]) {
+    expect(CAPTURES.filter((file) => file.startsWith(`${kind}-`))).not.toBeEmpty();
+  }
+});
+
+for (const file of CAPTURES.filter(hasFacts)) {
+  test(`${file} is read as its saved facts say`, () => {
+    const { kind, shows } = JSON.parse(read(factsFile(file)));
+    expect(factsOf(readScreen(read(file), builtInProfile(kind).screen))).toEqual(shows);
+  });
+}
+
+for (const file of CAPTURES.filter((each) => !hasFacts(each))) {
+  test(`${file} is read as its name says`, () => {
+    const kind = /([a-z]+)-[\d.]+\/[^/]+$/.exec(file)?.[1];
+    const state = `${kind}/${basename(file).split(".")[0]}`;
+    const differences = STATES.find(([pattern]) => pattern.test(state))?.[1];
+    if (!differences) throw new Error(`Add a row to STATES for "${state}"`);
+
+    const { screen, usage } = builtInProfile(kind);
+    const view = readScreen(read(file), screen);
+    expect(factsOf(view)).toEqual({ ...AT_REST, ...differences });
+    expect(usage?.parse(view.lines)?.windows.map(({ usedPct }) => usedPct)).toEqual(
+      READINGS.find(([pattern]) => pattern.test(state))?.[1],
+    );
+    if (view.limit && usage) expect(view.limit.resets).toMatch(/^\d:\d\d ?[ap]m/i);
+    if (view.dialog !== null) expect(view.dialog).toMatch(/\p{L}{3}/u);
+  });
+}
