@@ -1,20 +1,34 @@
 import type { Attempt } from "../../ledger/attempts.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { Worker } from "../../ledger/workers.ts";
+import { DRIVER } from "../driver/tables.ts";
 import { GATE } from "./tables.ts";
+
+/** A branch's name can be used again: in another repository, or after its task was merged. */
+const OTHER_WORK = `SELECT report FROM driver_tasks CROSS JOIN driver_seats
+  WHERE task_id = driver_tasks.id AND branch = ?1
+    AND (lower(slug) != lower(?2) OR (state = 'finished' AND until = 'merge' AND pr_number IS NOT NULL))`;
 
 /**
  * Every worker that was briefed to develop the branch, since workers share one git identity. A worker that
  * was released and enlisted again has a new record, so its terminal and its name count too.
  */
-export function authorsOf(ledger: Ledger, branch: string, alsoWorker: number | null = null): Worker[] {
-  return ledger.use(GATE).all(
-    `SELECT DISTINCT same.* FROM workers author CROSS JOIN workers same
-     WHERE (author.id = ? OR author.id IN (SELECT worker_id FROM attempts WHERE branch = ? AND role LIKE '%developer%'))
+export function authorsOf(ledger: Ledger, branch: string, slug?: string, alsoWorker?: number): Worker[] {
+  return ledger
+    .use(GATE)
+    .use(DRIVER)
+    .all(
+      `SELECT DISTINCT same.* FROM workers author CROSS JOIN workers same
+     WHERE author.id IN (
+         SELECT worker_id FROM attempts
+         WHERE branch = ?1 AND role LIKE '%developer%' AND coalesce(report, '') NOT IN (${OTHER_WORK})
+         UNION SELECT ?3
+       )
        AND same.socket = author.socket AND (same.terminal_id = author.terminal_id OR same.name = author.name)`,
-    alsoWorker,
-    branch,
-  );
+      branch,
+      slug ?? null,
+      alsoWorker ?? null,
+    );
 }
 
 /** The last brief of one role on a branch. */

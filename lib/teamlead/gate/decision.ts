@@ -50,43 +50,42 @@ function commitIn({ report }: Testimony): string | undefined {
   return report?.sha === "none" ? undefined : report?.sha;
 }
 
-function flawsOfSubject(
+/** What makes a report no evidence about `built`, whatever it found. */
+export function flawsOfForm(
   role: GatedRole,
   report: Report,
   branch: string,
   built: string | undefined,
-): (string | false)[] {
-  const { mode, sha } = report;
+): string[] {
+  const { mode, sha, findings, met, unmet } = report;
   const wanted = MODES[role];
   const names = [branch, `origin/${branch}`, `refs/heads/${branch}`, undefined];
+  // A failure that its findings explain stands or falls with their labels.
+  const isExplained = findings.some(({ label }) => label === "blocking") || unmet.length > 0;
+  const hasTested = role === "tester" && report.blocked === undefined;
   return [
+    ...report.problems,
     (report.role ?? role) !== role && `Its Role is ${report.role}`,
-    Boolean(wanted && mode && mode !== wanted) &&
-      `It is Mode ${mode}, and only Mode ${wanted} gates a release`,
+    wanted && mode && mode !== wanted && `It is Mode ${mode}, and only Mode ${wanted} gates a release`,
     !names.includes(report.branch) && `It is about the branch ${report.branch}, not ${branch}`,
     sha === "none"
       ? "It names no commit"
-      : Boolean(sha && built && !sameCommit(sha, built)) &&
-        `It names ${sha}, and the developer's report ${built}`,
-  ];
+      : sha && built && !sameCommit(sha, built) && `It names ${sha}, and the developer pushed ${built}`,
+    report.verdict === "fail" && !isExplained && "Its verdict is fail, though it lists nothing blocking",
+    hasTested && met.length + unmet.length === 0 && "It marks no acceptance criterion as met or unmet",
+    hasTested && !report.gates && "It lists no gate that was run",
+  ].flatMap((flaw) => flaw || []);
 }
 
-function flawsOfResult(role: GatedRole, report: Report, findings: Finding[]): (string | false)[] {
+function flawsOfResult({ blocked, unmet }: Report, findings: Finding[]): (string | false)[] {
   const blocking = findings.filter(({ label }) => label === "blocking");
-  // A failure that its findings explain stands or falls with their labels.
-  const isExplained = report.findings.some(({ label }) => label === "blocking") || report.unmet.length > 0;
   return [
-    report.blocked !== undefined && `It is BLOCKED: ${quote(report.blocked)}`,
+    blocked !== undefined && `It is BLOCKED: ${quote(blocked)}`,
     listed(
       "Blocking",
       blocking.map(({ number, text }) => `finding ${number} ${quote(text)}`),
     ),
-    listed("Unmet", report.unmet.map(quote)),
-    report.verdict === "fail" && !isExplained && "Its verdict is fail",
-    role === "tester" &&
-      report.met.length + report.unmet.length === 0 &&
-      "It marks no acceptance criterion as met",
-    role === "tester" && !report.gates && "It lists no gate that was run",
+    listed("Unmet", unmet.map(quote)),
   ];
 }
 
@@ -95,9 +94,8 @@ function judgeReport(role: GatedRole, testimonies: Testimonies, branch: string):
   const { path, report, writer } = testimony;
   if (!report) return { name: role, state: "unmet", reason: testimony.absence ?? "There is no report", path };
   const flaws = [
-    ...report.problems,
-    ...flawsOfSubject(role, report, branch, commitIn(testimonies.developer)),
-    ...flawsOfResult(role, report, findingsIn(testimony)),
+    ...flawsOfForm(role, report, branch, commitIn(testimonies.developer)),
+    ...flawsOfResult(report, findingsIn(testimony)),
     !writer && "No brief on record asked for this report, so its writer is unknown",
     role !== "developer" && writer?.isAuthor && `${writer.name} wrote it, and is an author of ${branch}`,
   ].filter(Boolean);

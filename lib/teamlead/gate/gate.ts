@@ -53,7 +53,7 @@ export async function gate(ledger: Ledger, request: GateRequest): Promise<Gate> 
   const { checkout, branch } = request;
   const slug = await slugOf(checkout);
   const sha = await remoteTip(checkout, branch);
-  const testimonies = gatherTestimonies(ledger, request);
+  const testimonies = gatherTestimonies(ledger, request, slug);
   const round = judgeRound(testimonies, branch, sha);
   const isReported = round.some(({ name, state }) => name === "tip" && state === "met");
   const skipped = { state: "skipped", reason: "The reports and the remote name no one commit" } as const;

@@ -37,10 +37,15 @@ function whyAbsent(path: string, attempt: Attempt | undefined): string | undefin
   return isWhole ? undefined : `The report may not be whole: its last line is not "${attempt.seal}"`;
 }
 
-export function gatherTestimonies(ledger: Ledger, round: Round): Testimonies {
+export function gatherTestimonies(ledger: Ledger, round: Round, slug: string | undefined): Testimonies {
   const { branch, relabels = [] } = round;
   const built = reportPathOf(ledger, round, "developer");
-  const authors = authorsOf(ledger, branch, built ? attemptForReport(ledger, built)?.worker_id : null);
+  const authors = authorsOf(
+    ledger,
+    branch,
+    slug,
+    built ? attemptForReport(ledger, built)?.worker_id : undefined,
+  );
   const testimonyOf = (role: GatedRole): Testimony => {
     const path = reportPathOf(ledger, round, role);
     const attempt = path ? attemptForReport(ledger, path) : undefined;

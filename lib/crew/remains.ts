@@ -1,0 +1,83 @@
+import { readScreen } from "../agents/view.ts";
+import { canonical } from "../cli/paths.ts";
+import { until } from "../cli/until.ts";
+import type { Pane, Processes, Session } from "../herdr/schemas.ts";
+import { servingWorkers, type Worker } from "../ledger/workers.ts";
+import type { Crew } from "./crew.ts";
+import { profileOf } from "./profile-of.ts";
+import type { Remains } from "./rebinding.ts";
+import { launchedWith } from "./relaunch-command.ts";
+import { holdsForeground, isAtRest, onlyShell, statusOf } from "./status.ts";
+import { callerPane, paneOf } from "./survey.ts";
+
+export interface Found extends Remains {
+  pane: Pane;
+  pgid: number | null;
+  directory: string;
+}
+
+/** Herdr may be about to resume an agent by itself, and one that it has resumed needs a moment to draw. */
+const RESUMING_MS = 5000;
+
+export const holdsConversation = (pane: Pane, worker: Worker): boolean =>
+  worker.session !== null && pane.agent_session?.value === worker.session;
+
+/** Never the caller's pane, a lead's or another worker's. */
+async function likelyPane(crew: Crew, session: Session, worker: Worker): Promise<Pane | undefined> {
+  const others = servingWorkers(crew.ledger, worker.socket).filter(({ id }) => id !== worker.id);
+  const own = await callerPane(crew, session);
+  const free = session.panes.filter(
+    (pane) =>
+      pane.terminal_id !== own?.terminal_id &&
+      !others.some((other) => other.terminal_id === pane.terminal_id || other.lead === pane.pane_id),
+  );
+  return (
+    paneOf({ ...session, panes: free }, worker) ??
+    free.find((pane) => holdsConversation(pane, worker)) ??
+    free.find(
+      (pane) => pane.pane_id === worker.pane_id && !others.some((other) => holdsConversation(pane, other)),
+    )
+  );
+}
+
+async function examine(crew: Crew, worker: Worker, pane: Pane, processes: Processes): Promise<Found> {
+  const profile = profileOf(crew.settings, worker);
+  const isAgent = holdsForeground(processes, pane, profile);
+  const view = readScreen(isAgent ? await crew.herdr.screen(pane) : "", profile.screen);
+  const pgid = processes.foreground_process_group_id ?? null;
+  const flags = launchedWith(worker, profile).slice(1);
+  const hasFlags = processes.foreground_processes.some(({ argv }) =>
+    flags.every((flag) => argv.includes(flag)),
+  );
+  const directory = canonical(pane.foreground_cwd ?? pane.cwd ?? "/");
+  const isSameTerminal = pane.terminal_id === worker.terminal_id;
+  return {
+    pane,
+    pgid,
+    directory,
+    // In the worker's own terminal, any other agent is one that somebody started there.
+    isProven: isSameTerminal ? !isAgent : holdsConversation(pane, worker),
+    holds: isAgent ? "agent" : onlyShell(processes) ? "shell" : "other",
+    isInPlace: directory === canonical(worker.cwd ?? "/"),
+    lacksFlags: isAgent && pgid !== worker.pgid && !hasFlags,
+    isAtRest: isAtRest(statusOf(pane.agent_status, view)) && !view.composer && !view.background,
+  };
+}
+
+/** What is left of a worker that is not where the ledger says. It only reads. */
+export async function findRemains(crew: Crew, session: Session, worker: Worker): Promise<Found | undefined> {
+  const likely = await likelyPane(crew, session, worker);
+  if (!likely) return undefined;
+  let found: Found | undefined;
+  await until(RESUMING_MS, async () => {
+    const [pane, processes] = await Promise.all([
+      crew.herdr.pane(likely.pane_id),
+      crew.herdr.processes(likely.pane_id),
+    ]);
+    found =
+      pane.terminal_id === likely.terminal_id ? await examine(crew, worker, pane, processes) : undefined;
+    if (found?.holds === "agent") return found.isAtRest || pane.agent_status !== "unknown";
+    return found?.holds === "shell" ? !pane.agent : !found?.isProven;
+  });
+  return found;
+}

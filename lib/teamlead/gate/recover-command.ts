@@ -1,0 +1,124 @@
+import { type Command, command, type Reply } from "../../cli/command.ts";
+import { caught, Fault } from "../../cli/fault.ts";
+import { optional, text, toggle, type Values } from "../../cli/options.ts";
+import { redact } from "../../cli/redact.ts";
+import { selfLine } from "../../cli/shell.ts";
+import { type Crew, ownWorkers, serves } from "../../crew/crew.ts";
+import { takeOver } from "../../crew/enlist.ts";
+import { type Recovery, recover } from "../../crew/recover.ts";
+import { paneOf } from "../../crew/survey.ts";
+import { identityOf } from "../../git/repository.ts";
+import { servingWorkers } from "../../ledger/workers.ts";
+import { DRIVER, reservations } from "../driver/tables.ts";
+import { carried, LEAD_OPTIONS, openLead } from "../lead.ts";
+import { worktreeRoot } from "../steps/worktree-place.ts";
+
+const OPTIONS = {
+  yes: toggle("The user confirms that a pane with a worker's old id, kind and directory is that worker's"),
+  from: optional(text("PANE", "With --take-over: the earlier lead's pane, where there were several")),
+  ...LEAD_OPTIONS,
+};
+
+type Flags = Values<typeof OPTIONS>;
+
+const EXITS = { usage: 1, precondition: 1, invalid: 1, tool: 2 };
+
+const taskLine = (flags: Flags, ...words: string[]): string => selfLine("task", ...words, ...carried(flags));
+
+/** After a restart the lead itself may be in another pane. */
+async function claimTeam(crew: Crew, flags: Flags): Promise<void> {
+  if (!flags["take-over"] && ownWorkers(crew).length > 0) return;
+  const session = await crew.herdr.session();
+  const here = identityOf(".");
+  const theirs = servingWorkers(crew.ledger, crew.herdr.socket).filter((worker) => {
+    const isLostHere = !paneOf(session, worker) && identityOf(worker.cwd ?? "/") === here;
+    return (
+      worker.workflow === crew.workflow &&
+      !serves(worker, crew) &&
+      (flags.from ? worker.lead === flags.from : isLostHere)
+    );
+  });
+  const [lead, ...more] = new Set(theirs.map((worker) => worker.lead));
+  if (!lead) return;
+  if (flags["take-over"] && more.length === 0) return takeOver(crew, lead);
+  throw new Fault(
+    "serves_another",
+    `This repository's lost workers were led from pane ${[lead, ...more].join(", ")}`,
+    {
+      next: `To lead them from here: ${taskLine(flags, "recover", "--take-over", "--from", lead)}`,
+    },
+  );
+}
+
+function describe({
+  worker,
+  state,
+  noticed,
+  leftPane,
+  hasNewFlags,
+  resumed,
+  reminded,
+  fault,
+}: Recovery): object {
+  return {
+    agent: worker.name,
+    kind: worker.kind,
+    state,
+    pane_id: state === "gone" || state === "lost" ? null : worker.pane_id,
+    cwd: worker.cwd,
+    conversation: resumed === undefined ? undefined : resumed ? "resumed" : "new",
+    flags: hasNewFlags
+      ? "A person had started it, so it has the flags of a new launch in place of its own"
+      : undefined,
+    reminded: Boolean(reminded),
+    noticed: noticed.length > 0 ? noticed : undefined,
+    left_pane: leftPane,
+    error: fault && { ...fault.toJSON(), message: redact(fault.message) },
+  };
+}
+
+function render(recoveries: Recovery[], flags: Flags): Reply {
+  const workers = recoveries.map(describe);
+  const faults = recoveries.flatMap(({ fault }) => fault ?? []);
+  const worst = faults.find(({ kind }) => kind === "tool") ?? faults[0];
+  if (!worst) return { json: { state: "recovered", workers, next: taskLine(flags, "status") } };
+  const isTool = worst.kind === "tool";
+  const again = taskLine(
+    flags,
+    "recover",
+    ...(worst.code === "needs_confirmation" || flags.yes ? ["--yes"] : []),
+  );
+  const state = isTool ? "error" : worst.code === "agent_blocked" ? "blocked" : "needs_person";
+  return {
+    json: { state, workers, next: `${worst.next ?? "Repeat the command"}: ${again}` },
+    exit: isTool ? 2 : 3,
+  };
+}
+
+export const RECOVER_COMMAND: Command = command({
+  name: "task recover",
+  summary:
+    "Restore the team after a Herdr restart: names, launch flags, directories, conversations and open briefs",
+  options: OPTIONS,
+  notes:
+    "Exit 0: the team is back. 1: refused. 2: a tool failed. 3: a person is needed.\nEvery result has `state` and `next`, and is safe to repeat.",
+  exits: EXITS,
+  async run(flags) {
+    const result = await caught(async () => {
+      const crew = openLead(flags);
+      await claimTeam(crew, flags);
+      const reserved = reservations(crew.ledger.use(DRIVER));
+      return await recover(crew, {
+        confirmed: flags.yes,
+        writable: [worktreeRoot()],
+        isWanted: ({ id }) => reserved.has(id),
+      });
+    });
+    if (!(result instanceof Fault)) return render(result, flags);
+    const { kind, code, message, next = "Repeat the command" } = result;
+    return {
+      json: { state: kind === "tool" ? "error" : "refused", error: code, message: redact(message), next },
+      exit: EXITS[kind],
+    };
+  },
+});
