@@ -18,7 +18,9 @@ export interface Task {
   issue: string;
   branch: string;
   base: string;
-  access: "owner" | "permitted" | "read-only";
+  /** The operator owns the repository, or has permitted this in their own words, or nothing is pushed. */
+  owns: number;
+  read_only: number;
   permission: string | null;
   until: "pr" | "merge";
   folds: number;
@@ -29,7 +31,7 @@ export interface Task {
   pr_number: number | null;
   pr_url: string | null;
   state: "open" | "finished" | "abandoned";
-  /** A digest of what the lead was last asked to judge. */
+  /** The mark of the position that the lead was last asked to judge. */
   shown: string | null;
   opened_at: number;
   closed_at: number | null;
@@ -45,6 +47,8 @@ export interface Stage {
   /** What its briefs carry over from earlier stages. */
   findings: string | null;
   advisories: string | null;
+  /** JSON: what the gate and the pull request last said of a release. */
+  hold: string | null;
 }
 
 /** One brief of a stage. It is stored before anything is typed; its attempt is the one with its report path. */
@@ -82,7 +86,8 @@ export const DRIVER: Part = {
     `CREATE TABLE driver_tasks (
       id INTEGER PRIMARY KEY, socket TEXT NOT NULL, lead TEXT NOT NULL, name TEXT NOT NULL,
       checkout TEXT NOT NULL, slug TEXT NOT NULL, source TEXT NOT NULL, issue TEXT NOT NULL,
-      branch TEXT NOT NULL, base TEXT NOT NULL, access TEXT NOT NULL, permission TEXT, until TEXT NOT NULL,
+      branch TEXT NOT NULL, base TEXT NOT NULL, owns INTEGER NOT NULL, read_only INTEGER NOT NULL,
+      permission TEXT, until TEXT NOT NULL,
       folds INTEGER NOT NULL, max_fixes INTEGER NOT NULL, worktree TEXT NOT NULL, folder TEXT NOT NULL,
       pr_number INTEGER, pr_url TEXT, state TEXT NOT NULL, shown TEXT, opened_at INTEGER NOT NULL,
       closed_at INTEGER
@@ -92,7 +97,7 @@ export const DRIVER: Part = {
     CREATE INDEX driver_tasks_by_state ON driver_tasks (state);
     CREATE TABLE driver_stages (
       id INTEGER PRIMARY KEY, task_id INTEGER NOT NULL REFERENCES driver_tasks, kind TEXT NOT NULL,
-      sha TEXT, findings TEXT, advisories TEXT
+      sha TEXT, findings TEXT, advisories TEXT, hold TEXT
     );
     CREATE INDEX driver_stages_of_task ON driver_stages (task_id);
     CREATE TABLE driver_seats (

@@ -1,0 +1,72 @@
+import { head, oneLine } from "../../cli/text.ts";
+import { loadRepoSettings } from "../../config/repo.ts";
+import { handOver } from "../../crew/brief.ts";
+import { withKeyboard } from "../../crew/ready.ts";
+import { requireRepository } from "../../git/git.ts";
+import { provision } from "../../git/provision.ts";
+import { deliveryOf } from "../../ledger/deliveries.ts";
+import { assign } from "../steps/assign.ts";
+import { authorityValues } from "../steps/authority.ts";
+import type { BriefValues } from "../steps/brief-values.ts";
+import { composeBrief } from "../steps/compose.ts";
+import { latestViews } from "./evidence.ts";
+import { gauge } from "./gauge.ts";
+import type { Job } from "./job.ts";
+import type { SeatView } from "./state.ts";
+import { type Role, type Seat, type Stage, stagesOf } from "./tables.ts";
+
+function valuesFor(job: Job, stage: Stage, seat: Seat): BriefValues {
+  const { task, crew } = job;
+  const settings = loadRepoSettings(requireRepository(task.checkout).commonDir);
+  const prepared = (role: Role, what: string): string | undefined => {
+    const found = latestViews(job, "build").find((view) => view.seat.role === role && view.report);
+    return found && seat.mode !== "A" ? `Read the ${what} in \`${found.seat.report}\`.` : undefined;
+  };
+  const earlier = stagesOf(crew.ledger, task).findLast(({ id, kind }) => id < stage.id && kind === "verify");
+  const values = {
+    ...authorityValues({ repo: task.slug, authorized: Boolean(task.owns) }, task.permission ?? undefined),
+    ACCESS: task.read_only ? "read-only" : "push",
+    SHARED_CHECKOUT: task.checkout,
+    ISSUE: oneLine(head(task.issue.split("\n", 1).join(""), 200)).replace(/^#+ /, ""),
+    TASK: task.issue,
+    BRANCH: task.branch,
+    BASE: task.base,
+    MODE: seat.mode,
+    SHA: stage.kind === "build" ? undefined : stage.sha,
+    RANGE: earlier && earlier.sha !== stage.sha ? `\`git diff ${earlier.sha}..${stage.sha}\`` : undefined,
+    WORKTREE: seat.worktree,
+    REPORT: seat.report,
+    NOTE: seat.note,
+    HANDED_ON: seat.handover,
+    FINDINGS: stage.findings,
+    ADVISORIES: stage.advisories,
+    DESIGN_NOTE: prepared("reviewer", "design note"),
+    TEST_PLAN: prepared("tester", "test plan"),
+    CHECKS: settings.checks.map((command) => `- \`${command}\``).join("\n"),
+    PR: task.pr_url,
+    MERGE_METHOD: settings.merge_method,
+  };
+  return Object.fromEntries(Object.entries(values).flatMap(([key, value]) => (value ? [[key, value]] : [])));
+}
+
+async function provide({ task }: Job, stage: Stage, { worktree, handover }: Seat): Promise<void> {
+  // Work that is handed on is taken as it stands, even in the middle of a rebase.
+  if (handover) return;
+  const branch = worktree === task.worktree ? task.branch : undefined;
+  const base = branch ? task.base : (stage.sha ?? task.base);
+  await provision(requireRepository(task.checkout), { path: worktree, branch, base });
+}
+
+/** Provisions, composes and hands over one seat's brief, or takes up what a killed command left of that. */
+export async function briefSeat(job: Job, stage: Stage, { seat, worker, attempt }: SeatView): Promise<void> {
+  const { crew, task } = job;
+  // Composing again could give another text, which would count as a second brief.
+  if (attempt && deliveryOf(crew.ledger, attempt)) {
+    await withKeyboard(worker, () => handOver(crew, worker, attempt, {}));
+    return;
+  }
+  await Promise.all([provide(job, stage, seat), gauge(job, [worker], seat)]);
+  const brief = composeBrief(seat.role, valuesFor(job, stage, seat), task.folder, task.name);
+  await assign(crew, worker, brief);
+  job.measured.delete(worker.id);
+}

@@ -1,0 +1,40 @@
+import { caught, Fault } from "../../cli/fault.ts";
+import { ownWorkers } from "../../crew/crew.ts";
+import { checkLaunch, type Launched, launch } from "../../crew/launch.ts";
+import { numbered, reserve } from "../../crew/reserve.ts";
+import type { Worker } from "../../ledger/workers.ts";
+import { worktreeRoot } from "../steps/worktree-place.ts";
+import type { Run } from "./job.ts";
+import { poolOf } from "./staffing.ts";
+
+/** Launches a worker for each of `kinds` that no free worker answers to. Repeats share `occasion`. */
+export async function hire(run: Run, checkout: string, kinds: string[], occasion: string): Promise<void> {
+  if (kinds.length === 0) return;
+  const { crew } = run;
+  const keys = kinds.map((_, at) => `hire:${occasion}:${at}:${kinds[at]}`);
+  const spare = (await poolOf(run)).free.filter(({ launch_key }) => !keys.includes(launch_key ?? ""));
+  const missing = kinds.flatMap((kind, at) => {
+    const key = keys[at] ?? "";
+    const isBegun = ownWorkers(crew).some(({ launch_key }) => launch_key === key);
+    const stand = isBegun ? -1 : spare.findIndex((worker) => worker.kind === kind);
+    if (stand >= 0) spare.splice(stand, 1);
+    return stand >= 0 ? [] : { kind, key, names: numbered(kind) };
+  });
+  for (const { kind } of missing) checkLaunch(crew.settings, kind, {});
+  const bringUp = async (worker: Worker): Promise<Launched & { worker: Worker }> => {
+    const plan = { cwd: checkout, place: { workspace: worker.name }, writable: [worktreeRoot()] };
+    return { worker, ...(await launch(crew, worker, plan)) };
+  };
+  const results = await Promise.all(
+    missing.map((vacancy) => caught(async () => bringUp(await reserve(crew, vacancy)))),
+  );
+  const hired = results.flatMap((result) => (result instanceof Fault ? [] : result));
+  if (hired.length > 0)
+    run.remarks.hired = hired.map(({ worker, posture }) => ({
+      agent: worker.name,
+      posture: posture.says,
+      trust: posture.trust,
+    }));
+  const failure = results.map((result) => (result instanceof Fault ? result : result.blocked)).find(Boolean);
+  if (failure) throw failure;
+}

@@ -1,0 +1,73 @@
+import { type Job, taskLine } from "./job.ts";
+import { idOf, type Position, stateOf, troubled } from "./state.ts";
+
+export interface NextStep {
+  /** What the lead has to do, or have a person do, before it runs `next`. */
+  first?: string;
+  next: string;
+  /** Another way on. */
+  or?: string;
+}
+
+const READ = "Read every report in full";
+
+/** The command that the lead should run now. It waits as long as this one was told to. */
+export function nextStep(job: Pick<Job, "flags">, position: Position): NextStep {
+  const { task } = position;
+  const { timeout, "for-reset": forReset } = job.flags;
+  const patience = timeout === undefined ? [] : ["--timeout", `${timeout / 1000}`];
+  const wait = (...words: string[]): string => taskLine(job, "wait", task.name, ...words, ...patience);
+  const next = (...words: string[]): string =>
+    taskLine(job, "next", task.name, "--id", idOf(position), ...words, "--wait", ...patience);
+  const finish = taskLine(job, "finish", task.name);
+  const abandon = taskLine(job, "abandon", task.name);
+  const { seat, worker, fault } = troubled(position) ?? {};
+  const role = seat?.role ?? "";
+  switch (stateOf(position)) {
+    case "working":
+    case "repair":
+      return { next: forReset ? wait("--for-reset") : wait() };
+    case "built":
+    case "findings":
+      return { first: READ, next: next() };
+    case "verified":
+      return { first: READ, next: task.read_only ? finish : next() };
+    case "fix_limit":
+      return {
+        first: `Ask the operator whether to go on: ${position.fixes} fix rounds have not settled it`,
+        next: next("--max-fixes", `${position.fixes + 1}`),
+        or: abandon,
+      };
+    case "blocked":
+      return {
+        first: `Give the operator the dialog word for word; they answer it in pane ${worker?.pane_id}. Never answer it`,
+        next: wait(),
+      };
+    case "out_of_quota":
+      return { next: next("--hand-on", role), or: wait("--for-reset") };
+    case "gone":
+      return { next: next("--retry", role), or: `After a Herdr restart: ${taskLine(job, "recover")}` };
+    case "undelivered":
+      return { first: fault?.next, next: wait(), or: next("--hand-on", role) };
+    case "stalled":
+      return { next: next("--retry", role), or: next("--hand-on", role) };
+    case "question":
+      return {
+        first: "Answer the BLOCKED section in --note",
+        next: next("--retry", role, "--note", "ANSWER"),
+      };
+    case "bad_report":
+      return { next: next("--retry", role) };
+    case "gate_shut":
+      return { first: "Tell the operator why the gate is shut", next: next(), or: abandon };
+    case "review_required":
+      return { first: `Have a person deal with ${task.pr_url}`, next: wait() };
+    case "pr_open":
+      return { next: finish, or: next("--until", "merge") };
+    case "merged":
+      return { next: finish };
+    case "finished":
+    case "abandoned":
+      return { next: "Nothing: the task is over" };
+  }
+}

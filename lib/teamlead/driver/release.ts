@@ -1,0 +1,104 @@
+import { head } from "../../cli/text.ts";
+import { type PullVerdict, prVerdict } from "../../git/pull-request.ts";
+import { haveChecksEnded, startChecks } from "../gate/checks.ts";
+import type { Condition } from "../gate/decision.ts";
+import { gate } from "../gate/gate.ts";
+import { loggedRelabels } from "../gate/relabels.ts";
+import { latestViews } from "./evidence.ts";
+import type { Job } from "./job.ts";
+import { gates, type Hold, type Position, type SeatView, stateOf } from "./state.ts";
+
+const REASON_CHARACTERS = 2000;
+
+function withLog({ reason, log }: { reason: string; log?: string }): string {
+  return log ? `${reason}\n\n${log.replace(/^/gm, "    ")}` : reason;
+}
+
+function shutBy(unmet: Condition[]): Hold {
+  const isMendable = ({ name, log }: Condition): boolean =>
+    name === "checks" || (name === "ci" && log !== undefined);
+  if (unmet.every(isMendable)) return { state: "repair", reason: unmet.map(withLog).join("\n\n") };
+  return {
+    state: "gate_shut",
+    reason: head(unmet.map(({ name, reason }) => `${name}: ${reason}`).join("\n"), REASON_CHARACTERS),
+    isDevelopers: unmet.some(({ name }) => name === "tip" || name === "developer"),
+  };
+}
+
+async function askGate(job: Job, sha: string): Promise<Hold> {
+  const { checkout, branch } = job.task;
+  // A long suite is waited for on disk, not by asking GitHub again and again.
+  startChecks(checkout, sha);
+  if (!haveChecksEnded(checkout, sha))
+    return { state: "pending", reason: `The checks of ${sha} are running` };
+  const seats = [...latestViews(job, "build", "fix"), ...latestViews(job, "verify")].map(({ seat }) => seat);
+  const round = {
+    branch,
+    reports: Object.fromEntries(seats.filter(gates).map(({ role, report }) => [role, report])),
+  };
+  const { ledger } = job.crew;
+  const found = await gate(ledger, { ...round, checkout, relabels: loggedRelabels(ledger, round) });
+  const that = (wanted: Condition["state"]): Condition[] =>
+    found.conditions.filter(({ state }) => state === wanted);
+  if (found.state === "shut") return shutBy(that("unmet"));
+  if (found.state === "pending") return { state: "pending", reason: that("pending")[0]?.reason };
+  if (found.sha !== sha)
+    return { state: "gate_shut", reason: `The reports now name ${found.sha}, and ${sha} was verified` };
+  const unchecked = that("skipped").find(({ name }) => name === "checks");
+  if (unchecked) job.remarks.checks = unchecked.reason;
+  return { state: "clear" };
+}
+
+async function askPullRequest({ crew, task }: Job, sha: string): Promise<PullVerdict> {
+  const verdict = await prVerdict({ ...task, sha }, task.pr_number);
+  const { pr, state } = verdict;
+  if (!pr) return verdict;
+  crew.ledger.update("driver_tasks", task, { pr_number: pr.number, pr_url: pr.url });
+  if (state === "merged" || `origin/${pr.base}` === task.base) return verdict;
+  return {
+    state: "closed",
+    reason: `${pr.url} would merge into ${pr.base}, and the task's base is ${task.base}`,
+  };
+}
+
+/** Undefined when the worker has reported a step that GitHub knows nothing of. */
+async function holdFor(job: Job, sha: string, seats: SeatView[]): Promise<Hold | undefined> {
+  const isDone = (mode: string): boolean =>
+    seats.every((view) => view.seat.mode !== mode || view.state === "reported");
+  if (!isDone("open") && !job.task.pr_number) return await askGate(job, sha);
+  const verdict = await askPullRequest(job, sha);
+  const { state, reason } = verdict;
+  const stopsHere = job.task.until === "pr" && isDone("open");
+  if (state === "none") return undefined;
+  if (state === "merged") return { state, reason };
+  if (state === "pending" || state === "queued") return { state: "pending", reason };
+  if (state === "red" || state === "conflict") return { state: "repair", reason: withLog(verdict) };
+  if (state === "closed" || (state === "review_required" && !stopsHere))
+    return { state: "review_required", reason };
+  const gated = await askGate(job, sha);
+  if (gated.state !== "clear") return gated;
+  // The remote is at the gated commit, so GitHub's view of the pull request lags.
+  if (state === "moved") return { state: "pending", reason };
+  if (stopsHere) return { state: "pr_open", reason };
+  return isDone("merge") ? undefined : gated;
+}
+
+/** Adds what the gate and GitHub say now, to a release on which no worker is at work. */
+export async function withHold(job: Job, position: Position): Promise<Position> {
+  const { task, stage, seats } = position;
+  const { sha } = stage;
+  // The checks run while the lead reads the reports.
+  if (sha && !task.read_only && stateOf(position) === "verified") startChecks(task.checkout, sha);
+  if (!sha || stage.kind !== "release" || task.state !== "open" || position.hold?.state === "merged")
+    return position;
+  const isAtWork = seats.some(({ state }) => state === "working");
+  const hold = isAtWork ? undefined : await holdFor(job, sha, seats);
+  job.crew.ledger.update("driver_stages", stage, { hold: hold ? JSON.stringify(hold) : null });
+  const doubted = isAtWork || hold ? undefined : seats.findLast(({ state }) => state === "reported");
+  const reason =
+    doubted?.seat.mode === "open" ? "No pull request was opened" : "The pull request is not merged";
+  const judged = seats.map(
+    (view): SeatView => (view === doubted ? { ...view, state: "bad_report", reason } : view),
+  );
+  return { ...position, hold, seats: judged };
+}

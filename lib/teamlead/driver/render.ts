@@ -1,0 +1,75 @@
+import type { Reply } from "../../cli/command.ts";
+import { afterPrinting } from "../../cli/output.ts";
+import { head, oneLine } from "../../cli/text.ts";
+import type { Job } from "./job.ts";
+import { nextStep } from "./next-step.ts";
+import { exitOf, gates, markOf, type Position, type SeatView, stateOf } from "./state.ts";
+
+/** For all the reports of one result. A lead's shell tool may cut what is longer than 30,000. */
+const REPORTS_CHARACTERS = 20_000;
+const LISTED_FINDINGS = 20;
+
+function describeSeat(view: SeatView, textLimit: number): object {
+  const { seat, worker, state, report, text } = view;
+  const findings = gates(seat) ? (report?.findings ?? []) : [];
+  const isCut = textLimit > 0 && text !== undefined && text.length > textLimit;
+  return {
+    role: seat.role,
+    mode: seat.mode,
+    agent: worker.name,
+    state,
+    pane_id: state === "blocked" || state === "stalled" ? worker.pane_id : undefined,
+    reason: view.reason,
+    dialog: view.dialog,
+    screen: view.screen,
+    resets: view.limit?.resets,
+    error: view.fault,
+    report: text === undefined ? undefined : seat.report,
+    verdict: report?.verdict,
+    findings:
+      findings.length === 0
+        ? undefined
+        : findings
+            .slice(0, LISTED_FINDINGS)
+            .map(
+              ({ label, text: body }, at) =>
+                `${seat.role}:${at + 1} [${label}] ${oneLine(body.slice(0, 80))}`,
+            ),
+    text: textLimit > 0 && text !== undefined ? head(text, textLimit) : undefined,
+    cut: isCut ? "Read the rest of the report file before you go on" : undefined,
+  };
+}
+
+export function describeTask(job: Job, position: Position, withText: boolean): object {
+  const { task, stage, fixes, seats, hold } = position;
+  const state = stateOf(position);
+  const reports = seats.filter(({ text }) => text !== undefined).length;
+  const textLimit = withText ? Math.floor(REPORTS_CHARACTERS / Math.max(1, reports)) : 0;
+  const isOpen = task.state === "open";
+  return {
+    task: task.name,
+    state,
+    stage: stage.kind,
+    fix_rounds: fixes || undefined,
+    branch: task.branch,
+    sha: stage.kind === "build" ? undefined : stage.sha,
+    pr: task.pr_url ?? undefined,
+    reason: isOpen ? hold?.reason : undefined,
+    seats: isOpen ? seats.map((view) => describeSeat(view, textLimit)) : undefined,
+    ...job.remarks,
+  };
+}
+
+/** The result of `start`, `wait` and `next`. Reports are given in full whenever the lead has to decide. */
+export function replyWith(job: Job, position: Position, workingExit = exitOf("working")): Reply {
+  const state = stateOf(position);
+  const needsLead = state !== "working";
+  if (needsLead) {
+    const shown = markOf(position);
+    afterPrinting.push(() => job.crew.ledger.update("driver_tasks", job.task, { shown }));
+  }
+  return {
+    json: { ...describeTask(job, position, needsLead), ...nextStep(job, position) },
+    exit: needsLead ? exitOf(state) : workingExit,
+  };
+}

@@ -1,0 +1,89 @@
+import { join } from "node:path";
+import { writeWhole } from "../../cli/files.ts";
+import { isoSeconds } from "../../cli/text.ts";
+import { reportOf } from "../../crew/brief.ts";
+import { viewOf } from "./evidence.ts";
+import type { Job } from "./job.ts";
+import type { SeatView } from "./state.ts";
+import { relabelsOf, type Stage, seatsOf, stagesOf } from "./tables.ts";
+
+function span(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  return seconds < 120 ? `${seconds} s` : `${Math.round(seconds / 60)} min`;
+}
+
+function quotaOf({ seat: { headroom_before: before, headroom_after: after } }: SeatView): string {
+  if (before === null || after === null) return "unknown";
+  return after > before ? "reset meanwhile" : `${Math.round(before - after)}% (${Math.round(after)}% left)`;
+}
+
+function row(stage: Stage, view: SeatView, isReplaced: boolean): string {
+  const { seat, worker, attempt, report } = view;
+  const end = attempt && (reportOf(attempt)?.modifiedAt ?? attempt.closed_at);
+  const outcome = report ? (report.verdict ?? "no verdict") : attempt ? "no report" : "not briefed";
+  const cells = [
+    stage.kind,
+    `${seat.role} (${seat.mode})`,
+    `${worker.name} (${worker.kind})`,
+    isReplaced ? `${outcome}, replaced` : outcome,
+    attempt && end ? span(end - attempt.opened_at) : "",
+    attempt ? quotaOf(view) : "",
+    report ? seat.report : "",
+  ];
+  return `| ${cells.join(" | ")} |`;
+}
+
+function findingLines({ crew }: Job, { seat, report }: SeatView): string[] {
+  const relabels = relabelsOf(crew.ledger, seat);
+  const at = report?.sha && report.sha !== "none" ? ` at ${report.sha.slice(0, 7)}` : "";
+  const findings = (report?.findings ?? []).map(({ number, label, text }) => {
+    const reason = relabels.find(({ finding }) => finding === number)?.reason;
+    return `- [${label}] ${seat.role}${at}: ${text}${reason ? `\n  Relabelled ${label} by the lead: ${reason}` : ""}`;
+  });
+  return [...findings, ...(report?.unmet ?? []).map((text) => `- [unmet] ${seat.role}${at}: ${text}`)];
+}
+
+/** Writes the log from the ledger and the reports. Gives its path, and how many findings it holds. */
+export function writeRoundLog(job: Job, outcome: string): { log: string; findings: number } {
+  const { task, crew } = job;
+  const seats = seatsOf(crew.ledger, task);
+  const parts = stagesOf(crew.ledger, task).map((stage) => {
+    const views = seats
+      .filter(({ stage_id }) => stage_id === stage.id)
+      .map((seat) => viewOf(job, stage, seat));
+    const hold = stage.hold && JSON.parse(stage.hold);
+    const repair =
+      hold?.state === "repair" || hold?.state === "gate_shut" ? [`- [blocking] gate: ${hold.reason}`] : [];
+    return {
+      rows: views.map((view) =>
+        row(
+          stage,
+          view,
+          seats.some(({ replaces }) => replaces === view.seat.id),
+        ),
+      ),
+      findings: [...views.flatMap((view) => findingLines(job, view)), ...repair],
+    };
+  });
+  const findings = parts.flatMap((part) => part.findings);
+  const lines = [
+    `# Round log: ${task.name}`,
+    "",
+    `- Repository: ${task.slug}, branch \`${task.branch}\``,
+    `- Outcome: ${outcome}`,
+    `- Started: ${isoSeconds(task.opened_at)}, and took ${span((task.closed_at ?? Date.now()) - task.opened_at)}`,
+    "",
+    "## Assignments",
+    "",
+    "| Stage | Seat | Worker | Result | Time | Quota used | Report |",
+    "|---|---|---|---|---|---|---|",
+    ...parts.flatMap((part) => part.rows),
+    "",
+    "## Findings",
+    "",
+    findings.join("\n") || "None.",
+  ];
+  const log = join(task.folder, "round-log.md");
+  writeWhole(log, `${lines.join("\n")}\n`);
+  return { log, findings: findings.length };
+}

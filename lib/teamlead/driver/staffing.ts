@@ -1,0 +1,129 @@
+import { Fault } from "../../cli/fault.ts";
+import type { Worker } from "../../ledger/workers.ts";
+import { authorsOf } from "../gate/authors.ts";
+import { adoptLine, currentTeam } from "../members.ts";
+import { planSeats } from "../seating/plan.ts";
+import { headroomOf, measure } from "./gauge.ts";
+import { type Job, type Run, taskLine } from "./job.ts";
+import { reservations, type Seat, type Task } from "./tables.ts";
+
+interface Pool {
+  /** Running workers that the task has reserved, and those that no task has. */
+  own: Worker[];
+  free: Worker[];
+  /** Agents that would serve once the lead adopts them. */
+  found: string[];
+}
+
+type Judges = Record<"reviewer" | "tester", Worker>;
+
+const namesOf = (workers: Worker[]): string[] => workers.map(({ name }) => name);
+
+export async function poolOf({ crew, flags }: Run, task?: Task): Promise<Pool> {
+  const { workers } = await currentTeam(crew, flags);
+  const reserved = reservations(crew.ledger);
+  const named = workers.filter(({ origin }) => origin !== "found");
+  return {
+    own: named.filter(({ id }) => task && reserved.get(id) === task.id),
+    free: named.filter(({ id }) => !reserved.has(id)),
+    found: namesOf(workers.filter(({ origin }) => origin === "found")),
+  };
+}
+
+function tooFew(run: Run, { found }: Pool, lack: string, more: (string | false)[]): Fault {
+  const ways = [
+    found.length > 0 &&
+      `adopt the agents in this repository, whose context will be cleared: ${adoptLine(run.flags, found)}`,
+    "add --hire with the kinds to launch, such as --hire claude,codex,claude",
+    ...more,
+  ];
+  return new Fault("too_few_workers", lack, {
+    next: `Repeat the command, but ${ways.filter(Boolean).join("; or ")}`,
+  });
+}
+
+const isNoAuthor = ({ crew }: Run, branch: string): ((worker: Worker) => boolean) => {
+  const authors = authorsOf(crew.ledger, branch).map(({ id }) => id);
+  return ({ id }) => !authors.includes(id);
+};
+
+/** Plans these roles. With `folds`, the tester reviews too. */
+function seat<Role extends string>(
+  run: Run,
+  workers: Worker[],
+  roles: Role[],
+  barred: Worker[],
+  folds = false,
+): Record<Role, Worker> {
+  const planned = roles.filter((role) => !(folds && role === "reviewer"));
+  const bars = planned.filter((role) => role !== "developer").map((role) => [role, namesOf(barred)]);
+  const { assignments, rationale } = planSeats(run.crew, workers, planned, Object.fromEntries(bars));
+  run.remarks.plan = folds ? [...rationale, `note: ${assignments.tester} reviews and then tests`] : rationale;
+  const holder = (role: string): Worker | undefined =>
+    workers.find(({ name }) => name === (assignments[role] ?? assignments.tester));
+  return Object.fromEntries(roles.map((role) => [role, holder(role)])) as Record<Role, Worker>;
+}
+
+/** All three seats are filled at the start, so that no other task can take the judges meanwhile. */
+export async function seatTeam(
+  run: Run,
+  branch: string,
+  mayFold: boolean,
+): Promise<Judges & { developer: Worker }> {
+  const pool = await poolOf(run);
+  const { free } = pool;
+  const outsiders = free.filter(isNoAuthor(run, branch));
+  const judges = Math.min(outsiders.length, free.length - 1);
+  if (judges < (mayFold ? 1 : 2)) {
+    const lack = `A task needs a developer and two judges that have not written on ${branch}. The free workers are: ${namesOf(free).join(", ") || "none"}`;
+    throw tooFew(run, pool, lack, [judges === 1 && "add --fold, and one of them reviews and then tests"]);
+  }
+  await measure(run, free);
+  const authors = free.filter((worker) => !outsiders.includes(worker));
+  return seat(run, free, ["developer", "tester", "reviewer"], authors, judges === 1);
+}
+
+/** The task's own workers if they suffice, and otherwise free ones too. An author never judges. */
+export async function seatJudges(job: Job): Promise<Judges> {
+  const { task } = job;
+  const pool = await poolOf(job, task);
+  const mayJudge = isNoAuthor(job, task.branch);
+  const hasQuota = (worker: Worker): boolean => headroomOf(job, worker) !== 0;
+  const own = pool.own.filter(mayJudge);
+  const able = own.filter(hasQuota).length >= 2 ? own : [...own, ...pool.free.filter(mayJudge)];
+  if (able.length < (task.folds ? 1 : 2)) {
+    const lack = `Verification needs two workers that are no authors, and has: ${namesOf(able).join(", ") || "none"}`;
+    throw tooFew(job, pool, lack, [able.length === 1 && "add --fold, and it reviews and then tests"]);
+  }
+  await measure(job, able);
+  const folds = Boolean(task.folds) && able.filter(hasQuota).length < 2;
+  // They are in the plan only as a bar, which makes it prefer a reviewer of another kind.
+  const authors = pool.own.filter((worker) => !mayJudge(worker));
+  return seat(job, [...able, ...authors], ["tester", "reviewer"], authors, folds);
+}
+
+/** The worker with the most headroom that may take this seat over, and that leaves the task a judge. */
+export async function successorFor(job: Job, { role, worker_id }: Seat, seated: number[]): Promise<Worker> {
+  const pool = await poolOf(job, job.task);
+  const others = [...pool.own, ...pool.free].filter(({ id }) => id !== worker_id);
+  const judges = others.filter(isNoAuthor(job, job.task.branch));
+  const eligible =
+    role === "release"
+      ? others
+      : role !== "developer"
+        ? judges
+        : others.filter((worker) => judges.some((judge) => judge !== worker));
+  await measure(job, eligible);
+  const able = eligible.filter((worker) => headroomOf(job, worker) !== 0);
+  if (able.length === 0) {
+    const waits = `wait for a spent quota: ${taskLine(job, "wait", job.task.name, "--for-reset")}`;
+    throw tooFew(
+      job,
+      pool,
+      `No other worker with quota can take the ${role}'s seat and leave the task a judge`,
+      [waits],
+    );
+  }
+  const unseated = able.filter(({ id }) => !seated.includes(id));
+  return seat(job, unseated.length > 0 ? unseated : able, [role], [])[role];
+}

@@ -1,0 +1,143 @@
+import type { Limit } from "../../agents/limit.ts";
+import type { Report } from "../../briefs/report.ts";
+import type { FaultRecord } from "../../cli/fault.ts";
+import { digest } from "../../cli/text.ts";
+import type { Attempt } from "../../ledger/attempts.ts";
+import type { Worker } from "../../ledger/workers.ts";
+import type { Seat, Stage, Task } from "./tables.ts";
+
+/** Why a seat needs the lead, the most pressing first. */
+const TROUBLES = [
+  "blocked",
+  "out_of_quota",
+  "gone",
+  "undelivered",
+  "stalled",
+  "question",
+  "bad_report",
+] as const;
+
+export type Trouble = (typeof TROUBLES)[number];
+export type SeatState = Trouble | "waiting" | "working" | "reported";
+
+/** A seat, and what the evidence says of it. */
+export interface SeatView {
+  seat: Seat;
+  worker: Worker;
+  state: SeatState;
+  attempt: Attempt | undefined;
+  /** Its brief is out and no report is in. */
+  inFlight: boolean;
+  /** The worker was seen at rest, so the seat can be briefed again. */
+  isResting?: boolean;
+  /** With the lead's labels in place of the worker's. */
+  report?: Report;
+  text?: string;
+  reason?: string;
+  dialog?: string;
+  screen?: string;
+  limit?: Limit | null;
+  fault?: FaultRecord;
+}
+
+export type Assessment = Pick<SeatView, "state"> & Partial<SeatView>;
+
+/** What the gate and the pull request say of a release. `clear` lets its next brief go out. */
+export interface Hold {
+  state: "clear" | "pending" | "repair" | "gate_shut" | "review_required" | "pr_open" | "merged";
+  reason?: string;
+  /** Only a new report from the developer can open the gate. */
+  isDevelopers?: boolean;
+}
+
+export type TaskState =
+  | Trouble
+  | Exclude<Hold["state"], "clear" | "pending">
+  | "working"
+  | "built"
+  | "findings"
+  | "fix_limit"
+  | "verified"
+  | "finished"
+  | "abandoned";
+
+/** All that is known of a task at one moment. */
+export interface Position {
+  task: Task;
+  stage: Stage;
+  /** The fix rounds so far. */
+  fixes: number;
+  seats: SeatView[];
+  hold?: Hold;
+}
+
+const ORDER = ["reviewer A", "tester A", "developer", "reviewer", "tester", "release open", "release"];
+
+export function rankOf({ role, mode }: Seat): number {
+  return ORDER.findIndex((entry) => entry === `${role} ${mode}` || entry === role);
+}
+
+export function isTrouble(state: string): state is Trouble {
+  return TROUBLES.some((trouble) => trouble === state);
+}
+
+export function troubled({ seats }: Position): SeatView | undefined {
+  return TROUBLES.flatMap((trouble) => seats.filter(({ state }) => state === trouble))[0];
+}
+
+/** A worker holds one seat at a time, and developing and releasing come after what precedes them. */
+export function dueSeats({ seats, stage, hold }: Position): SeatView[] {
+  if (stage.kind === "release" && hold?.state !== "clear") return [];
+  const holdsBack = (other: SeatView, { seat }: SeatView): boolean => {
+    const sharesWorker = other.seat.worker_id === seat.worker_id;
+    const isOwed = rankOf(other.seat) < rankOf(seat) && other.state !== "reported";
+    const follows = sharesWorker || seat.role === "developer" || seat.role === "release";
+    return (sharesWorker && other.inFlight) || (isOwed && follows);
+  };
+  return seats.filter((view) => view.state === "waiting" && !seats.some((other) => holdsBack(other, view)));
+}
+
+/** Design notes, test plans and release reports gate nothing. */
+export function gates({ role, mode }: Seat): boolean {
+  return role !== "release" && mode !== "A";
+}
+
+/** The findings of one label, each in full and under the role that raised it. */
+export function findingsOf(seats: SeatView[], wanted: "blocking" | "advisory"): string[] {
+  return seats.flatMap(({ seat, report }) => {
+    if (!report || !gates(seat)) return [];
+    const found = report.findings.filter(({ label }) => label === wanted).map(({ text }) => text);
+    const unmet = wanted === "blocking" ? report.unmet.map((text) => `Criterion not met: ${text}`) : [];
+    return [...found, ...unmet].map((text) => `- From the ${seat.role}: ${text}`);
+  });
+}
+
+/** Changes with every decision, since each one adds a seat. */
+export function idOf({ seats }: Position): string {
+  return String(Math.max(...seats.map(({ seat }) => seat.id)));
+}
+
+/** Changes also when a report comes in or is rewritten. */
+export function markOf(position: Position): string {
+  return `${idOf(position)} ${digest(...position.seats.map(({ text }) => text ?? ""))}`;
+}
+
+export function stateOf(position: Position): TaskState {
+  const { task, stage, fixes, seats, hold } = position;
+  if (task.state !== "open") return task.state;
+  // The pull request's own state outranks whatever the worker made of it.
+  if (hold?.state === "merged") return "merged";
+  const isSpent = fixes >= task.max_fixes;
+  if (hold?.state === "repair") return isSpent ? "fix_limit" : "repair";
+  if (hold && hold.state !== "clear" && hold.state !== "pending") return hold.state;
+  const trouble = troubled(position)?.state;
+  if (trouble && isTrouble(trouble)) return trouble;
+  if (stage.kind === "release" || seats.some(({ state }) => state !== "reported")) return "working";
+  if (findingsOf(seats, "blocking").length > 0) return isSpent ? "fix_limit" : "findings";
+  return stage.kind === "verify" ? "verified" : "built";
+}
+
+export function exitOf(state: TaskState): number {
+  if (state === "working" || state === "repair") return 4;
+  return isTrouble(state) || ["fix_limit", "gate_shut", "review_required"].includes(state) ? 3 : 0;
+}

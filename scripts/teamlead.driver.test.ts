@@ -1,0 +1,305 @@
+import { expect } from "bun:test";
+import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { eventually, scene } from "../fixtures/harness/scene.ts";
+import { HIRE, Round, WAIT, WORKING } from "../fixtures/work/round.ts";
+
+const roles = (round) => round.briefs().map(({ role }) => role);
+const agentsIn = (round, role) => round.briefs().flatMap((brief) => (brief.role === role ? brief.agent : []));
+
+scene(
+  "a clean feature takes four calls and under 20 KB, and leaves nothing behind",
+  async (stage) => {
+    const round = await Round.open(stage);
+    // Git and the lead spell the checkout and the worktree root differently.
+    mkdirSync(join(stage.dir, "trees"));
+    symlinkSync(join(stage.dir, "trees"), join(stage.home, ".worktrees"));
+    symlinkSync(stage.repo.path, join(stage.dir, "link"));
+    const done = await round.reach("finished", await round.start([], "--repo", join(stage.dir, "link")));
+
+    expect(round.calls.map(({ exit, json }) => [exit, json.state])).toEqual([
+      [0, "built"],
+      [0, "verified"],
+      [0, "merged"],
+      [0, "finished"],
+    ]);
+    const [built, verified] = round.calls.map(({ json }) => json);
+    expect(verified.seats.map(({ text }) => text)).toEqual(
+      await Promise.all(verified.seats.map(({ report }) => Bun.file(report).text())),
+    );
+    expect(built.seats[0].text).toContain(verified.sha);
+    const skill = Bun.file(join(import.meta.dir, "../skills/herdr-teamlead/SKILL.md")).size;
+    expect(
+      round.calls.reduce((sum, { stdout, stderr }) => sum + stdout.length + stderr.length, skill),
+    ).toBeLessThan(20_000);
+
+    expect(roles(round).toSorted()).toEqual(["developer", "release", "release", "reviewer", "tester"]);
+    expect(new Set(["developer", "reviewer", "tester"].flatMap((role) => agentsIn(round, role))).size).toBe(
+      3,
+    );
+    expect((await stage.worker(built.seats[0].agent)).events("clear")).toHaveLength(2);
+    expect(round.github.state.merges).toEqual([{ number: 1, method: "squash", sha: verified.sha }]);
+    expect(round.github.state.calls.find(([, verb]) => verb === "merge")).toContain("--match-head-commit");
+    const codex = (await stage.worker("codex")).launch.argv.join(" ");
+    expect(codex).toContain(join(stage.dir, "trees"));
+    expect(codex).toContain(join(stage.repo.path, ".git"));
+
+    expect(existsSync(join(stage.repo.path, "leap.sh"))).toBe(true);
+    expect(readdirSync(join(stage.dir, "trees"))).toEqual(["reports"]);
+    expect(await stage.repo.git("branch", "--format=%(refname:short)")).toBe("main");
+    expect(await stage.repo.git("ls-remote", "--heads", "origin")).not.toContain("task/");
+    expect(await Bun.file(done.json.log).text()).toMatch(
+      /\| verify \| tester \(C\) \| .+ \| pass \| \d+ s \| \d+% .*\n[\s\S]*None\./,
+    );
+
+    for (const again of [await round.task("finish"), await round.task("next"), await round.start()])
+      expect([again.exit, again.json.state]).toEqual([0, "finished"]);
+    expect(round.briefs()).toHaveLength(5);
+  },
+  WORKING,
+);
+
+scene(
+  "a blocking finding takes six calls, and each brief holds what its reader cannot otherwise see",
+  async (stage) => {
+    const round = await Round.open(stage);
+    const done = await round.reach("finished", await round.start(["bug"]));
+
+    expect(round.calls.map(({ json }) => json.state)).toEqual([
+      "built",
+      "findings",
+      "built",
+      "verified",
+      "merged",
+      "finished",
+    ]);
+    const [first, second] = [round.calls[1].json.sha, round.calls[3].json.sha];
+    const finding = "`sh leap.sh 1900` prints yes, and must print no";
+    expect(new Set(agentsIn(round, "developer")).size).toBe(1);
+    expect(await round.lastBrief("developer")).toContain(finding);
+    expect(await round.lastBrief("developer")).toContain("has no comment");
+    for (const role of ["reviewer", "tester"]) {
+      expect(await round.lastBrief(role)).toContain(finding);
+      expect(await round.lastBrief(role)).toContain(`${first}..${second}`);
+    }
+    expect(round.github.state.merges.map(({ sha }) => sha)).toEqual([second]);
+    expect((await stage.run("sh", ["leap.sh", "1900"])).stdout).toBe("no\n");
+    expect(await Bun.file(done.json.log).text()).toContain(finding);
+  },
+  WORKING,
+);
+
+scene(
+  "stages that outlast the timeout give exit 4, and a lead with no context finds its place and skips no report",
+  async (stage) => {
+    const round = await Round.open(stage);
+    expect((await round.task("status")).json.state).toBe("no_task");
+    const built = await round.start([], "--phase-1", "--note-for", "developer=Keep it short");
+    expect(roles(round).at(-1)).toBe("developer");
+    expect(built.json.seats.map(({ role, mode }) => `${role} ${mode}`)).toEqual([
+      "reviewer A",
+      "tester A",
+      "developer implement",
+    ]);
+    expect(await round.lastBrief("developer")).toContain(built.json.seats[0].report);
+    expect(await round.lastBrief("developer")).toContain("Keep it short");
+    expect(await round.lastBrief("tester")).not.toContain("Keep it short");
+
+    const team = await Promise.all(["claude", "codex", "claude-2"].map((name) => stage.worker(name)));
+    await Promise.all(team.map((worker) => worker.set({ turn: "hold" })));
+    const perform = async (worker) => {
+      const { stdout } = await stage.run(WORKING.agents.turn[0], [
+        ...WORKING.agents.turn.slice(1),
+        worker.prompts().at(-1),
+      ]);
+      await worker.finish(stdout.trim());
+    };
+    const slow = await round.task("next", "--wait", "--timeout", "1");
+    expect([slow.exit, slow.json.state]).toEqual([4, "working"]);
+    const [reviewer, tester] = await Promise.all(slow.json.seats.map(({ agent }) => stage.worker(agent)));
+    await perform(reviewer);
+
+    const status = await round.task("status");
+    expect(status.json.tasks[0].seats.map(({ state, verdict }) => [state, verdict])).toEqual([
+      ["reported", "pass"],
+      ["working", undefined],
+    ]);
+    for (const again of [
+      await round.run(slow.json.next),
+      await round.task("next"),
+      await round.run(built.json.next.replace(/--timeout \d+/, "--timeout 0")),
+    ])
+      expect([again.exit, again.json.state]).toEqual([4, "working"]);
+    expect((await round.task("start", round.taskFile(), ...HIRE)).json.state).toBe("working");
+    expect((await round.task("finish")).exit).toBe(1);
+    await perform(tester);
+
+    const unread = await round.task("next");
+    expect(unread.json).toMatchObject({ state: "verified", notice: expect.stringContaining("No step") });
+    expect(unread.json.seats[1].text).toContain("[met]");
+    expect((await round.run(built.json.next)).json.state).toBe("verified");
+    expect(round.briefs()).toHaveLength(5);
+
+    await Promise.all(team.map((worker) => worker.set({ turn: WORKING.agents.turn, turnMs: 1200 })));
+    await round.reach("finished", await round.task("next", "--wait", "--timeout", "0.3"));
+    expect(round.calls.slice(-4).map(({ exit }) => exit)).toContain(4);
+    expect(round.briefs()).toHaveLength(7);
+    expect(round.github.state.merges).toHaveLength(1);
+  },
+  WORKING,
+);
+
+scene(
+  "two workers are refused until the lead folds, and then one non-author judges twice, cleared in between",
+  async (stage) => {
+    const round = await Round.open(stage);
+    const start = ["start", round.taskFile(["bug"]), "--hire", "claude,codex", ...WAIT];
+    const refused = await round.task(...start);
+    expect([refused.exit, refused.json.error]).toEqual([1, "too_few_workers"]);
+    expect(round.briefs()).toEqual([]);
+    const found = await round.reach("findings", await round.task(...start, "--fold"));
+
+    const [judge] = agentsIn(round, "reviewer");
+    expect(agentsIn(round, "tester")).toEqual([judge]);
+    expect(agentsIn(round, "developer")).not.toContain(judge);
+    const turns = (await stage.worker(judge))
+      .log()
+      .flatMap(({ type }) => (type === "prompt" || type === "clear" ? type : []));
+    expect(turns).toEqual(["prompt", "clear", "prompt"]);
+    expect(stage.agents.launches()).toHaveLength(2);
+
+    expect((await round.run(found.json.next, "--relabel", "reviewer:1=advisory")).json.error).toBe(
+      "bad_relabel",
+    );
+    expect((await round.run(found.json.next, "--relabel", "reviewer:9=advisory", "--reason", "x")).exit).toBe(
+      1,
+    );
+    const merged = await round.run(
+      found.json.next,
+      "--relabel",
+      "reviewer:1=advisory",
+      "--reason",
+      "Only 1901 to 2099 matter",
+    );
+    expect(merged.json.state).toBe("merged");
+    expect(round.github.state.pulls[0].body).toContain("centuries too");
+    const { log } = (await round.run(merged.json.next)).json;
+    expect(await Bun.file(log).text()).toContain("Relabelled advisory by the lead: Only 1901 to 2099 matter");
+  },
+  WORKING,
+);
+
+scene(
+  "after five fix rounds it stops and asks, and an advisory can be made blocking",
+  async (stage) => {
+    const round = await Round.open(stage);
+    const found = await round.reach("findings", await round.start(["bug", "stubborn"]));
+    const built = await round.run(
+      found.json.next,
+      "--relabel",
+      "reviewer:2=blocking",
+      "--reason",
+      "House rule",
+    );
+    expect(
+      (await round.lastBrief("developer")).split("## Blocking findings to fix")[1].split("\n## ")[0],
+    ).toContain("has no comment");
+    const stopped = await round.reach("fix_limit", built);
+    expect([stopped.exit, stopped.json.fix_rounds]).toEqual([3, 5]);
+    expect((await round.task("next")).json.state).toBe("fix_limit");
+    expect(agentsIn(round, "developer")).toHaveLength(6);
+    expect((await round.run(stopped.json.next)).json).toMatchObject({ state: "built", fix_rounds: 6 });
+    expect(round.github.state.pulls).toEqual([]);
+  },
+  { ...WORKING, timeoutMs: 240_000 },
+);
+
+scene(
+  "two tasks at once share no worker, and an abandoned one frees its team and keeps its commits",
+  async (stage) => {
+    const round = await Round.open(stage);
+    const start = (script, ...flags) => round.task("start", round.taskFile([], script), ...WAIT, ...flags);
+    const [one, two] = await Promise.all([start("one.sh", ...HIRE), start("two.sh", ...HIRE)]);
+    expect(stage.agents.launches()).toHaveLength(6);
+    expect((await start("three.sh")).json.error).toBe("too_few_workers");
+    expect((await round.task("next")).json.error).toBe("task_ambiguous");
+    const verified = await Promise.all([one, two].map(({ json }) => round.run(json.next)));
+    const seated = [one, two, ...verified].flatMap(({ json }) => json.seats.map(({ agent }) => agent));
+    expect(new Set(seated).size).toBe(6);
+
+    const pane = await stage.addPane();
+    const elsewhere = (...args) => stage.run("teamlead.sh", ["task", ...args], { pane });
+    expect((await elsewhere("status")).json.state).toBe("led_elsewhere");
+    expect((await elsewhere("abandon", "add-one-sh")).json.error).toBe("serves_another");
+
+    const abandoned = await round.task("abandon", "add-one-sh");
+    expect([abandoned.exit, abandoned.json.state]).toEqual([0, "abandoned"]);
+    expect(await stage.repo.git("rev-parse", "task/add-one-sh")).toBe(verified[0].json.sha);
+    const again = await start("one.sh");
+    expect(again.json.seats[0].text).toContain(verified[0].json.sha);
+
+    expect((await elsewhere("wait", "add-two-sh", "--take-over")).json.state).toBe("verified");
+    expect((await elsewhere("next", "add-two-sh", ...WAIT)).json.state).toBe("merged");
+    await eventually(async () => (await round.task("status")).json.state === "led_elsewhere");
+  },
+  WORKING,
+);
+
+scene(
+  "a stranger's repository needs the operator's words, and a read-only task pushes nothing",
+  async (stage) => {
+    const round = await Round.open(stage);
+    round.github.set({ login: "visitor", permission: "push" });
+    const stopped = await round.start();
+    expect([stopped.exit, stopped.json.state]).toEqual([3, "needs_permission"]);
+    expect(stage.agents.launches()).toEqual([]);
+
+    const done = await round.reach("finished", await round.start([], "--read-only"));
+    expect(done.exit).toBe(0);
+    expect(roles(round)).not.toContain("release");
+    expect(await round.lastBrief("developer")).toContain("This round is read-only");
+    expect(await stage.repo.git("ls-remote", "--heads", "origin")).not.toContain("task/");
+    expect(await stage.repo.git("show", "task/add-leap-sh:leap.sh")).toContain("% 400");
+
+    const words = "push & open a PR on acme/app; don't merge $HOME";
+    const open = await round.reach("pr_open", await round.start([], "--permission", words, "--until", "pr"));
+    expect(await round.lastBrief("release")).toContain(`not owner; permitted this round: ${words}`);
+    expect((await round.start([], "--read-only")).json.error).toBe("task_exists");
+    expect((await round.run(open.json.next)).json.state).toBe("finished");
+    expect(round.github.state.merges).toEqual([]);
+    expect(await stage.repo.git("ls-remote", "--heads", "origin")).toContain("task/");
+  },
+  WORKING,
+);
+
+scene(
+  "bad input is refused with its cause, and agents that were not adopted are sent nothing",
+  async (stage) => {
+    const round = await Round.open(stage);
+    const bystander = await stage.addWorker("bystander", { early: true });
+    const file = round.taskFile();
+    const cases = {
+      task_error: ["start", "missing.md"],
+      wrong_repository: ["start", "https://github.com/other/repo/issues/3"],
+      not_a_repository: ["start", file, "--repo", stage.home],
+      bad_branch: ["start", file, "--branch", "main"],
+      unknown_ref: ["start", file, "--base", "nowhere"],
+      usage_error: ["start", file, "--note-for", "critic=Be kind"],
+      program_missing: ["start", file, "--hire", "claude,gemini"],
+      too_few_workers: ["start", file],
+      unknown_task: ["wait", "nothing"],
+    };
+    for (const [error, args] of Object.entries(cases)) {
+      const { exit, json } = await round.task(...args);
+      expect([exit, json.state, json.error]).toEqual([1, "refused", error]);
+      if (error === "too_few_workers") expect(json.next).toContain("adopt bystander");
+    }
+    round.github.set({ isDown: true });
+    const down = await round.task("start", file, ...HIRE);
+    expect([down.exit, down.json.state]).toEqual([2, "error"]);
+    expect(bystander.input()).toBe("");
+    expect(stage.agents.launches()).toHaveLength(1);
+    expect((await round.task("status")).json.tasks).toEqual([]);
+  },
+  WORKING,
+);
