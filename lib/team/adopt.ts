@@ -1,0 +1,122 @@
+import { Fault } from "../cli/fault.ts";
+import { canonical } from "../cli/paths.ts";
+import { selfLine } from "../cli/shell.ts";
+import type { Crew } from "../crew/crew.ts";
+import { claimedFault, enlist, isClaimed } from "../crew/enlist.ts";
+import type { Sent } from "../crew/message.ts";
+import { numbered } from "../crew/reserve.ts";
+import { callerPane } from "../crew/survey.ts";
+import type { Agent, Session } from "../herdr/schemas.ts";
+import { withLock } from "../ledger/lock.ts";
+import { servingWorkers } from "../ledger/workers.ts";
+import { addMember, type Recruit } from "./create.ts";
+import { launcherFor, loadLaunchers } from "./launchers.ts";
+import { briefMember } from "./spawn.ts";
+import type { Member } from "./tables.ts";
+import { godOf, members, refresh, requireActive, rosterLock, type Team, workerOf } from "./team.ts";
+
+export interface Adoption {
+  /** A pane's id, or the name of its agent. */
+  pane: string;
+  name: string;
+  role?: string;
+  /** The brief's text. */
+  brief?: string;
+}
+
+export interface Adopted {
+  member: Member;
+  /** Undefined when it was in the team already. */
+  sent?: Sent;
+}
+
+const NO_BRIEF = "Carry on with the work that you have, if any. The god will message you.";
+
+/** The agent to adopt, unless it is the caller or somebody else's worker. */
+export async function findAdoptee(crew: Crew, pane: string): Promise<[Session, Agent]> {
+  const session = await crew.herdr.session();
+  const agent = session.agents.find(({ pane_id, name }) => pane_id === pane || name === pane);
+  if (!agent?.agent) {
+    const others = session.agents.map(({ pane_id, agent: kind }) => `${pane_id} (${kind})`).join(", ");
+    throw new Fault("no_agent", `Herdr sees no agent in "${pane}"`, {
+      next: others ? `Give one of: ${others}` : "Start an agent in that pane first",
+    });
+  }
+  if (agent.terminal_id === (await callerPane(crew, session))?.terminal_id) {
+    throw new Fault("self_target", `${pane} is the pane that this command runs in`, {
+      next: "Give another pane",
+    });
+  }
+  const known = servingWorkers(crew.ledger, crew.herdr.socket).find(
+    (each) => each.terminal_id === agent.terminal_id,
+  );
+  if (known && isClaimed(crew, session, known)) {
+    throw new Fault("serves_another", claimedFault(known).message, {
+      next: "Have that lead release it first, or give another pane",
+    });
+  }
+  return [session, agent];
+}
+
+function recruitOf(team: Team, agent: Agent, adoption: Adoption): Recruit {
+  const { name, role = "adopted worker", brief = NO_BRIEF } = adoption;
+  const kind = agent.agent ?? "";
+  const cwd = canonical(agent.foreground_cwd ?? agent.cwd ?? team.run.cwd);
+  return { name, role, brief, cwd, agent: kind, launcher: { ...launcherFor(loadLaunchers(), kind), kind } };
+}
+
+/** The member that an earlier adoption of this pane under this name made. Any other overlap is refused. */
+function earlierAdoption(team: Team, agent: Agent, name: string): Member | undefined {
+  const { crew, run } = team;
+  const sql = `SELECT m.*, r.dir FROM team_runs r JOIN team_members m ON m.run_id = r.id JOIN workers w ON w.id = m.worker_id
+    WHERE r.socket = ? AND r.lifecycle = 'active' AND w.terminal_id = ? AND w.retired_at IS NULL`;
+  const holder = crew.ledger.get<Member & { dir: string }>(sql, run.socket, agent.terminal_id);
+  if (holder?.run_id === run.id && holder.name === name && holder.lifecycle !== "failed") return holder;
+  if (holder) {
+    throw new Fault("already_in_team", `Pane ${agent.pane_id} is ${holder.name} in the run "${holder.dir}"`, {
+      next: `Use it under that name${holder.adopted ? `, or release it: ${selfLine("kill", holder.dir, "--worker", holder.name)}` : ""}`,
+    });
+  }
+  if (agent.terminal_id === godOf(team).terminal_id) {
+    throw new Fault("self_target", `Pane ${agent.pane_id} is this team's god`, { next: "Give another pane" });
+  }
+  if (!members(team).some((member) => member.name === name)) return undefined;
+  throw new Fault("name_taken", `Team ${run.name} already has, or had, a worker "${name}"`, {
+    next: "Give another --name",
+  });
+}
+
+function enrol(team: Team, session: Session, agent: Agent, adoption: Adoption): Member {
+  const { crew, run } = team;
+  const others = [...session.agents, ...servingWorkers(crew.ledger, run.socket)].filter(
+    (other) => other.terminal_id !== agent.terminal_id,
+  );
+  const name = [agent.name, ...numbered(adoption.name)].find(
+    (each) => each && !others.some((other) => other.name === each),
+  );
+  return crew.ledger.transaction(() => {
+    const worker = enlist(crew, session, { agent, name: name ?? adoption.name, origin: "adopted" });
+    const member = addMember(team, recruitOf(team, agent, adoption), []);
+    crew.ledger.update("team_members", member, { worker_id: worker.id });
+    return member;
+  });
+}
+
+/** Takes a running agent into a star team and gives it its protocol. Repeating it finishes it, or does nothing. */
+export function adopt(team: Team, adoption: Adoption): Promise<Adopted> {
+  return withLock(rosterLock(team.run), async () => {
+    if (requireActive(refresh(team)).run.topology === "mesh") {
+      throw new Fault(
+        "mesh_is_closed",
+        `Team ${team.run.name} is a mesh, and its workers' lists of peers cannot change`,
+        {
+          next: "Adopt the pane into a star team",
+        },
+      );
+    }
+    const [session, agent] = await findAdoptee(team.crew, adoption.pane);
+    const member = earlierAdoption(team, agent, adoption.name) ?? enrol(team, session, agent, adoption);
+    const worker = member.lifecycle === "pending" && workerOf(team, member);
+    return { member, sent: worker ? await briefMember(team, member, worker) : undefined };
+  });
+}

@@ -1,0 +1,63 @@
+import protocol from "../../templates/team-protocol.md" with { type: "text" };
+import { pointerTo } from "../briefs/pointer.ts";
+import { fill } from "../briefs/template.ts";
+import { selfLine } from "../cli/shell.ts";
+import type { Brief } from "../crew/brief.ts";
+import { protocolPath, reportPath } from "./folders.ts";
+import type { Member, Run } from "./tables.ts";
+
+export const SEAL = "HERDR_TEAM_WORKER_COMPLETE";
+
+type Team = Pick<Run, "dir" | "name" | "topology">;
+type Seat = Pick<Member, "name" | "agent" | "role" | "task" | "cwd" | "branch">;
+
+export function protocolFor(run: Team, seat: Seat, peers: string[]): string {
+  return fill(protocol, {
+    TEAM: run.name,
+    TOPOLOGY: run.topology,
+    WORKER: seat.name,
+    AGENT: seat.agent,
+    ROLE: seat.role,
+    CWD: seat.cwd,
+    TREE: seat.branch ? "own" : "shared",
+    BRANCH: seat.branch ?? "",
+    REPORT: reportPath(run, seat.name),
+    SEAL,
+    MSG: selfLine("msg", "--run", run.dir, "--from", seat.name),
+    PEERS: peers.filter((peer) => peer !== seat.name).join(", ") || "none",
+  }).text;
+}
+
+/** The god writes a brief before the run and its worktrees exist, so their paths are filled in here. */
+function withPlaces(text: string, run: Team, seat: Seat): string {
+  const places: Record<string, string | null> = {
+    "<absolute-run-dir>/inbox/<worker>.md": reportPath(run, seat.name),
+    "<absolute-run-dir>": run.dir,
+    "<absolute-cwd>": seat.cwd,
+  };
+  return text.replace(new RegExp(Object.keys(places).join("|"), "g"), (found) => places[found] ?? found);
+}
+
+/** What a worker is pointed at: where its rules and its report are, then the god's own words. */
+export function composeBrief(run: Team, seat: Seat, text: string, opening: string[]): string {
+  const rules = [
+    ...opening,
+    `Follow your team protocol, \`${protocolPath(run, seat.name)}\`. It says how to use Git and how to reach the god.`,
+    `When you stop, your report is \`${reportPath(run, seat.name)}\`, with \`${SEAL}\` as its last line.`,
+  ];
+  return `${rules.join("\n")}\n\n---\n\n${withPlaces(text, run, seat).trim()}\n`;
+}
+
+export function briefOf(run: Team, seat: Seat, path: string, content: string, intro: string): Brief {
+  const { name, task, role, branch } = seat;
+  const expected = { report: reportPath(run, name), seal: SEAL };
+  return {
+    content,
+    path,
+    line: pointerTo(path, intro),
+    ...expected,
+    role,
+    task: task ?? undefined,
+    branch: branch ?? undefined,
+  };
+}

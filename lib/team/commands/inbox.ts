@@ -1,0 +1,67 @@
+import type { Command } from "../../cli/command.ts";
+import { caught, Fault } from "../../cli/fault.ts";
+import { toggle } from "../../cli/options.ts";
+import { afterPrinting, warn } from "../../cli/output.ts";
+import { isoSeconds } from "../../cli/text.ts";
+import { reportPath } from "../folders.ts";
+import { takeMail } from "../god.ts";
+import { collect } from "../mail.ts";
+import { markTold } from "../pointers.ts";
+import { mailLines, triageLines } from "../render.ts";
+import { isStoppedNotDone, type Row } from "../row.ts";
+import { rowsOf, survey } from "../survey.ts";
+import { isGodPane, openTeam, type Team } from "../team.ts";
+import { triage } from "../triage.ts";
+import { RUN, verb } from "./verb.ts";
+
+/** Reports are files, so they can be listed with no Herdr. */
+async function rowsAnyhow(team: Team): Promise<Row[]> {
+  const rows = await caught(() => survey(team));
+  if (!(rows instanceof Fault)) return rows;
+  if (!rows.code.startsWith("herdr_")) throw rows;
+  warn(`${rows.message}, so idle workers are not marked`);
+  return rowsOf(team, []);
+}
+
+function lineOf(row: Row): string {
+  const { member, file, ready, read } = row;
+  const state = ready ? "REPORT" : isStoppedNotDone(row) ? "STOPPED-NOT-DONE" : file ? "PARTIAL" : "-";
+  const marks = file ? [isoSeconds(file.modifiedAt), read ? "read" : "unread"] : ["-", "-"];
+  return [member.name, state, ...marks, member.attention ? "ATTENTION" : "-"].join("\t");
+}
+
+export const INBOX: Command = verb({
+  name: "inbox",
+  summary: "List each worker's report, and print the messages that wait for the god",
+  options: { unread: toggle("Leave out workers whose report has been read and who need nothing"), run: RUN },
+  notes:
+    "The columns are the worker, REPORT, PARTIAL or STOPPED-NOT-DONE, the report's time, read or unread, and ATTENTION.",
+  async answer({ unread, run: dir }) {
+    const team = openTeam(dir);
+    const { run } = team;
+    collect(team);
+    const all = await rowsAnyhow(team);
+    const { mail, more } = await takeMail(team, (sender) => all.some(({ member }) => member.name === sender));
+    const textsOf = ({ member }: Row): string[] =>
+      mail.filter(({ from }) => from === member.name).map(({ text }) => text);
+    const rows = all.filter(
+      (row) => !unread || !(row.ready && row.read) || triage(run, row).length + textsOf(row).length > 0,
+    );
+    if (isGodPane(team, team.crew.caller)) afterPrinting.push(() => markTold(team, rows));
+    const json = rows.map((row) => ({
+      worker: row.member.name,
+      report_present: row.file !== undefined,
+      report_ready: row.ready,
+      report_mtime_ms: row.file ? Math.floor(row.file.modifiedAt) : null,
+      attention: row.member.attention !== null,
+      read: row.read,
+      stopped_not_done: isStoppedNotDone(row),
+      report_path: reportPath(run, row.member.name),
+      lifecycle: row.member.lifecycle,
+      triage: triage(run, row),
+      messages: textsOf(row),
+    }));
+    const findings = json.flatMap((entry) => entry.triage);
+    return { json, lines: [...rows.map(lineOf), ...triageLines(findings), ...mailLines(mail, more)] };
+  },
+});

@@ -1,0 +1,171 @@
+import { existsSync, readdirSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { checkedText } from "../../briefs/pointer.ts";
+import type { Command } from "../../cli/command.ts";
+import { caught, Fault } from "../../cli/fault.ts";
+import { readText } from "../../cli/input.ts";
+import { commaList, optional, positional, text, toggle, type Values } from "../../cli/options.ts";
+import { canonical } from "../../cli/paths.ts";
+import { selfLine } from "../../cli/shell.ts";
+import { identify, REPEAT_OPTIONS } from "../../crew/repeat.ts";
+import { dropNote } from "../drops.ts";
+import { protocolPath } from "../folders.ts";
+import { acknowledge, collect } from "../mail.ts";
+import { evidence, faultLines } from "../render.ts";
+import { deliverQueued, queueMessage, type Receipt, type Sending } from "../send.ts";
+import {
+  isGodPane,
+  memberInPane,
+  openTeam,
+  requireActive,
+  requireMember,
+  runLine,
+  type Team,
+} from "../team.ts";
+import { type Answer, RUN, verb } from "./verb.ts";
+
+const OPTIONS = {
+  target: positional(text("TARGET", "god, a worker, all, or workers joined by commas")),
+  text: positional(optional(text("TEXT", "The message. Anything long or multi-line is sent as a file"))),
+  file: optional(text("FILE", "Take the message from this file; - is standard input")),
+  "new-task": toggle(
+    "Archive each target's report and await a new one. The text waits for the current turn to end",
+  ),
+  attention: toggle("From a worker to god: ask for attention, until that is acknowledged"),
+  ack: toggle("Acknowledge one worker's request for attention. The text is optional"),
+  from: optional(text("WORKER", "The worker that is sending. Without it: whoever is in this pane")),
+  run: RUN,
+  ...REPEAT_OPTIONS,
+};
+
+type Given = Values<typeof OPTIONS>;
+
+/** How a sandbox shows: the ledger cannot be found, opened or written. */
+const DENIED = /^(?:state_error|io_error|no_run|config_error)$/;
+
+const misuse = (message: string): Fault =>
+  new Fault("usage_error", message, { kind: "usage", next: selfLine("msg", "--help") });
+
+function checkFlags({ target, text: typed, file, attention, ack, "new-task": newTask }: Given): void {
+  if (attention && target !== "god") throw misuse("--attention goes only with the one target god");
+  if (ack && (/^(?:god|all)$/.test(target) || target.includes(",")))
+    throw misuse("--ack goes only with one worker");
+  if (newTask && commaList(target).includes("god")) throw misuse("--new-task goes only to workers");
+  if (typed && file) throw misuse("Give the text or --file, not both");
+  if (!typed && !file && (!ack || newTask)) throw misuse("Missing <text>");
+}
+
+function senderOf(team: Team, given: Given): string | null {
+  const { caller } = team.crew;
+  const worker = given.from ? requireMember(team, given.from) : memberInPane(team, caller);
+  if (given.attention && !worker)
+    throw misuse("--attention comes from a worker: run it in the worker's pane, or add --from");
+  if (worker && (given.ack || given["new-task"]))
+    throw misuse("Only the god acknowledges requests and gives tasks");
+  return worker?.name ?? (isGodPane(team, caller) ? "god" : null);
+}
+
+/** Needs nothing but the run's folder, whose protocols say who is in the team. Undefined where it cannot serve. */
+function dropInFolder(given: Given, words: string): Receipt[] | undefined {
+  const { from, target, attention } = given;
+  const run = { dir: canonical(given.run ?? "") };
+  if (!given.run || !from || given.ack || given["new-task"] || !existsSync(protocolPath(run, from)))
+    return undefined;
+  const peers = readdirSync(dirname(protocolPath(run, from)))
+    .map((name) => basename(name, ".md"))
+    .filter((name) => name !== from);
+  const targets = target === "all" ? peers : [...new Set(commaList(target))];
+  const unknown = targets.find((name) => name !== "god" && !peers.includes(name));
+  if (unknown)
+    throw new Fault("unknown_worker", `The team has no other worker "${unknown}"`, {
+      next: `Name one of: ${["god", ...peers].join(", ")}`,
+    });
+  const key = `id:${given.id ?? crypto.randomUUID()}`;
+  return targets.map((to) => {
+    dropNote(run, { from, to, text: words, key, attention });
+    return {
+      target: to,
+      state: "queued",
+      note: "It is in the run's folder, because the ledger is out of reach",
+    };
+  });
+}
+
+function receiptLines({ target, state, reason, note, archived }: Receipt): string[] {
+  if (reason && state === "failed") return faultLines(`${target}: failed`, reason);
+  const why =
+    reason &&
+    `${reason.message.replace(/, so nothing was sent$/, "")}. It goes out during a later wait, msg or board`;
+  const remarks = [why, note, archived && `The previous report is now ${archived}`].filter(Boolean);
+  return [
+    `${target}: ${state}${remarks.length > 0 ? ` (${remarks.join(". ")})` : ""}`,
+    ...evidence(reason ?? {}),
+  ];
+}
+
+function describe(receipts: Receipt[], again?: string): Answer {
+  const bad = receipts.filter(({ state }) => state === "failed" || state === "unconfirmed");
+  const next = bad.some(({ state }) => state === "unconfirmed") ? again : undefined;
+  const fault =
+    bad.length > 0
+      ? new Fault(
+          "not_delivered",
+          `Not known to have reached: ${bad.map(({ target }) => target).join(", ")}`,
+          { next },
+        )
+      : undefined;
+  return {
+    json: { ok: !fault, targets: receipts, error: fault },
+    lines: receipts.flatMap(receiptLines),
+    fault,
+  };
+}
+
+/** Gives the step that types the message, once that is safe in the ledger. */
+async function queue(given: Given, words: string): Promise<() => Promise<Answer>> {
+  const { target: to, attention, ack, resend, "new-task": newTask } = given;
+  const team = requireActive(openTeam(given.run));
+  const from = senderOf(team, given);
+  const identity = identify(
+    team.crew,
+    [team.run.dir, from ?? "", to, words, `${attention} ${newTask}`],
+    given.id,
+  );
+  const sending: Sending = { to, text: words, from, id: identity.id, attention, ack, newTask, resend };
+  const outgoing = await queueMessage(team, sending);
+  return async () => {
+    const receipts = await deliverQueued(team, outgoing, sending);
+    if (receipts.some(({ state }) => state === "unconfirmed")) identity.keepOpen();
+    return describe(
+      receipts,
+      `Look at the pane. Only if the text is not there, repeat this command with --id ${identity.id} --resend. ${runLine(team.run, "status")} names the pane`,
+    );
+  };
+}
+
+function acknowledgeOnly(given: Given): Answer {
+  const team = requireActive(openTeam(given.run));
+  senderOf(team, given);
+  collect(team);
+  acknowledge(team, requireMember(team, given.target));
+  return describe([{ target: given.target, state: "acknowledged" }]);
+}
+
+export const MSG: Command = verb({
+  name: "msg",
+  summary: "Send a message to the god, a worker, several or all",
+  options: OPTIONS,
+  notes:
+    "Exit 0: each target's message is delivered, or queued to arrive once and in order. Exit 1: a bad target, and then nothing was sent; or a delivery that failed or is unconfirmed.",
+  async answer(given) {
+    checkFlags(given);
+    const typed = given.file ? readText(given.file, { what: "message", code: "message_error" }) : given.text;
+    if (typed === undefined) return acknowledgeOnly(given);
+    const words = checkedText(typed);
+    const deliver = await caught(() => queue(given, words));
+    if (!(deliver instanceof Fault)) return await deliver();
+    const dropped = DENIED.test(deliver.code) && dropInFolder(given, words);
+    if (!dropped) throw deliver;
+    return describe(dropped);
+  },
+});

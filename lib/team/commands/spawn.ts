@@ -1,0 +1,174 @@
+import type { Command } from "../../cli/command.ts";
+import { Fault } from "../../cli/fault.ts";
+import { commaList, optional, positional, text, toggle } from "../../cli/options.ts";
+import { print } from "../../cli/output.ts";
+import { selfLine, shellLine } from "../../cli/shell.ts";
+import { loadRepoSettings } from "../../config/repo.ts";
+import { loadSettings, type Settings } from "../../config/settings.ts";
+import { planCommand } from "../../crew/posture.ts";
+import { profileOf } from "../../crew/profile-of.ts";
+import { identityOf } from "../../git/repository.ts";
+import { requireCaller, socketPath } from "../../herdr/caller.ts";
+import { findGod, type Plan } from "../create.ts";
+import { protocolPath, reportPath } from "../folders.ts";
+import { becomeGod } from "../god.ts";
+import { checkBranches, planTeam } from "../plan.ts";
+import { evidence, faultLines, table } from "../render.ts";
+import { advanceTeam, runFor, type Spawned } from "../spawn.ts";
+import { adhocSpec, loadSpec, type Spec } from "../spec.ts";
+import { crewFor, openLedger, openTeam, requireActive, runLine, type Team, workerOf } from "../team.ts";
+import { type Answer, verb } from "./verb.ts";
+
+export const DEFAULT_SPEC = "herdr-team.toml";
+
+async function dryRun(settings: Settings, plan: Plan): Promise<Answer> {
+  await checkBranches(plan);
+  const { name, topology, cwd, setup } = plan;
+  const { trusted } = loadRepoSettings(identityOf(cwd));
+  const workers = plan.workers.map((worker) => {
+    const { launcher, agent, role, branch = null } = worker;
+    const { words, posture } = planCommand(
+      profileOf(settings, launcher),
+      { ...worker, command: launcher.command },
+      { trusted, writable: [] },
+    );
+    return {
+      worker: worker.name,
+      agent,
+      role,
+      branch,
+      command: words,
+      queues_midturn: launcher.midTurn,
+      posture,
+    };
+  });
+  const lines = [
+    `dry run: team ${name} (${topology}) in ${cwd}`,
+    ...setup.map((each) => `setup: ${each}`),
+    ...table(
+      workers.map((each) => [
+        each.worker,
+        each.role,
+        each.branch ?? "shared tree",
+        shellLine(...each.command),
+      ]),
+    ),
+  ];
+  return { json: { ok: true, dry_run: true, team: name, topology, cwd, setup, workers }, lines };
+}
+
+function explain(team: Team, { member, sent, fault }: Spawned): string[] {
+  if (fault)
+    return faultLines(member.name, {
+      ...fault.toJSON(),
+      next: fault.code === "setup_failed" ? `Read ${fault.details.log}` : fault.next,
+    });
+  const pane = workerOf(team, member)?.pane_id;
+  if (sent?.state === "unconfirmed")
+    return [`${member.name}: its brief was entered, but nothing shows that it arrived; look at pane ${pane}`];
+  if (!sent?.reason) return [];
+  const next = `  next: Have the user deal with pane ${pane}. The brief then goes out during: ${runLine(team.run, "wait", "--until", "any-report")}`;
+  return [
+    `${member.name}: its brief is held: ${sent.reason.message}`,
+    ...evidence(sent.reason.details),
+    next,
+  ];
+}
+
+function describe(team: Team, spawned: Spawned[], isNew: boolean): Answer {
+  const { run } = team;
+  const workers = spawned.map(({ member, launched, sent, fault }) => ({
+    worker: member.name,
+    agent: member.agent,
+    lifecycle: member.lifecycle,
+    pane_id: workerOf(team, member)?.pane_id || null,
+    cwd: member.cwd,
+    branch: member.branch,
+    protocol: protocolPath(run, member.name),
+    report: reportPath(run, member.name),
+    brief: sent?.state,
+    held: sent?.reason,
+    posture: launched?.posture,
+    error: fault,
+  }));
+  const stopped = spawned.filter(({ fault }) => fault).map(({ member }) => member.name);
+  const fault =
+    stopped.length > 0
+      ? new Fault("half_spawned", `Not launched: ${stopped.join(", ")}`, {
+          next: `Put the cause right, then: ${selfLine("spawn", "--resume", run.dir)}`,
+        })
+      : undefined;
+  const postures = new Set(
+    workers.flatMap(({ agent, posture }) => (posture ? `${agent}: ${posture.says}` : [])),
+  );
+  const trust = workers.some(({ posture }) => posture?.trust)
+    ? [`On the user's word, later launches run unattended after: ${selfLine("trust", run.cwd)}`]
+    : [];
+  const lines = [
+    `team run ${isNew ? "created" : "resumed"}: ${run.dir}`,
+    ...table(
+      workers.map((each) => [
+        each.worker,
+        each.agent,
+        each.lifecycle,
+        each.pane_id,
+        each.brief && `brief ${each.brief}`,
+        each.branch,
+      ]),
+    ),
+    ...postures,
+    ...trust,
+    ...spawned.flatMap((each) => explain(team, each)),
+  ];
+  return {
+    json: { ok: !fault, run: run.dir, team: run.name, resumed: !isNew, workers, error: fault },
+    lines,
+    notice: lines[0],
+    fault,
+  };
+}
+
+/** `self` gives the pane that stands for "self" as the god. */
+export async function spawnSpec(spec: Spec, self: () => string): Promise<Answer> {
+  const isSelf = spec.god.target === "self";
+  const crew = crewFor(openLedger(), socketPath(), isSelf ? self() : spec.god.target);
+  const plan = planTeam(crew.settings, spec);
+  const god = await findGod(crew, crew.lead);
+  if (!isSelf) crew.lead = god.pane_id;
+  const team = await runFor(crew, plan, god);
+  // Said at once, so that a spawn which is killed has shown what `--resume` needs.
+  print(2, `run: ${team.run.dir}`);
+  return describe(team, await advanceTeam(team), team.isNew);
+}
+
+const clash = (message: string): Fault =>
+  new Fault("usage_error", message, { kind: "usage", next: selfLine("spawn", "--help") });
+
+export const SPAWN: Command = verb({
+  name: "spawn",
+  summary: "Launch and brief a team, or finish launching one",
+  options: {
+    spec: positional(optional(text("FILE", `The team spec (default: ${DEFAULT_SPEC})`))),
+    agents: optional(text("A,B", "In place of a spec: launch these agents in this folder, with no task yet")),
+    "dry-run": toggle("Check the spec and show each worker's command; make nothing"),
+    resume: optional(text("DIR", "Launch and brief the pending workers of this run")),
+    "take-over": toggle("With --resume: make this pane the run's god"),
+  },
+  notes:
+    "Exit 0: every worker is launched, and briefed or holding its brief behind a dialog. Exit 1: an error, or a half-spawned team.",
+  async answer({ spec: file, agents, resume, "dry-run": isDry, "take-over": takesOver }) {
+    if ([file, agents, resume].filter(Boolean).length > 1)
+      throw clash("Give only one of a spec, --agents and --resume");
+    if (resume ? isDry : takesOver)
+      throw clash(resume ? "--dry-run does not go with --resume" : "--take-over needs --resume");
+    if (resume) {
+      const team = requireActive(openTeam(resume));
+      if (takesOver) await becomeGod(team, requireCaller().pane);
+      return describe(team, await advanceTeam(team), false);
+    }
+    const spec = agents ? adhocSpec("adhoc", commaList(agents), ".") : loadSpec(file ?? DEFAULT_SPEC);
+    if (!isDry) return await spawnSpec(spec, () => requireCaller().pane);
+    const settings = loadSettings();
+    return await dryRun(settings, planTeam(settings, spec));
+  },
+});

@@ -1,0 +1,91 @@
+import type { Command } from "../../cli/command.ts";
+import { optional, positional, text } from "../../cli/options.ts";
+import { selfLine } from "../../cli/shell.ts";
+import { queuedFor } from "../../ledger/messages.ts";
+import { reachGod } from "../god.ts";
+import { collect } from "../mail.ts";
+import { table, triageLines } from "../render.ts";
+import { isStoppedNotDone, type Row, statusOf } from "../row.ts";
+import { survey } from "../survey.ts";
+import { godOf, openTeam, type Team } from "../team.ts";
+import { triage } from "../triage.ts";
+import { type Answer, RUN, verb } from "./verb.ts";
+
+function reportWord(row: Row): string {
+  if (row.ready) return row.read ? "read" : "unread";
+  return isStoppedNotDone(row) ? "STOPPED-NOT-DONE" : row.file ? "partial" : "";
+}
+
+export async function statusOfTeam(team: Team): Promise<Answer> {
+  const { run, crew } = team;
+  collect(team);
+  const [rows, isGodGone] = await Promise.all([
+    survey(team),
+    run.lifecycle === "active" && reachGod(team).then((god) => !god),
+  ]);
+  const workers = rows.map((row) => {
+    const { name, agent, lifecycle, role, task, cwd, branch, adopted, attention } = row.member;
+    return {
+      worker: name,
+      agent,
+      status: statusOf(row),
+      last_report_time_unix_secs: row.file ? Math.floor(row.file.modifiedAt / 1000) : null,
+      lifecycle,
+      role,
+      task,
+      pane_id: row.worker?.pane_id || null,
+      cwd,
+      branch,
+      adopted: Boolean(adopted),
+      report: reportWord(row) || null,
+      attention: attention !== null,
+      queued: row.queued,
+    };
+  });
+  const findings = rows.flatMap((row) => triage(run, row));
+  const { pane_id } = godOf(team);
+  const waiting = queuedFor(crew.ledger, godOf(team)).filter(({ sender }) => sender).length;
+  const next = isGodGone ? selfLine("spawn", "--resume", run.dir, "--take-over") : undefined;
+  const lines = [
+    `team ${run.name} (${run.topology}, ${run.lifecycle}): ${run.dir}`,
+    ...table([
+      ["worker", "agent", "lifecycle", "status", "report", "queued", "pane", "branch", "task"],
+      ...workers.map((each) => [
+        each.worker,
+        each.agent,
+        each.lifecycle,
+        each.status,
+        each.report,
+        String(each.queued),
+        each.pane_id,
+        each.branch,
+        each.task,
+      ]),
+    ]),
+    ...triageLines(findings),
+    ...(waiting > 0 ? [`Messages for the god: ${waiting}; its inbox prints them`] : []),
+    ...(next ? [`The god's pane ${pane_id} is gone`, `  next: ${next}`] : []),
+  ];
+  const notice = workers.map((each) => `${each.worker}: ${each.report ?? each.status}`).join(", ");
+  const god = { pane_id, gone: isGodGone, queued: waiting, next };
+  return {
+    json: {
+      team: run.name,
+      lifecycle: run.lifecycle,
+      workers,
+      run: run.dir,
+      topology: run.topology,
+      god,
+      triage: findings,
+    },
+    lines,
+    notice,
+  };
+}
+
+export const STATUS: Command = verb({
+  name: "status",
+  summary: "Show each worker's state, and what needs doing about it",
+  options: { dir: positional(optional(text("DIR", "The run's folder; the same as --run"))), run: RUN },
+  answer: async ({ dir, run }) => await statusOfTeam(openTeam(dir ?? run)),
+});

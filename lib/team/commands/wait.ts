@@ -1,0 +1,108 @@
+import type { Command } from "../../cli/command.ts";
+import { caught, Fault } from "../../cli/fault.ts";
+import { defaulted, duration, matching } from "../../cli/options.ts";
+import { afterPrinting } from "../../cli/output.ts";
+import { messageByKey } from "../../ledger/messages.ts";
+import { awaited, CONDITION, EXITS, namedIn, type Verdict, verdictOf } from "../conditions.ts";
+import { reportPath } from "../folders.ts";
+import { type Followed, follow } from "../follow.ts";
+import { takeMail } from "../god.ts";
+import { dialogKey, markTold } from "../pointers.ts";
+import { mailLines, triageLines } from "../render.ts";
+import { isUnread, type Row } from "../row.ts";
+import { rowsOf } from "../survey.ts";
+import { godOf, isGodPane, openTeam, requireActive, requireMember, type Team } from "../team.ts";
+import { triage } from "../triage.ts";
+import { RUN, verb } from "./verb.ts";
+
+/** A dialog or a request that holds up an awaited report, and that the god has not heard of yet. */
+function interruption(team: Team, until: string, rows: Row[]): Verdict | undefined {
+  if (!isGodPane(team, team.crew.caller)) return undefined;
+  const isNews = (key: string): boolean =>
+    (messageByKey(team.crew.ledger, godOf(team), key)?.state ?? "queued") === "queued";
+  for (const row of awaited(until, rows).filter(({ ready }) => !ready)) {
+    const { name: worker, attention_key } = row.member;
+    if (row.outcome === "blocked" && isNews(dialogKey(row)))
+      return { verdict: "interrupted", worker, reason: "blocked" };
+    if (attention_key && isNews(attention_key))
+      return { verdict: "interrupted", worker, reason: "attention" };
+  }
+  return undefined;
+}
+
+async function waitFor(
+  team: Team,
+  until: string,
+  timeoutMs: number,
+): Promise<Followed & { verdict: Verdict }> {
+  let verdict: Verdict | undefined;
+  const decide = (rows: Row[]): boolean => {
+    verdict = verdictOf(until, rows, team.run.lifecycle === "active") ?? interruption(team, until, rows);
+    return verdict !== undefined;
+  };
+  const started = performance.now();
+  const followed = await caught(() => follow(team, timeoutMs, decide));
+  if (!(followed instanceof Fault)) return { ...followed, verdict: verdict ?? { verdict: "timeout" } };
+  // A sealed report counts with no Herdr at all.
+  const rows = rowsOf(team, []);
+  if (!decide(rows) || !verdict) throw followed;
+  return { rows, verdict, elapsedMs: performance.now() - started };
+}
+
+export const WAIT: Command = verb({
+  name: "wait",
+  summary: "Wait until a condition holds, and deliver queued messages meanwhile",
+  options: {
+    until: matching(
+      "CONDITION",
+      CONDITION,
+      "any-report, report:<worker>, all-reports, blocked, attention or all-terminal",
+      "any-report (an unread one), report:<worker>, all-reports, blocked, attention or all-terminal",
+    ),
+    timeout: defaulted(duration("s", "How long to wait"), "300"),
+    run: RUN,
+  },
+  notes: [
+    "Exit 0: reached. 1: an error, or the run had already ended.",
+    "2: not yet, from a timeout or because an awaited worker has a new dialog or asks for attention.",
+    "3: a needed worker failed, was orphaned, stalled, ran out of quota or was never launched. 4: the run ended meanwhile.",
+  ].join("\n"),
+  async answer({ until, timeout, run: dir }) {
+    const team = requireActive(openTeam(dir));
+    const { run } = team;
+    const name = namedIn(until);
+    if (name) requireMember(team, name);
+    const { rows, verdict, elapsedMs } = await waitFor(team, until, timeout);
+    const { mail, more } = await takeMail(team);
+    if (isGodPane(team, team.crew.caller)) afterPrinting.push(() => markTold(team, rows));
+    const reports = rows
+      .filter(isUnread)
+      .map(({ member }) => ({ worker: member.name, path: reportPath(run, member.name) }));
+    // A worker that has only just come to rest may be between two steps.
+    const findings = rows.flatMap((row) =>
+      triage(run, row).filter(({ code }) => code !== "stopped_not_done" || row.outcome === "stalled"),
+    );
+    const owing = rows.filter(({ ready }) => !ready).map(({ member }) => member.name);
+    const detail = [verdict.worker, verdict.reason].filter(Boolean).join(", ");
+    return {
+      exit: EXITS[verdict.verdict],
+      json: {
+        ...verdict,
+        until,
+        elapsed_ms: Math.round(elapsedMs),
+        unread: reports,
+        owing,
+        triage: findings,
+        messages: mail,
+        more_messages: more || undefined,
+      },
+      lines: [
+        `${verdict.verdict}: ${until}${detail && ` (${detail})`}`,
+        ...reports.map(({ worker, path }) => `unread report of ${worker}: ${path}`),
+        ...(owing.length > 0 ? [`no report yet: ${owing.join(", ")}`] : []),
+        ...triageLines(findings),
+        ...mailLines(mail, more),
+      ],
+    };
+  },
+});

@@ -1,0 +1,107 @@
+import { mkdirSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { Fault } from "../cli/fault.ts";
+import { writeWhole } from "../cli/files.ts";
+import { digest } from "../cli/text.ts";
+import type { Brief } from "../crew/brief.ts";
+import type { Crew } from "../crew/crew.ts";
+import { leadAsRecipient } from "../crew/lead-mail.ts";
+import type { Pane } from "../herdr/schemas.ts";
+import { briefOf, composeBrief, protocolFor } from "./briefs.ts";
+import { briefPath, inboxOf, logEvent, protocolPath, runsFolder } from "./folders.ts";
+import type { Launcher } from "./launchers.ts";
+import type { Spec, WorkerSpec } from "./spec.ts";
+import type { Member, Run } from "./tables.ts";
+import type { Team } from "./team.ts";
+
+/** A worker that is about to join, with its launcher found. `cwd` is set for one that is adopted. */
+export type Recruit = WorkerSpec & { launcher: Launcher; cwd?: string };
+export type Plan = Omit<Spec, "workers"> & { workers: Recruit[]; base?: string };
+
+/** Setup is left out, so that a spec with its setup corrected is still the same team. */
+export function printOf({ topology, workers }: Plan): string {
+  return digest(topology, JSON.stringify(workers));
+}
+
+/** Two runs that start in one millisecond still get a folder each. */
+function newRunFolder(name: string): string {
+  for (let stamp = Date.now(); ; stamp++) {
+    const dir = join(runsFolder(), `${name}-${stamp}`);
+    if (mkdirSync(dir, { recursive: true, mode: 0o700 })) return dir;
+  }
+}
+
+/** Writes the worker's protocol and brief, then records it. */
+export function addMember({ crew, run }: Team, recruit: Recruit, peers: string[]): Member {
+  const { name, agent, role, task = null, branch = null, launcher, model, effort, args } = recruit;
+  const cwd = recruit.cwd ?? (branch ? join(run.dir, "worktrees", name) : run.cwd);
+  const seat = { name, agent, role, task, branch, cwd };
+  const opening = [`You are ${name}, a worker in team ${run.name}.`];
+  if (!launcher.readsAgentsMd) opening.push("Read the AGENTS.md of your directory first, if it has one.");
+  writeWhole(protocolPath(run, name), protocolFor(run, seat, peers));
+  writeWhole(briefPath(run, name), composeBrief(run, seat, recruit.brief, opening));
+  return crew.ledger.insert<Member>("team_members", {
+    ...seat,
+    run_id: run.id,
+    kind: launcher.kind,
+    launch: JSON.stringify({ command: launcher.command, model, effort, args }),
+    mid_turn: Number(launcher.midTurn),
+    adopted: Number(recruit.cwd !== undefined),
+    lifecycle: "pending",
+  });
+}
+
+export function firstBrief(run: Run, member: Member): Brief {
+  const path = briefPath(run, member.name);
+  return briefOf(run, member, path, readFileSync(path, "utf8"), "You have joined a team.");
+}
+
+/** Each run has a mailbox of its own, even where one pane is the god of several. */
+export function godRecord(crew: Crew, dir: string, pane: Pane): number {
+  return leadAsRecipient(crew, pane, `the god of ${basename(dir)}`).id;
+}
+
+export function setupOf({ setup, setup_timeout }: Plan): Pick<Run, "setup" | "setup_timeout_ms"> {
+  return { setup: JSON.stringify(setup), setup_timeout_ms: setup_timeout ?? null };
+}
+
+/** Records a run with all of its workers pending. `crew.lead` is the god. */
+export function createRun(crew: Crew, plan: Plan, god: Pane): Team {
+  const { name, topology, cwd, base, workers } = plan;
+  const dir = newRunFolder(name);
+  mkdirSync(inboxOf({ dir }));
+  const team = crew.ledger.transaction(() => {
+    const run = crew.ledger.insert<Run>("team_runs", {
+      dir,
+      name,
+      topology,
+      cwd,
+      base,
+      ...setupOf(plan),
+      socket: crew.herdr.socket,
+      print: printOf(plan),
+      god_pane: crew.lead,
+      god_id: godRecord(crew, dir, god),
+      lifecycle: "active",
+      created_at: Date.now(),
+    });
+    const names = workers.map((worker) => worker.name);
+    for (const recruit of workers) addMember({ crew, run }, recruit, names);
+    return { crew, run };
+  });
+  logEvent(team.run, "created");
+  return team;
+}
+
+/** `target` is a pane's id or an agent's name. */
+export async function findGod(crew: Crew, target: string): Promise<Pane> {
+  const { panes, agents } = await crew.herdr.session();
+  const id = agents.find(({ name }) => name === target)?.pane_id ?? target;
+  const pane =
+    panes.find(({ pane_id }) => pane_id === id) ??
+    (id === crew.caller ? await crew.herdr.findPane(id) : undefined);
+  if (pane) return pane;
+  throw new Fault("no_god", `Herdr has no pane or agent "${target}" to be the god`, {
+    next: 'Set god.target to "self", a pane id or the name of a running agent',
+  });
+}

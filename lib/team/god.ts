@@ -1,0 +1,75 @@
+import { afterPrinting } from "../cli/output.ts";
+import { unreadMail } from "../crew/lead-mail.ts";
+import { drain } from "../crew/queue.ts";
+import { type Message, queuedFor } from "../ledger/messages.ts";
+import type { Worker } from "../ledger/workers.ts";
+import { findGod, godRecord } from "./create.ts";
+import { logEvent } from "./folders.ts";
+import { godOf, isGodPane, type Team } from "./team.ts";
+
+const MAX_PRINTED = 20;
+
+export interface Mail {
+  from: string;
+  text: string;
+}
+
+/** The god's record, with the CLI that its pane runs now. Undefined when that pane is gone. */
+export async function reachGod(team: Team): Promise<Worker | undefined> {
+  const { crew, run } = team;
+  const { pane_id, terminal_id } = godOf(team);
+  const pane = await crew.herdr.findPane(pane_id);
+  if (pane?.terminal_id !== terminal_id) return undefined;
+  godRecord(crew, run.dir, pane);
+  return godOf(team);
+}
+
+export async function drainGod(team: Team): Promise<void> {
+  const { crew } = team;
+  if (isGodPane(team, crew.caller) || queuedFor(crew.ledger, godOf(team)).length === 0) return;
+  const god = await reachGod(team);
+  if (god) await drain(crew, god);
+}
+
+/** The god's waiting messages, when it is the god that asks. Printing them is their delivery. */
+export async function takeMail(
+  team: Team,
+  wanted: (sender: string) => boolean = () => true,
+): Promise<{ mail: Mail[]; more: number }> {
+  const { crew } = team;
+  if (!isGodPane(team, crew.caller)) return { mail: [], more: 0 };
+  const waiting = (await unreadMail(crew, godOf(team))).messages.filter(
+    ({ sender }) => sender && wanted(sender),
+  );
+  const taken = waiting.slice(0, MAX_PRINTED);
+  afterPrinting.push(() => {
+    for (const message of taken) crew.ledger.update("messages", message, { state: "delivered" });
+  });
+  const textOf = ({ id, line }: Message): string =>
+    crew.ledger.get<{ text: string }>("SELECT text FROM team_texts WHERE message_id = ?", id)?.text ?? line;
+  const mail = taken.map((message) => ({ from: message.sender ?? "", text: textOf(message) }));
+  return { mail, more: waiting.length - taken.length };
+}
+
+/** Makes this pane the god of the run, with the messages that wait for the old one. */
+export async function becomeGod(team: Team, pane: string): Promise<void> {
+  const { crew, run } = team;
+  const { ledger } = crew;
+  const found = await findGod(crew, pane);
+  ledger.transaction(() => {
+    const god_id = godRecord(crew, run.dir, found);
+    ledger.run(
+      "UPDATE OR IGNORE messages SET worker_id = ? WHERE worker_id = ? AND state = 'queued'",
+      god_id,
+      run.god_id,
+    );
+    ledger.run(
+      "UPDATE workers SET lead = ? WHERE id IN (SELECT worker_id FROM team_members WHERE run_id = ?)",
+      pane,
+      run.id,
+    );
+    ledger.update("team_runs", run, { god_id, god_pane: pane });
+  });
+  crew.lead = pane;
+  logEvent(run, "taken_over", { pane });
+}

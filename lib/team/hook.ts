@@ -1,0 +1,80 @@
+import { caught, Fault } from "../cli/fault.ts";
+import { STALL_MS } from "../crew/outcome.ts";
+import { tryLock, withLock } from "../ledger/lock.ts";
+import { logEvent } from "./folders.ts";
+import { follow } from "./follow.ts";
+import { drainGod } from "./god.ts";
+import { collect, drainTeam } from "./mail.ts";
+import { queuePointers, untold, withdrawOutdated } from "./pointers.ts";
+import type { Row } from "./row.ts";
+import { survey } from "./survey.ts";
+import { activeTeams, isGodPane, memberInPane, openLedger, type Team } from "./team.ts";
+
+export interface HookEvent {
+  event: string;
+  data: { pane_id?: string; previous_pane_id?: string; agent_status?: string };
+}
+
+/** Queues what is new for the god, and tells the user of what needs a person. */
+async function announce(team: Team, rows: Row[]): Promise<void> {
+  const { crew, run } = team;
+  const news = crew.ledger.transaction(() => {
+    withdrawOutdated(team, rows);
+    const pointers = untold(team, rows);
+    queuePointers(team, pointers);
+    return pointers;
+  });
+  const lines = news.filter(({ urgent }) => urgent).map(({ line }) => line);
+  if (news.some(({ urgent }) => !urgent) && rows.every(({ ready }) => ready))
+    lines.push("Every worker has reported");
+  if (lines.length > 0) await caught(() => crew.herdr.notify(`Team ${run.name}`, lines.join("; ")));
+}
+
+/** At rest with no report: time will show whether it has stalled, and no event will say so. */
+const isUndecided = ({ outcome, ready }: Row): boolean => outcome === "resting" && !ready;
+
+/** One hook of a run stays until its resting workers are decided. */
+async function linger(team: Team): Promise<void> {
+  const release = tryLock(`the resting workers of ${team.run.dir}`);
+  if (!release) return;
+  const isOver = (rows: Row[]): boolean => team.run.lifecycle !== "active" || !rows.some(isUndecided);
+  try {
+    for (let over = false; !over; ) {
+      const { rows } = await follow(team, STALL_MS, (now) => isOver(now) || untold(team, now).length > 0);
+      await announce(team, rows);
+      await drainGod(team);
+      over = isOver(rows);
+    }
+  } finally {
+    release();
+  }
+}
+
+/** Herdr drops hooks past 32 at once, so each run has one at work and one in line, which covers all later events. */
+async function tend(team: Team): Promise<void> {
+  const leaveLine = tryLock(`the next hook of ${team.run.dir}`);
+  if (!leaveLine) return;
+  const rows = await withLock(`the hook of ${team.run.dir}`, async () => {
+    leaveLine();
+    collect(team);
+    const seen = await survey(team);
+    await announce(team, seen);
+    await drainTeam(team);
+    return seen;
+  });
+  if (rows.some(isUndecided)) await linger(team);
+}
+
+/** Tends the runs that an event concerns, and no others. One run's fault does not stop the rest. */
+export async function onEvent({ event, data }: HookEvent): Promise<Fault | undefined> {
+  const panes = [data.pane_id, data.previous_pane_id].filter((pane) => pane !== undefined);
+  const tendings = activeTeams(openLedger()).map((team) =>
+    caught(async () => {
+      const worker = panes.map((pane) => memberInPane(team, pane)).find(Boolean)?.name;
+      if (worker) logEvent(team.run, event, { worker, status: data.agent_status });
+      // A tab or a workspace closes with no word of its panes.
+      if (worker || panes.length === 0 || panes.some((pane) => isGodPane(team, pane))) await tend(team);
+    }),
+  );
+  return (await Promise.all(tendings)).find((result) => result instanceof Fault);
+}

@@ -1,0 +1,120 @@
+import { existsSync } from "node:fs";
+import { caught, Fault, type FaultRecord } from "../cli/fault.ts";
+import { sendMessage } from "../crew/message.ts";
+import { retire } from "../crew/retire.ts";
+import { git } from "../git/git.ts";
+import { removeWorktree, unsavedWork } from "../git/removal.ts";
+import { withLock } from "../ledger/lock.ts";
+import { queuedFor } from "../ledger/messages.ts";
+import type { Worker } from "../ledger/workers.ts";
+import { logEvent } from "./folders.ts";
+import { isKilled, type Lifecycle, type Member } from "./tables.ts";
+import { members, refresh, requireMember, rosterLock, type Team, workerOf } from "./team.ts";
+
+export interface Killed {
+  worker: string;
+  lifecycle: Lifecycle;
+  /** The pane that this command closed. */
+  closed?: string;
+  /** Whether an adopted worker was told of its release. */
+  told?: boolean;
+  undelivered_messages?: number;
+  worktree?: { path: string; branch: string; removed: boolean; unpushed_commits?: number };
+  error?: FaultRecord;
+}
+
+export interface KillOptions {
+  /** By default, the whole team. */
+  worker?: string;
+  removeWorktrees?: boolean;
+}
+
+/** Everything that can be refused is refused before anyone is closed. */
+async function checkKill(team: Team, doomed: Member[], options: KillOptions): Promise<void> {
+  const own = doomed.find((member) => {
+    const worker = workerOf(team, member);
+    return worker && !worker.retired_at && !member.adopted && worker.pane_id === team.crew.caller;
+  });
+  if (own)
+    throw new Fault("self_target", `${own.name} is the pane that this command runs in`, {
+      next: "Run it from the god's pane",
+    });
+  if (!options.removeWorktrees) return;
+  const losses = await Promise.all(doomed.map(({ branch, cwd }) => (branch ? unsavedWork(cwd) : undefined)));
+  const [first, ...others] = losses.filter((loss) => loss !== undefined);
+  if (!first) return;
+  throw new Fault(
+    first.code,
+    `${[first, ...others].map(({ message }) => message).join(". ")}. Nothing was closed or removed`,
+    first,
+  );
+}
+
+/** The notice is not left in a queue: nothing would drain it. */
+async function tellReleased({ crew, run }: Team, member: Member, worker: Worker): Promise<boolean> {
+  const line = `[team ${run.name}] You are released from the team. Its protocol no longer applies to you.`;
+  const letter = { line, key: "release", midTurn: Boolean(member.mid_turn) };
+  const sent = await caught(() => sendMessage(crew, worker, letter, { nowOrNever: true }));
+  return !(sent instanceof Fault) && sent.state === "delivered";
+}
+
+async function dismiss(team: Team, member: Member): Promise<Partial<Killed>> {
+  const { crew } = team;
+  const worker = workerOf(team, member);
+  if (!worker || worker.retired_at) return {};
+  const undelivered_messages = queuedFor(crew.ledger, worker).length || undefined;
+  crew.ledger.run(
+    "UPDATE messages SET state = 'dropped' WHERE worker_id = ? AND state = 'queued'",
+    worker.id,
+  );
+  const told = member.adopted ? await tellReleased(team, member, worker) : undefined;
+  return { closed: await retire(crew, worker), told, undelivered_messages };
+}
+
+async function settleWorktree(
+  { cwd: path, branch }: Member,
+  options: KillOptions,
+): Promise<Killed["worktree"]> {
+  if (!branch || !existsSync(path)) return undefined;
+  const counted = await caught(() => git(path, ["rev-list", "--count", "HEAD", "--not", "--remotes"]));
+  const removed = Boolean(options.removeWorktrees) && (await removeWorktree(path));
+  return { path, branch, removed, unpushed_commits: Number(counted) || undefined };
+}
+
+async function killOne(team: Team, member: Member, options: KillOptions): Promise<Killed> {
+  const { crew, run } = team;
+  const dismissed = await caught(() => dismiss(team, member));
+  if (dismissed instanceof Fault) {
+    crew.ledger.transaction(() => {
+      crew.ledger.update("team_members", member, {
+        lifecycle: "failed",
+        error: `its pane was not closed: ${dismissed.message}`,
+      });
+      crew.ledger.update("team_runs", run, { lifecycle: "active" });
+    });
+    return { worker: member.name, lifecycle: member.lifecycle, error: dismissed.toJSON() };
+  }
+  const worktree = await caught(() => settleWorktree(member, options));
+  const result = worktree instanceof Fault ? { error: worktree.toJSON() } : { worktree };
+  return { worker: member.name, lifecycle: member.lifecycle, ...dismissed, ...result };
+}
+
+/** Ends one worker or all of them, and the run with its last worker. Safe to kill and repeat. */
+export function killWorkers(team: Team, options: KillOptions): Promise<Killed[]> {
+  const { crew, run } = team;
+  return withLock(rosterLock(run), async () => {
+    const doomed = options.worker ? [requireMember(refresh(team), options.worker)] : members(refresh(team));
+    await checkKill(team, doomed, options);
+    // Recorded first, so that a wait never takes a pane that we close for a death.
+    crew.ledger.transaction(() => {
+      for (const member of doomed)
+        crew.ledger.update("team_members", member, {
+          lifecycle: member.adopted ? "released" : "ended",
+          error: null,
+        });
+      if (members(team).every(isKilled)) crew.ledger.update("team_runs", run, { lifecycle: "ended" });
+    });
+    logEvent(run, "killed", { workers: doomed.map(({ name }) => name) });
+    return await Promise.all(doomed.map((member) => killOne(team, member, options)));
+  });
+}

@@ -1,0 +1,97 @@
+import { join } from "node:path";
+import { checkedText, lineFor } from "../briefs/pointer.ts";
+import { caught, Fault } from "../cli/fault.ts";
+import { head, oneLine } from "../cli/text.ts";
+import { enqueue } from "../crew/message.ts";
+import { drain } from "../crew/queue.ts";
+import { type Message, messageByKey, queuedFor } from "../ledger/messages.ts";
+import type { Worker } from "../ledger/workers.ts";
+import { collectNotes, type Note } from "./drops.ts";
+import { logEvent } from "./folders.ts";
+import { drainGod } from "./god.ts";
+import { archiveOutdated } from "./reports.ts";
+import type { Member } from "./tables.ts";
+import { godOf, members, type Team, workerOf } from "./team.ts";
+
+/** How much of a message the god's own commands print. The rest is in its file. */
+const SHOWN_CHARACTERS = 1000;
+
+/** The god's words go as they are. Anyone else's are labelled, so that they are never taken for the user's. */
+function labelOf({ run }: Team, { from, to, attention }: Note): string {
+  if (to === "god") return `[team ${run.name}] ${from ?? "someone"}${attention ? " needs attention" : ""}: `;
+  return from === null || from === "god" ? "" : `[team ${run.name}] ${from}: `;
+}
+
+/** Puts a message in its recipient's queue, once per key. It calls no Herdr. */
+export function post(team: Team, note: Note, recipient: Worker, midTurn: boolean): Message {
+  const { crew, run } = team;
+  const { from, to, key, attention } = note;
+  const text = checkedText(note.text);
+  const label = labelOf(team, note);
+  const { line, file } = lineFor(
+    label + text,
+    join(run.dir, "messages"),
+    label ? `${label}a message.` : undefined,
+  );
+  const shown = file && text.length > SHOWN_CHARACTERS ? `${head(text, SHOWN_CHARACTERS)} in ${file}` : text;
+  return crew.ledger.transaction(() => {
+    const isNew = !messageByKey(crew.ledger, recipient, key);
+    const message = enqueue(crew, recipient, { line, key, midTurn, sender: from ?? "someone" });
+    if (!isNew || to !== "god") return message;
+    crew.ledger.run("INSERT INTO team_texts VALUES (?, ?)", message.id, shown);
+    if (attention) {
+      const sql = "UPDATE team_members SET attention = ?, attention_key = ? WHERE run_id = ? AND name = ?";
+      crew.ledger.run(sql, oneLine(head(text, 300)), key, run.id, from);
+    }
+    return message;
+  });
+}
+
+/** False while the recipient has yet to be launched. What can never reach a worker goes to the god. */
+function postDropped(team: Team, note: Note): boolean {
+  const member = members(team).find(({ name }) => name === note.to);
+  if (member?.lifecycle === "pending") return false;
+  const worker = member?.lifecycle === "running" ? workerOf(team, member) : undefined;
+  const text = worker || note.to === "god" ? note.text : `(for ${note.to}, who is gone) ${note.text}`;
+  const redirected = {
+    ...note,
+    text,
+    to: "god",
+    key: note.to === "god" ? note.key : `${note.key}:${note.to}`,
+  };
+  try {
+    if (worker) post(team, note, worker, Boolean(member?.mid_turn));
+    else post(team, redirected, godOf(team), false);
+    logEvent(team.run, "message", { from: note.from, to: note.to, state: "queued" });
+  } catch (error) {
+    if (!(error instanceof Fault)) throw error;
+    logEvent(team.run, "message", { from: note.from, to: note.to, state: "failed", error: error.message });
+  }
+  return true;
+}
+
+/** Brings the ledger up to date with the run's folder. True if a message came in. */
+export function collect(team: Team): boolean {
+  archiveOutdated(team);
+  return collectNotes(team.run, (note) => postDropped(team, note));
+}
+
+/** Sends whatever is queued for anyone who can take it now, apart from `except`. */
+export async function drainTeam(team: Team, except: string[] = []): Promise<void> {
+  const { crew } = team;
+  collect(team);
+  const drainMember = async (member: Member): Promise<void> => {
+    const worker = member.lifecycle === "running" && !except.includes(member.name) && workerOf(team, member);
+    if (worker && worker.pane_id !== crew.caller && queuedFor(crew.ledger, worker).length > 0)
+      await drain(crew, worker);
+  };
+  await Promise.all([
+    ...members(team).map(drainMember),
+    except.includes("god") || caught(() => drainGod(team)),
+  ]);
+}
+
+export function acknowledge({ crew, run }: Team, member: Member): void {
+  crew.ledger.update("team_members", member, { attention: null, attention_key: null });
+  logEvent(run, "acknowledged", { worker: member.name });
+}

@@ -1,0 +1,79 @@
+import { digest } from "../cli/text.ts";
+import { enqueue } from "../crew/message.ts";
+import { deliveryByKey } from "../ledger/deliveries.ts";
+import { messageByKey, queuedFor } from "../ledger/messages.ts";
+import { reportPath } from "./folders.ts";
+import { isUnread, type Row } from "./row.ts";
+import type { Run } from "./tables.ts";
+import { godOf, type Team } from "./team.ts";
+
+/** One line of news for the god. Its key makes it once only. */
+export interface Pointer {
+  key: string;
+  line: string;
+  /** A person should hear of it too. */
+  urgent: boolean;
+}
+
+/** A dialog can hold a clock. */
+export function dialogKey({ member, dialog = "" }: Row): string {
+  return `blocked:${member.id}:${member.blocked_at}:${digest(dialog.replace(/\d+/g, ""))}`;
+}
+
+/** What is true of a worker now, and worth waking the god for. No worker's own text is in a line. */
+export function pointersOf(run: Run, row: Row): Pointer[] {
+  const { member, attempt, file, outcome, dialog, ready } = row;
+  const { id, name, lifecycle } = member;
+  const say = (key: string, what: string, urgent: boolean): Pointer => ({
+    key,
+    line: `[team ${run.name}] ${name} ${what}`,
+    urgent,
+  });
+  const task = `${id}:${attempt?.id}`;
+  const news = [
+    isUnread(row) &&
+      say(`report:${id}:${file?.modifiedAt}`, `is done — report: ${reportPath(run, name)} (unread)`, false),
+    dialog && say(dialogKey(row), "is blocked at a dialog, which status shows", true),
+    outcome === "out_of_quota" && say(`quota:${task}`, "is out of quota; status has the reset time", true),
+    outcome === "stalled" &&
+      !member.attention &&
+      say(`stalled:${task}`, "is STOPPED-NOT-DONE: idle with no report", false),
+    (lifecycle === "failed" || lifecycle === "orphaned") &&
+      say(`dead:${id}`, `is ${lifecycle}${ready ? "" : ", with no report"}`, true),
+  ];
+  return news.filter((each): each is Pointer => Boolean(each));
+}
+
+export function untold(team: Team, rows: Row[]): Pointer[] {
+  const god = godOf(team);
+  return rows
+    .flatMap((row) => pointersOf(team.run, row))
+    .filter(({ key }) => !messageByKey(team.crew.ledger, god, key));
+}
+
+/** Withdraws queued news that is no longer true, unless it is half typed. */
+export function withdrawOutdated(team: Team, rows: Row[]): void {
+  const { ledger } = team.crew;
+  const god = godOf(team);
+  const current = rows.flatMap((row) => pointersOf(team.run, row)).map(({ key }) => key);
+  for (const { id, key, sender } of queuedFor(ledger, god)) {
+    if (sender || current.includes(key) || deliveryByKey(ledger, god, key)) continue;
+    ledger.run("DELETE FROM messages WHERE id = ? AND state = 'queued'", id);
+  }
+}
+
+export function queuePointers(team: Team, pointers: Pointer[]): void {
+  for (const { key, line } of pointers) enqueue(team.crew, godOf(team), { key, line });
+}
+
+/** The god's own command has printed all this, so none of it is typed later. */
+export function markTold(team: Team, rows: Row[]): void {
+  const { crew } = team;
+  const god = godOf(team);
+  for (const { key, line } of rows.flatMap((row) => pointersOf(team.run, row))) {
+    if (deliveryByKey(crew.ledger, god, key)) continue;
+    crew.ledger.transaction(() =>
+      crew.ledger.update("messages", enqueue(crew, god, { key, line }), { state: "delivered" }),
+    );
+  }
+}

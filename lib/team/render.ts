@@ -1,0 +1,58 @@
+import type { FaultRecord } from "../cli/fault.ts";
+import { oneLine } from "../cli/text.ts";
+import type { Mail } from "./god.ts";
+import type { Finding } from "./triage.ts";
+
+const QUOTED = ["dialog", "composer", "screen", "output", "changes"];
+
+/** A worker's words, set off so that they cannot pass for ours. */
+function quoted(text: string): string[] {
+  return text
+    .trimEnd()
+    .split("\n")
+    .map((line) => `  | ${line}`.trimEnd());
+}
+
+/** The screen or output that a fault or a finding carries. */
+export function evidence(record: object): string[] {
+  return Object.entries(record).flatMap(([key, value]) =>
+    QUOTED.includes(key) && typeof value === "string" && value ? quoted(value) : [],
+  );
+}
+
+export function faultLines(subject: string, fault: FaultRecord): string[] {
+  return [
+    `${subject}: ${fault.message} [${fault.code}]`,
+    ...evidence(fault),
+    ...(fault.next ? [`  next: ${fault.next}`] : []),
+  ];
+}
+
+export function triageLines(findings: Finding[]): string[] {
+  return findings.flatMap((finding) => [
+    `${finding.code}: ${finding.message}`,
+    ...evidence(finding),
+    `  next: ${finding.next}`,
+  ]);
+}
+
+export function mailLines(mail: Mail[], more: number): string[] {
+  const lines = mail.flatMap(({ from, text }) =>
+    text.includes("\n") ? [`message from ${from}:`, ...quoted(text)] : `message from ${from}: ${text}`,
+  );
+  return more > 0 ? [...lines, `${more} more messages wait; inbox prints them`] : lines;
+}
+
+/** Aligned columns, with a dash for an empty cell. */
+export function table(rows: (string | null | undefined)[][]): string[] {
+  const cells = rows.map((row) => row.map((cell) => oneLine(cell ?? "") || "-"));
+  const widths = (cells[0] ?? []).map((_, at) =>
+    Math.max(...cells.map((row) => Bun.stringWidth(row[at] ?? ""))),
+  );
+  return cells.map((row) =>
+    row
+      .map((cell, at) => cell + " ".repeat((widths[at] ?? 0) - Bun.stringWidth(cell)))
+      .join("  ")
+      .trimEnd(),
+  );
+}

@@ -1,0 +1,49 @@
+import type { Limit } from "../agents/limit.ts";
+import type { ReportFile } from "../briefs/report-file.ts";
+import type { Fault } from "../cli/fault.ts";
+import type { Sight } from "../crew/look.ts";
+import type { Outcome } from "../crew/outcome.ts";
+import type { Attempt } from "../ledger/attempts.ts";
+import type { Worker } from "../ledger/workers.ts";
+import { isLive, type Member } from "./tables.ts";
+
+/** All that is known of one worker. Every verb, and the board, judges from this. */
+export interface Row {
+  member: Member;
+  worker?: Worker;
+  attempt?: Attempt;
+  sight?: Sight;
+  outcome?: Outcome;
+  /** Its report on its latest task; whether that is whole; whether this version of it was read. */
+  file?: ReportFile;
+  ready: boolean;
+  read: boolean;
+  dialog?: string;
+  limit?: Limit;
+  atRest: boolean;
+  /** How many messages wait for it, and what keeps them from a worker that is at rest. */
+  queued: number;
+  heldUp?: Fault;
+  /** Its brief was entered, and nothing has shown that it arrived. */
+  unconfirmed: boolean;
+  /** It is pending, and no command is launching it. */
+  abandoned: boolean;
+  /** Where it is, when that is not where it should be. */
+  strayFolder?: string;
+  strayBranch?: string;
+}
+
+/** Herdr's word for the worker, corrected by its screen. */
+export function statusOf({ member, sight }: Row): string {
+  if (member.lifecycle === "pending") return "pending";
+  return sight?.status ?? (isLive(member) ? "unknown" : "gone");
+}
+
+export function isUnread({ ready, read }: Row): boolean {
+  return ready && !read;
+}
+
+/** A file that is there but not yet whole may still be on its way. */
+export function isStoppedNotDone({ member, ready, file, atRest, queued }: Row): boolean {
+  return isLive(member) ? !file && atRest && queued === 0 : !ready;
+}

@@ -1,0 +1,103 @@
+import type { Ledger } from "../ledger/ledger.ts";
+import type { Part } from "../ledger/schema.ts";
+
+export interface Run {
+  id: number;
+  dir: string;
+  socket: string;
+  name: string;
+  topology: "star" | "mesh";
+  cwd: string;
+  /** Tells a repeated `spawn` from a new team. */
+  print: string;
+  /** The commit that new branches start from. */
+  base: string | null;
+  /** JSON: a list of shell commands. */
+  setup: string;
+  setup_timeout_ms: number | null;
+  /** The god's pane as its own environment names it, and its record as a recipient. */
+  god_pane: string;
+  god_id: number;
+  lifecycle: "active" | "ended";
+  created_at: number;
+}
+
+/** `failed`: the agent ended in its pane. `orphaned`: the pane went. `ended` and `released`: killed. */
+export type Lifecycle = "pending" | "running" | "failed" | "orphaned" | "ended" | "released";
+
+/** A worker's place in a team. Its name holds within the run; Herdr's name for it may have a number added. */
+export interface Member {
+  id: number;
+  run_id: number;
+  name: string;
+  agent: string;
+  kind: string;
+  role: string;
+  task: string | null;
+  cwd: string;
+  /** Set when `cwd` is a worktree of its own. */
+  branch: string | null;
+  /** JSON: the launch preferences. */
+  launch: string;
+  mid_turn: number;
+  adopted: number;
+  worker_id: number | null;
+  lifecycle: Lifecycle;
+  /** Why its launch or its teardown stopped. */
+  error: string | null;
+  /** The request that awaits acknowledgement, and the key of the message that carried it. */
+  attention: string | null;
+  attention_key: string | null;
+  /** The modification time of the report that was last read. */
+  read_mark: number | null;
+  blocked_at: number | null;
+  /** The id of the command that gave it its latest task. */
+  task_id: string | null;
+}
+
+export const TEAM: Part = {
+  name: "team",
+  minVersion: 1,
+  migrations: [
+    `CREATE TABLE team_runs (
+      id INTEGER PRIMARY KEY, dir TEXT NOT NULL UNIQUE, socket TEXT NOT NULL, name TEXT NOT NULL,
+      topology TEXT NOT NULL, cwd TEXT NOT NULL, print TEXT NOT NULL, base TEXT, setup TEXT NOT NULL,
+      setup_timeout_ms INTEGER, god_pane TEXT NOT NULL, god_id INTEGER NOT NULL REFERENCES workers,
+      lifecycle TEXT NOT NULL, created_at INTEGER NOT NULL
+    );
+    CREATE INDEX team_runs_active ON team_runs (socket) WHERE lifecycle = 'active';
+    CREATE TABLE team_members (
+      id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL REFERENCES team_runs, name TEXT NOT NULL,
+      agent TEXT NOT NULL, kind TEXT NOT NULL, role TEXT NOT NULL, task TEXT, cwd TEXT NOT NULL, branch TEXT,
+      launch TEXT NOT NULL, mid_turn INTEGER NOT NULL, adopted INTEGER NOT NULL,
+      worker_id INTEGER REFERENCES workers, lifecycle TEXT NOT NULL, error TEXT,
+      attention TEXT, attention_key TEXT, read_mark REAL, blocked_at INTEGER, task_id TEXT,
+      UNIQUE (run_id, name)
+    );
+    CREATE TABLE team_texts (message_id INTEGER PRIMARY KEY REFERENCES messages, text TEXT NOT NULL);`,
+  ],
+};
+
+export function isLive({ lifecycle }: Pick<Member, "lifecycle">): boolean {
+  return lifecycle === "pending" || lifecycle === "running";
+}
+
+export function isKilled({ lifecycle }: Pick<Member, "lifecycle">): boolean {
+  return lifecycle === "ended" || lifecycle === "released";
+}
+
+/** Newest first. */
+export function activeRuns(ledger: Ledger, socket: string): Run[] {
+  return ledger.all(
+    "SELECT * FROM team_runs WHERE socket = ? AND lifecycle = 'active' ORDER BY id DESC",
+    socket,
+  );
+}
+
+export function runAt(ledger: Ledger, dir: string): Run | undefined {
+  return ledger.get("SELECT * FROM team_runs WHERE dir = ?", dir);
+}
+
+export function membersOf(ledger: Ledger, run: Run): Member[] {
+  return ledger.all("SELECT * FROM team_members WHERE run_id = ? ORDER BY id", run.id);
+}

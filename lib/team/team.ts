@@ -1,0 +1,122 @@
+import { Fault } from "../cli/fault.ts";
+import { canonical } from "../cli/paths.ts";
+import { selfLine } from "../cli/shell.ts";
+import { loadSettings } from "../config/settings.ts";
+import type { Crew } from "../crew/crew.ts";
+import { findCaller, socketPath } from "../herdr/caller.ts";
+import { Herdr } from "../herdr/client.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import { type Worker, workerById } from "../ledger/workers.ts";
+import { activeRuns, type Member, membersOf, type Run, runAt, TEAM } from "./tables.ts";
+
+/** One run, and the means to act on it. */
+export interface Team {
+  run: Run;
+  crew: Crew;
+}
+
+export function openLedger(): Ledger {
+  return new Ledger().use(TEAM);
+}
+
+/** A hook's or an action's pane id names its subject, not where it runs. */
+function callerOn(socket: string): string | undefined {
+  const caller =
+    process.env.HERDR_PLUGIN_EVENT || process.env.HERDR_PLUGIN_ACTION_ID ? undefined : findCaller();
+  return caller?.socket === socket ? caller.pane : undefined;
+}
+
+export function crewFor(ledger: Ledger, socket: string, lead: string): Crew {
+  return {
+    herdr: new Herdr(socket),
+    ledger,
+    settings: loadSettings(),
+    workflow: "team",
+    lead,
+    caller: callerOn(socket),
+  };
+}
+
+export function teamOf(ledger: Ledger, run: Run): Team {
+  return { run, crew: crewFor(ledger, run.socket, run.god_pane) };
+}
+
+export function members({ crew, run }: Team): Member[] {
+  return membersOf(crew.ledger, run);
+}
+
+export function workerOf({ crew }: Team, member: Member): Worker | undefined {
+  return workerById(crew.ledger, member.worker_id);
+}
+
+export function godOf({ crew, run }: Team): Worker {
+  return workerById(crew.ledger, run.god_id) as Worker;
+}
+
+export function isGodPane(team: Team, pane: string | undefined): boolean {
+  return pane === team.run.god_pane || pane === godOf(team).pane_id;
+}
+
+export function memberInPane(team: Team, pane: string | undefined): Member | undefined {
+  return members(team).find((member) => {
+    const worker = workerOf(team, member);
+    return worker && worker.pane_id === pane && !worker.retired_at;
+  });
+}
+
+/** Newest first. */
+export function activeTeams(ledger: Ledger): Team[] {
+  return activeRuns(ledger, socketPath()).map((run) => teamOf(ledger, run));
+}
+
+/** With no folder: the newest active run that this pane belongs to, or else the newest on this server. */
+export function openTeam(dir: string | undefined, ledger: Ledger = openLedger()): Team {
+  const named = dir === undefined ? undefined : runAt(ledger, canonical(dir));
+  if (named) return teamOf(ledger, named);
+  const active = activeTeams(ledger);
+  const own = active.find(
+    (team) => isGodPane(team, team.crew.caller) || memberInPane(team, team.crew.caller),
+  );
+  const chosen = own ?? active[0];
+  if (chosen && dir === undefined) return chosen;
+  throw new Fault(
+    "no_run",
+    dir === undefined ? "No team is active on this Herdr server" : `"${dir}" is not a run's folder`,
+    {
+      next: chosen ? `The newest active run is ${chosen.run.dir}` : `${selfLine("spawn")} <spec>`,
+    },
+  );
+}
+
+/** Reads the run again, which another command may have ended or taken over. */
+export function refresh(team: Team): Team {
+  Object.assign(team.run, runAt(team.crew.ledger, team.run.dir));
+  team.crew.lead = team.run.god_pane;
+  return team;
+}
+
+export function requireActive(team: Team): Team {
+  if (team.run.lifecycle === "active") return team;
+  throw new Fault("inactive_run", `The run "${team.run.dir}" has ended`, {
+    next: `Its reports can still be read: ${runLine(team.run, "inbox")}`,
+  });
+}
+
+export function requireMember(team: Team, name: string): Member {
+  const all = members(team);
+  const member = all.find((each) => each.name === name);
+  if (member) return member;
+  throw new Fault("unknown_worker", `Team ${team.run.name} has no worker "${name}"`, {
+    next: `Name one of: ${all.map((each) => each.name).join(", ")}`,
+  });
+}
+
+/** A command of this executable, on this run. */
+export function runLine(run: Pick<Run, "dir">, ...words: string[]): string {
+  return selfLine(...words, "--run", run.dir);
+}
+
+/** Held by whatever adds workers to a run, launches them or ends them. */
+export function rosterLock(run: Pick<Run, "dir">): string {
+  return `the workers of ${run.dir}`;
+}

@@ -1,0 +1,4 @@
+import { main } from "../lib/cli/main.ts";
+import { PROGRAM } from "../lib/team/program.ts";
+
+await main(PROGRAM);
