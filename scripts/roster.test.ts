@@ -56,6 +56,8 @@ scene("names in config.json are the team, wherever they sit, and nobody else is"
   expect(await roster(stage)).toMatchObject({ ann: { on_team: false }, far: { on_team: true } });
   const measured = await stage.run("teamlead.sh", ["measure"]);
   expect(measured).toMatchObject({ exit: 1, json: { failed_agents: ["away"] } });
+  const { snapshots } = (await stage.run("teamlead.sh", ["state"])).json;
+  expect(snapshots).toMatchObject([{ measured_at: measured.json.measured_at, agents: { far: {} } }]);
 });
 
 scene(

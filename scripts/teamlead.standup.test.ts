@@ -1,6 +1,6 @@
 import { expect } from "bun:test";
 import { readFileSync } from "node:fs";
-import { scene } from "../fixtures/harness/scene.ts";
+import { eventually, scene } from "../fixtures/harness/scene.ts";
 import { apply, errorOf, reportPath } from "../fixtures/round/round.ts";
 
 const ANSWER = "DONE: Fixed the a|b parser\nPLAN: Rest\nBLOCKED: none";
@@ -78,3 +78,14 @@ scene(
     expect(ann.prompts()).toHaveLength(1);
   },
 );
+
+scene("a standup that is killed between the paste and the answer asks once", async (stage) => {
+  const ann = await stage.addWorker("ann", { report: ANSWER, swallowEnters: 99 });
+  const killed = stage.start("teamlead.sh", ["standup"]);
+  await eventually(() => ann.input().includes("Standup"));
+  await killed.kill("SIGKILL");
+  await ann.set({ swallowEnters: 0 });
+  expect((await stage.run("teamlead.sh", ["standup"])).json.answered).toEqual(["ann"]);
+  expect(ann.input().match(/Standup/g)).toHaveLength(1);
+  expect(ann.prompts()).toHaveLength(1);
+});

@@ -84,6 +84,8 @@ export function withDefaults(role: string, given: BriefValues): BriefValues {
   const values = withAccess(given);
   const { SHA, REPORT, MERGE_METHOD } = values;
   if (SHA && !/^[0-9a-f]{7,64}$/i.test(SHA)) throw invalidValues(`SHA is "${SHA}", not 7 to 64 hex digits`);
+  if (role === "release" && SHA && SHA.length < 40)
+    throw invalidValues(`SHA is "${SHA}", but GitHub pins a merge only to a full SHA`);
   if (role === "release" && values.ACCESS === "read-only")
     throw invalidValues("A read-only round has no release");
   return {

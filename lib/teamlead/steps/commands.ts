@@ -2,6 +2,7 @@ import { type Command, command } from "../../cli/command.ts";
 import { count, defaulted, positional, repeated, text } from "../../cli/options.ts";
 import { LEAD_OPTIONS, openLead, openStore } from "../lead.ts";
 import { adopt } from "../members.ts";
+import { recentSnapshots } from "../seating/snapshots.ts";
 import { STANDUP } from "../standup/command.ts";
 import { APPLY } from "./apply-command.ts";
 import { recentAssignments } from "./state.ts";
@@ -27,7 +28,9 @@ const STATE = command({
   run(flags) {
     const { ledger } = openStore(flags);
     const assignments = recentAssignments(ledger, flags.last);
-    return { json: { schema_version: 2, ledger: ledger.path, assignments } };
+    return {
+      json: { schema_version: 2, ledger: ledger.path, snapshots: recentSnapshots(ledger), assignments },
+    };
   },
 });
 

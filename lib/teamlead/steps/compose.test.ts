@@ -53,6 +53,7 @@ test("the whole release opens the pull request and merges only the verified comm
   const content = text("release", { SHA, MERGE_METHOD: "squash" });
   expect(content).toContain("gh pr create");
   expect(content).toContain(`gh pr merge feat/totals --squash --match-head-commit ${SHA}`);
+  expect(() => text("release", { SHA: SHA.slice(0, 9) })).toThrow("a full SHA");
 });
 
 test("without ownership or permission nothing is pushed, posted or released", () => {
