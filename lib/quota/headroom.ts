@@ -35,9 +35,8 @@ function isOvertaken(reading: Reading, all: Reading[], now: number): boolean {
   return now - reading.at > LONGEST_WINDOW_MS || (hasReset(reading, now) && later.length > 0);
 }
 
-function hasReset({ resetsAt, at }: Reading, now: number): boolean {
-  // A printed time has lost its seconds, so a reading from the minute of the reset is given that minute.
-  return resetsAt !== null && resetsAt <= now && (resetsAt > at || now - resetsAt > 60_000);
+function hasReset({ resetsAt }: Reading, now: number): boolean {
+  return resetsAt !== null && resetsAt <= now;
 }
 
 /** What an account's readings leave for a worker that runs `model`. */

@@ -22,9 +22,12 @@ export function resetOf(seconds: number | null | undefined): Pick<Reading, "rese
 }
 
 export function readingsOfScreen({ windows, credits, plan }: Usage, at: number): Reading[] {
+  // A screen that shows a figure beside a reset that is past contradicts itself; the figure is the safer half.
+  const ahead = (instant: number | null): number | null =>
+    instant !== null && instant > at ? instant : null;
   return windows.map((window) => ({
     ...window,
-    resetsAt: parseReset(window.resets, at),
+    resetsAt: ahead(parseReset(window.resets, at)),
     source: "usage-screen",
     at,
     credits,

@@ -14,12 +14,12 @@ import {
   text,
   toggle,
 } from "../../cli/options.ts";
-import { selfLine } from "../../cli/shell.ts";
+import { selfLine, siblingLine } from "../../cli/shell.ts";
 import { ownWorkers } from "../../crew/crew.ts";
 import { MEASURE_DEFAULTS } from "../../crew/measure.ts";
 import { findCaller } from "../../herdr/caller.ts";
 import { carried, LEAD_OPTIONS, NOW, openLead, openStore } from "../lead.ts";
-import { adopt, currentTeam } from "../members.ts";
+import { adopt, adoptLine, currentTeam } from "../members.ts";
 import { measureTeam } from "./measure.ts";
 import { planAmong, planSeats } from "./plan.ts";
 import { planFault } from "./planner.ts";
@@ -69,6 +69,11 @@ const measure = command({
       names.length > 0
         ? { workers: await adopt(crew, names, flags), missing: [] }
         : await currentTeam(crew, flags);
+    if (workers.length + missing.length === 0) {
+      throw new Fault("no_workers", "This lead has no workers to measure", {
+        next: `${siblingLine("roster.sh")} lists the named agents. Adopt those that should serve: ${adoptLine(flags, ["NAME"])}`,
+      });
+    }
     const { "marker-poll-attempts": attempts, "marker-poll-interval": interval } = flags;
     const pollMs = attempts || interval ? (attempts ?? POLL_ATTEMPTS) * (interval ?? POLL_INTERVAL_MS) : 0;
     const snapshot = await measureTeam(crew, workers, {

@@ -74,16 +74,26 @@ function authorKinds({ exclude, candidates }: Round, picks: Pick[]): string[] {
   return (barred.length > 0 ? barred : developers).map(({ kind }) => kind);
 }
 
+/** Whom a tie for this seat should go against, so that the reviewer can be of another kind than the author. */
+function passedOver(round: Round, role: string, free: Candidate[], picks: Pick[]): Candidate[] {
+  const kinds = authorKinds(round, picks);
+  if (role === "reviewer") return free.filter(({ kind }) => kinds.includes(kind));
+  const isReviewerDue = round.roles.includes("reviewer") && !picks.some((pick) => pick.role === "reviewer");
+  const outsiders = free.filter(({ kind, busy }) => !busy && !kinds.includes(kind));
+  return isReviewerDue && outsiders.length === 1 ? outsiders : [];
+}
+
 function ranked(round: Round, { role, cost, open }: Seat, picks: Pick[]): Candidate[] {
-  const avoided = role === "reviewer" ? authorKinds(round, picks) : [];
+  const free = round.candidates.filter((each) => !picks.some(({ candidate }) => candidate === each));
+  const avoided = passedOver(round, role, free, picks);
   const left = (each: Candidate): number =>
     projection(each, loadOn(each.account, picks) + cost) ?? -Number.MAX_VALUE;
-  return round.candidates
-    .filter(({ name }) => open.has(name) && !picks.some(({ candidate }) => candidate.name === name))
+  return free
+    .filter(({ name }) => open.has(name))
     .sort(
       (a, b) =>
         left(b) - left(a) ||
-        Number(avoided.includes(a.kind)) - Number(avoided.includes(b.kind)) ||
+        Number(avoided.includes(a)) - Number(avoided.includes(b)) ||
         round.timesHeld(a.name, role) - round.timesHeld(b.name, role) ||
         (a.name < b.name ? -1 : 1),
     );
