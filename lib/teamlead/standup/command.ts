@@ -33,7 +33,7 @@ function amended(rows: Row[], extra: Record<string, Partial<Row>>, roles: Record
 
 export const STANDUP: Command = command({
   name: "standup",
-  summary: "Ask every idle worker what it did, plans and is blocked by, and print one table.",
+  summary: "Ask every idle worker what it did, plans and is blocked by, and print one table",
   options: {
     timeout: optional(
       duration("s", "How long to wait for answers (default: $STANDUP_WAIT_BUDGET_SEC, or 90)"),

@@ -15,7 +15,7 @@ const LEAST_SETTLE_MS = 2000;
 
 export const APPLY: Command = command({
   name: "apply",
-  summary: "Clear each worker's context and hand it its brief.",
+  summary: "Clear each worker's context and hand it its brief",
   options: {
     assignments: text(
       "FILE|JSON",

@@ -9,7 +9,7 @@ import { recentAssignments } from "./state.ts";
 
 const ADOPT = command({
   name: "adopt",
-  summary: "Put named agents on this lead's team. Nothing is typed.",
+  summary: "Put named agents on this lead's team. Nothing is typed",
   options: {
     name: { ...positional(repeated(text("NAME", "An agent, by its name in Herdr"))), optional: false },
     ...LEAD_OPTIONS,
@@ -23,7 +23,7 @@ const ADOPT = command({
 
 const STATE = command({
   name: "state",
-  summary: "Print the ledger's recent snapshots and assignments.",
+  summary: "Print the ledger's recent snapshots and assignments",
   options: { last: defaulted(count("How many assignments to print"), "50"), ...LEAD_OPTIONS },
   run(flags) {
     const { ledger } = openStore(flags);
