@@ -38,3 +38,8 @@ export async function awaitTurn(crew: Crew, owing: Owing, timeoutMs: number): Pr
   const { standings } = await awaitTurns(crew, [owing], { timeoutMs: Math.max(timeoutMs, leastMs), wakes });
   return standings[0] as Standing;
 }
+
+/** A turn that has begun is working until it has settled, however quick it was. */
+export function asBegun(standing: Standing): Standing {
+  return standing.outcome === "resting" && standing.attempt?.started_at ? { ...standing, outcome: "working" } : standing;
+}

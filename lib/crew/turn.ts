@@ -10,9 +10,11 @@ import { messageByKey } from "../ledger/messages.ts";
 import type { Worker } from "../ledger/workers.ts";
 import type { Brief } from "./brief.ts";
 import type { Crew } from "./crew.ts";
-import { requireSight } from "./look.ts";
+import { look, requireSight } from "./look.ts";
 import { briefOrHold, flush, type SendOptions, type Sent } from "./message.ts";
 import { blockedFault } from "./obstacle.ts";
+import { deliveryState } from "./turn-result.ts";
+import type { Owing } from "./turn-wait.ts";
 
 /** One thing said to a worker, which may be answered in a file of its own. */
 export interface Turn {
@@ -42,7 +44,7 @@ function briefOf(worker: Worker, turn: Turn): Brief & { report: string } {
 }
 
 /** Takes an attempt's delivery up where it was left. */
-export async function resumeTurn(
+async function resumeTurn(
   crew: Crew,
   worker: Worker,
   attempt: Attempt,
@@ -53,6 +55,12 @@ export async function resumeTurn(
     ? await flush(crew, worker, message, options)
     : { state: "unconfirmed", checked: true };
   return { ...sent, attempt: attemptById(crew.ledger, attempt.id) ?? attempt };
+}
+
+/** Settles a delivery that nothing confirmed: text in the composer gets its Enter. Only `resend` pastes it again. */
+export async function resumeUnconfirmed(crew: Crew, { worker, attempt }: Owing, resend: boolean): Promise<void> {
+  if (!attempt || deliveryState(crew.ledger, attempt) !== "unconfirmed" || !(await look(crew, worker))) return;
+  Object.assign(attempt, (await resumeTurn(crew, worker, attempt, { resend })).attempt);
 }
 
 /** Sends the turn, or holds it until the worker can take it. A follow-up is refused at a dialog. */

@@ -4,8 +4,8 @@ import { answer } from "../cli/envelope.ts";
 import { toggle } from "../cli/options.ts";
 import { tail } from "../cli/text.ts";
 import { REPEAT_OPTIONS } from "../crew/repeat.ts";
-import { resumeTurn } from "../crew/turn.ts";
-import { deliveryState, EXCERPT_CHARS } from "../crew/turn-result.ts";
+import { resumeUnconfirmed } from "../crew/turn.ts";
+import { EXCERPT_CHARS } from "../crew/turn-result.ts";
 import { COMMON, TARGET } from "./flags.ts";
 import { harvest } from "./harvest.ts";
 import { captainsCrew, requireJob } from "./jobs.ts";
@@ -19,9 +19,7 @@ export const COLLECT: Command = command({
   async run(values) {
     const crew = captainsCrew();
     const job = await requireJob(crew, values);
-    if (job.attempt && deliveryState(crew.ledger, job.attempt) === "unconfirmed") {
-      job.attempt = (await resumeTurn(crew, job.worker, job.attempt, { resend: values.resend })).attempt;
-    }
+    await resumeUnconfirmed(crew, job, values.resend);
     crew.ledger.update("dispatch_jobs", job.row, { mode: "collect" });
     return answer(await harvest(crew, job, values.wait ? values.timeout : 0, values.lines));
   },

@@ -8,7 +8,7 @@ import type { Identity } from "../crew/repeat.ts";
 import type { Standing } from "../crew/tracker.ts";
 import type { Begun } from "../crew/turn.ts";
 import { deliverableOf, hindranceOf, readPane, statusOfTurn } from "../crew/turn-result.ts";
-import { awaitTurn, glanceAtTurns, isOver, needsLead } from "../crew/turn-wait.ts";
+import { asBegun, awaitTurn, glanceAtTurns, isOver, needsLead } from "../crew/turn-wait.ts";
 import type { Attempt } from "../ledger/attempts.ts";
 import { folderOf, type Job } from "./jobs.ts";
 import { mirror } from "./mirror.ts";
@@ -65,9 +65,7 @@ export async function harvest(crew: Crew, job: Job, timeoutMs: number, lines: nu
 }
 
 async function underWay(crew: Crew, job: Job): Promise<Envelope> {
-  const [seen] = (await glanceAtTurns(crew, [job])) as [Standing];
-  // A turn that has begun is working until it has settled, however quick it was.
-  const standing: Standing = seen.outcome === "resting" && job.attempt?.started_at ? { ...seen, outcome: "working" } : seen;
+  const [standing] = (await glanceAtTurns(crew, [job])).map(asBegun) as [Standing];
   const envelope = envelopeOf(crew, job, standing, hindranceOf(standing) ?? "", errorOf(crew.ledger, job, standing));
   return { ...envelope, next: envelope.ok ? collectLine(job, "--wait") : undefined };
 }

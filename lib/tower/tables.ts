@@ -8,9 +8,8 @@ export interface Run {
   id: number;
   socket: string;
   lead: string;
-  /** The tower's terminal, which tells it from a later pane that has the same id. */
-  terminal_id: string;
-  /** Where the workers run, and where scopes start. */
+  /** Where the workers run, and the top of that work tree, where scopes start. */
+  cwd: string;
   top: string;
   kind: string;
   label: string;
@@ -35,9 +34,9 @@ export interface Terms {
   kind: string;
   model?: string;
   effort?: string;
-  args: string[];
-  /** What each new owner was told about the one before. */
-  handovers: string[];
+  args?: string[];
+  /** The command that last gave it a new owner, and what that owner is told. */
+  handover?: { key: string; note: string };
 }
 
 export interface WorkstreamRow {
@@ -50,7 +49,10 @@ export interface WorkstreamRow {
   worker_id: number | null;
   /** JSON: a `TreeMark` from before its first worker started. */
   mark: string | null;
+  /** Why it was accepted or dropped. */
   note: string | null;
+  /** JSON: the fault that its launch ended in. It is not tried again until it is reassigned. */
+  failure: string | null;
   started_at: number | null;
   closed_at: number | null;
 }
@@ -74,7 +76,7 @@ export const TOWER: Part = {
   minVersion: 1,
   migrations: [
     `CREATE TABLE tower_runs (
-      id INTEGER PRIMARY KEY, socket TEXT NOT NULL, lead TEXT NOT NULL, terminal_id TEXT NOT NULL,
+      id INTEGER PRIMARY KEY, socket TEXT NOT NULL, lead TEXT NOT NULL, cwd TEXT NOT NULL,
       top TEXT NOT NULL, kind TEXT NOT NULL, label TEXT NOT NULL, pane_label TEXT, tab_label TEXT NOT NULL,
       finished_at INTEGER, closed_at INTEGER
     );
@@ -82,6 +84,7 @@ export const TOWER: Part = {
     CREATE TABLE tower_workstreams (
       id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL REFERENCES tower_runs, name TEXT NOT NULL,
       asked TEXT NOT NULL, state TEXT NOT NULL, worker_id INTEGER REFERENCES workers, mark TEXT, note TEXT,
+      failure TEXT,
       started_at INTEGER, closed_at INTEGER, UNIQUE (run_id, name)
     );
     CREATE TABLE tower_checks (

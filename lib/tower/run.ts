@@ -1,0 +1,82 @@
+import { join } from "node:path";
+import { Fault } from "../cli/fault.ts";
+import { matching, type Option } from "../cli/options.ts";
+import { selfLine } from "../cli/shell.ts";
+import type { Crew } from "../crew/crew.ts";
+import { crewOfCaller, requireLead } from "../crew/delegate.ts";
+import type { Owing } from "../crew/turn-wait.ts";
+import { changedSince, markTree } from "../git/changes.ts";
+import { repositoryAt } from "../git/repository.ts";
+import { latestAttempt } from "../ledger/attempts.ts";
+import { withLock } from "../ledger/lock.ts";
+import { workerById } from "../ledger/workers.ts";
+import { type Run, TOWER, type Workstream, workstreamsOf } from "./tables.ts";
+
+export interface Tower {
+  crew: Crew;
+  run: Run;
+}
+
+export function streamName(help: string): Option<string> {
+  return matching("NAME", /^[a-z][a-z0-9_-]{0,23}$/, "up to 24 lowercase letters, digits, - and _, a letter first", help);
+}
+
+export const NAME: Option<string> = streamName("The workstream");
+
+export const towersCrew = (): Crew => crewOfCaller("tower", TOWER);
+
+export function currentRun({ ledger, herdr, lead }: Crew): Run | undefined {
+  const sql = "SELECT * FROM tower_runs WHERE socket = ? AND lead = ? AND closed_at IS NULL";
+  return ledger.get(sql, herdr.socket, lead);
+}
+
+export function openTower(): Tower {
+  const crew = towersCrew();
+  const run = currentRun(crew);
+  if (run) return { crew, run };
+  throw new Fault("no_run", "This pane has no run", { next: selfLine("init") });
+}
+
+/** For a verb that changes the run, which a worker may not. */
+export async function leadTower(): Promise<Tower> {
+  const tower = openTower();
+  await requireLead(tower.crew);
+  return tower;
+}
+
+export function streamsOf({ crew, run }: Tower): Workstream[] {
+  return workstreamsOf(crew.ledger, run);
+}
+
+export function requireStream(tower: Tower, name: string): Workstream {
+  const all = streamsOf(tower);
+  const stream = all.find((each) => each.name === name);
+  if (stream) return stream;
+  const names = all.map((each) => each.name).join(", ") || "none";
+  throw new Fault("no_such_workstream", `This run has no workstream "${name}"; it has ${names}`, { next: selfLine("status") });
+}
+
+export const lockOf = ({ id }: Workstream): string => `workstream ${id}`;
+
+/** Runs `job` on the workstream as it is once nobody else is launching or changing it. */
+export function withStream<T>(tower: Tower, name: string, job: (stream: Workstream) => Promise<T>): Promise<T> {
+  return withLock(lockOf(requireStream(tower, name)), () => job(requireStream(tower, name)));
+}
+
+export function ownerOf({ crew }: Tower, stream: Workstream): Owing | undefined {
+  const worker = workerById(crew.ledger, stream.worker_id);
+  return worker && { worker, attempt: latestAttempt(crew.ledger, worker) };
+}
+
+export const filesOf = ({ top }: Run): string => join(top, ".herd-tower");
+
+export const folderOf = (run: Run, { name }: Workstream): string => join(filesOf(run), `run-${run.id}`, name);
+
+/** Null outside a git repository, where changes cannot be listed. */
+export async function markOf({ top }: Run): Promise<string | null> {
+  return repositoryAt(top) ? JSON.stringify(await markTree(top)) : null;
+}
+
+export async function changesAfter({ top }: Run, mark: string | null): Promise<string[] | undefined> {
+  return mark ? await changedSince(top, JSON.parse(mark)) : undefined;
+}

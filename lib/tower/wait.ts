@@ -1,0 +1,62 @@
+import { type Command, command } from "../cli/command.ts";
+import { answer } from "../cli/envelope.ts";
+import { repeated, toggle } from "../cli/options.ts";
+import { TIMEOUT } from "../crew/delegate.ts";
+import type { Standing } from "../crew/tracker.ts";
+import { asBegun, awaitTurns } from "../crew/turn-wait.ts";
+import { advance } from "./advance.ts";
+import { reviewOf } from "./result.ts";
+import { leadTower, openTower, requireStream, streamName, streamsOf } from "./run.ts";
+import { latestCheck } from "./tables.ts";
+import { actionFor, glanceAtStreams, owingOf, paired, summaryOf } from "./view.ts";
+
+export const WAIT: Command = command({
+  name: "wait",
+  summary: "Wait on all workstreams, until one has a result to review or needs the tower",
+  options: {
+    name: repeated(streamName("A workstream to wait on, if not all")),
+    all: toggle("Go on until every running one has a result; trouble still ends the wait"),
+    timeout: TIMEOUT,
+  },
+  notes: "`changed` names those to review or inspect. Each ends every wait until it is accepted, prompted, reassigned or dropped.",
+  async run(values) {
+    const tower = await leadTower();
+    for (const name of values.name) requireStream(tower, name);
+    await advance(tower);
+    const all = streamsOf(tower);
+    const open = all.filter(({ state }) => state === "held" || state === "running");
+    const streams = open.filter(({ name }) => values.name.length === 0 || values.name.includes(name));
+    const wakes = (standings: Standing[]): boolean => {
+      const seen = paired(streams, standings).map((each) => ({ ...each, action: actionFor(tower, each, all) }));
+      const isBusy = seen.some(({ standing, action }) => standing && action === "wait");
+      return !isBusy || seen.some(({ action }) => action === "inspect" || (action === "review" && !values.all));
+    };
+    const watched = await awaitTurns(tower.crew, owingOf(tower, streams), { timeoutMs: values.timeout, wakes });
+    const workstreams = await Promise.all(
+      paired(streams, watched.standings.map(asBegun)).map(async (seen): Promise<Record<string, unknown>> => {
+        const summary = summaryOf(tower, seen, all);
+        return summary.action === "review" ? { ...summary, ...(await reviewOf(tower, seen)) } : summary;
+      }),
+    );
+    const changed = workstreams.filter(({ action }) => action !== "wait").map(({ name }) => name);
+    return answer({ ok: true, changed, timed_out: watched.timedOut, open: open.length, workstreams });
+  },
+});
+
+export const STATUS: Command = command({
+  name: "status",
+  summary: "Show the run: every workstream, and what is recorded",
+  options: {},
+  async run() {
+    const tower = openTower();
+    const { crew, run } = tower;
+    const all = streamsOf(tower);
+    const [verification, review] = (["verification", "review"] as const).map((what) => {
+      const check = latestCheck(crew.ledger, run, what);
+      return check ? { passed: Boolean(check.passed), note: check.note } : null;
+    });
+    const workstreams = (await glanceAtStreams(tower, all)).map((seen) => summaryOf(tower, seen, all));
+    const { id, kind, cwd, finished_at } = run;
+    return answer({ ok: true, run: id, kind, cwd, finished: Boolean(finished_at), verification, review, workstreams });
+  },
+});
