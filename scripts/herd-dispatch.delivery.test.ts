@@ -63,7 +63,7 @@ scene("text that looks like keys or commands reaches the worker as text, once", 
   const worker = await stage.worker("odd");
   for (const [at, text] of texts.entries()) {
     const { prompt, brief } = await worker.assignment(at + 1);
-    expect(brief || prompt).toStartWith(text.replace("\x1b[201~", ""));
+    expect(prompt.startsWith("You have a") ? brief : prompt).toStartWith(text.replace("\x1b[201~", ""));
   }
   expect([worker.prompts().length, worker.events("command")]).toEqual([5, []]);
 

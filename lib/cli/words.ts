@@ -5,7 +5,10 @@ const WORD = /(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\])+/gs;
 const QUOTED = /'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)/gs;
 
 function unquoted(word: string): string {
-  return word.replace(QUOTED, (_, single, double, escaped) => single ?? double?.replace(/\\(["\\$`])/g, "$1") ?? escaped);
+  return word.replace(
+    QUOTED,
+    (_, single, double, escaped) => single ?? double?.replace(/\\(["\\$`])/g, "$1") ?? escaped,
+  );
 }
 
 /** A flag whose value is split into words as a shell splits it. Nothing is expanded. */

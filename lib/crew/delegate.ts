@@ -38,15 +38,23 @@ export async function requireLead(crew: Crew): Promise<Pane> {
   const { herdr, ledger, lead } = crew;
   const pane = await herdr.findPane(lead);
   if (!pane) {
-    throw new Fault("no_caller_pane", `Herdr has no pane ${lead}`, { next: "Run this command in a live Herdr pane" });
+    throw new Fault("no_caller_pane", `Herdr has no pane ${lead}`, {
+      next: "Run this command in a live Herdr pane",
+    });
   }
-  const worker = servingWorkers(ledger, herdr.socket).find(({ terminal_id }) => terminal_id === pane.terminal_id);
+  const worker = servingWorkers(ledger, herdr.socket).find(
+    ({ terminal_id }) => terminal_id === pane.terminal_id,
+  );
   // An agent that a lead has only borrowed is its own again between briefs.
   const isBound = worker && (worker.origin === "owned" || latestAttempt(ledger, worker)?.state === "open");
   if (!isBound || !(await look(crew, worker))) return pane;
-  throw new Fault("worker_cannot_dispatch", `This pane is the worker ${worker.name}, of the lead in ${worker.lead}`, {
-    next: "Do the work yourself, or say in your reply what help it needs",
-  });
+  throw new Fault(
+    "worker_cannot_dispatch",
+    `This pane is the worker ${worker.name}, of the lead in ${worker.lead}`,
+    {
+      next: "Do the work yourself, or say in your reply what help it needs",
+    },
+  );
 }
 
 /** The kind under its own name, once it is known to be launchable as asked. */
@@ -54,7 +62,9 @@ export async function requireKind(crew: Crew, typed: string, preferences: Prefer
   const { kind } = builtInProfile(typed);
   const kinds = PROFILES.some((profile) => profile.kind === kind) ? [kind] : await supportedKinds();
   if (!kinds.includes(kind)) {
-    throw new Fault("unknown_kind", `Herdr has no kind "${typed}"`, { next: `Choose one of ${kinds.join(", ")}` });
+    throw new Fault("unknown_kind", `Herdr has no kind "${typed}"`, {
+      next: `Choose one of ${kinds.join(", ")}`,
+    });
   }
   checkLaunch(crew.settings, kind, preferences);
   return kind;

@@ -7,7 +7,9 @@ import { isAtRest } from "./status.ts";
 
 /** A turn, a dialog, or a CLI's offer to go on by itself when its quota is back. */
 function canBeCancelled({ status, view, profile }: Sight): boolean {
-  const goesOn = view.limit && view.lines.slice(view.transcript.length).some((line) => profile.screen?.notDialog?.test(line));
+  const goesOn =
+    view.limit &&
+    view.lines.slice(view.transcript.length).some((line) => profile.screen?.notDialog?.test(line));
   return !isAtRest(status) || Boolean(goesOn);
 }
 
@@ -20,13 +22,20 @@ export function halt(crew: Crew, worker: Worker): Promise<boolean> {
     let sight = await look(crew, worker);
     const key = sight?.profile.cancelKey;
     // A start-up dialog is left for a person: an agent that has had no brief can do no harm.
-    const hasBegun = sight && !sight.shell && crew.ledger.get("SELECT 1 FROM deliveries WHERE worker_id = ? AND entered", worker.id);
+    const hasBegun =
+      sight &&
+      !sight.shell &&
+      crew.ledger.get("SELECT 1 FROM deliveries WHERE worker_id = ? AND entered", worker.id);
     if (sight && hasBegun) {
-      if (key && canBeCancelled(sight)) sight = await pressUntil(crew, sight, [key], (now) => !canBeCancelled(now));
+      if (key && canBeCancelled(sight))
+        sight = await pressUntil(crew, sight, [key], (now) => !canBeCancelled(now));
       if (canBeCancelled(sight) || sight.view.background) return false;
     }
     crew.ledger.transaction(() => {
-      crew.ledger.run("UPDATE messages SET state = 'dropped' WHERE worker_id = ? AND state = 'queued'", worker.id);
+      crew.ledger.run(
+        "UPDATE messages SET state = 'dropped' WHERE worker_id = ? AND state = 'queued'",
+        worker.id,
+      );
       closeAttempt(crew.ledger, latestAttempt(crew.ledger, worker), "abandoned");
     });
     return true;

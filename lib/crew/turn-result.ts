@@ -24,7 +24,10 @@ export interface Remedies {
   replace: string;
 }
 
-export function deliveryState(ledger: Ledger, attempt: Attempt | undefined): "confirmed" | "unconfirmed" | "held" | null {
+export function deliveryState(
+  ledger: Ledger,
+  attempt: Attempt | undefined,
+): "confirmed" | "unconfirmed" | "held" | null {
   if (!attempt) return null;
   const delivery = deliveryOf(ledger, attempt);
   if (delivery?.state === "confirmed" || attempt.started_at) return "confirmed";
@@ -38,7 +41,11 @@ export function statusOfTurn(standing: Standing): HerdrStatus {
   return standing.outcome === "working" ? "working" : status;
 }
 
-function undelivered({ worker, sight, attempt }: Standing, ledger: Ledger, remedies: Remedies): Fault | undefined {
+function undelivered(
+  { worker, sight, attempt }: Standing,
+  ledger: Ledger,
+  remedies: Remedies,
+): Fault | undefined {
   const state = deliveryState(ledger, attempt);
   if (state === "unconfirmed") {
     return new Fault("delivery_unconfirmed", `Nothing shows that ${worker.name} took the text`, {
@@ -68,9 +75,13 @@ export function troubleWith(ledger: Ledger, standing: Standing, remedies: Remedi
     });
   }
   if (outcome === "blocked") {
-    return new Fault("agent_blocked", `${name} shows a dialog${attempt?.held ? ", and its brief is held" : ""}`, {
-      next: `Show result_excerpt to a person, who answers it in pane ${pane_id}. Then: ${remedies.wait}`,
-    });
+    return new Fault(
+      "agent_blocked",
+      `${name} shows a dialog${attempt?.held ? ", and its brief is held" : ""}`,
+      {
+        next: `Show result_excerpt to a person, who answers it in pane ${pane_id}. Then: ${remedies.wait}`,
+      },
+    );
   }
   const stalled = new Fault("stalled", `${name} is at rest, and was never seen to start this turn`, {
     next: `Look at pane ${pane_id}. Prompt it once more, or: ${remedies.replace}`,
@@ -100,6 +111,7 @@ export async function readPane(
   if (!sight || capture === undefined) return undefined;
   const view = readScreen(capture, sight.profile.screen);
   // Until a turn has begun, the last reply answers the one before it.
-  const reply = attempt?.started_at || isOver(standing) ? lastReply(view, sight.profile.screen, attempt?.line) : "";
+  const reply =
+    attempt?.started_at || isOver(standing) ? lastReply(view, sight.profile.screen, attempt?.line) : "";
   return { text: view.lines.join("\n"), excerpt: tail(hindranceOf(standing) ?? reply, EXCERPT_CHARS) };
 }

@@ -19,10 +19,15 @@ export function needsLead({ outcome }: Standing): boolean {
 }
 
 export function awaitTurns(crew: Crew, owing: Owing[], options: WatchOptions): Promise<Watched> {
-  return watch(crew, owing.map(({ worker, attempt }) => subjectOf(worker, attempt, false)), options);
+  return watch(
+    crew,
+    owing.map(({ worker, attempt }) => subjectOf(worker, attempt, false)),
+    options,
+  );
 }
 
-const mayBeBlocked = (standing: Standing): boolean => !needsLead(standing) && standing.sight?.status === "blocked";
+const mayBeBlocked = (standing: Standing): boolean =>
+  !needsLead(standing) && standing.sight?.status === "blocked";
 
 /** How the turns stand at this moment. Only a dialog gets a second look. */
 export async function glanceAtTurns(crew: Crew, owing: Owing[]): Promise<Standing[]> {
@@ -41,5 +46,7 @@ export async function awaitTurn(crew: Crew, owing: Owing, timeoutMs: number): Pr
 
 /** A turn that has begun is working until it has settled, however quick it was. */
 export function asBegun(standing: Standing): Standing {
-  return standing.outcome === "resting" && standing.attempt?.started_at ? { ...standing, outcome: "working" } : standing;
+  return standing.outcome === "resting" && standing.attempt?.started_at
+    ? { ...standing, outcome: "working" }
+    : standing;
 }

@@ -58,8 +58,13 @@ async function resumeTurn(
 }
 
 /** Settles a delivery that nothing confirmed: text in the composer gets its Enter. Only `resend` pastes it again. */
-export async function resumeUnconfirmed(crew: Crew, { worker, attempt }: Owing, resend: boolean): Promise<void> {
-  if (!attempt || deliveryState(crew.ledger, attempt) !== "unconfirmed" || !(await look(crew, worker))) return;
+export async function resumeUnconfirmed(
+  crew: Crew,
+  { worker, attempt }: Owing,
+  resend: boolean,
+): Promise<void> {
+  if (!attempt || deliveryState(crew.ledger, attempt) !== "unconfirmed" || !(await look(crew, worker)))
+    return;
   Object.assign(attempt, (await resumeTurn(crew, worker, attempt, { resend })).attempt);
 }
 

@@ -14,7 +14,12 @@ import { dumpOf, recordOf } from "./record.ts";
 export const COLLECT: Command = command({
   name: "collect",
   summary: "Give a job's answer, and send any brief that is held for it",
-  options: { ...TARGET, wait: toggle("Wait until the turn is over or needs you"), resend: REPEAT_OPTIONS.resend, ...COMMON },
+  options: {
+    ...TARGET,
+    wait: toggle("Wait until the turn is over or needs you"),
+    resend: REPEAT_OPTIONS.resend,
+    ...COMMON,
+  },
   notes: "Exit 3 when the turn is not over: error.code says why.",
   async run(values) {
     const crew = captainsCrew();
@@ -36,7 +41,14 @@ export const RESULT: Command = command({
     if (!values.refresh && row.collected_attempt === attempt?.id && row.collected_outcome === "over") {
       const record = recordOf(crew.ledger, job);
       const result_source = record.deliverable ? "file" : row.excerpt ? "pane" : null;
-      return answer({ ok: true, ...record, status: "done", cached: true, result_excerpt: row.excerpt, result_source });
+      return answer({
+        ok: true,
+        ...record,
+        status: "done",
+        cached: true,
+        result_excerpt: row.excerpt,
+        result_source,
+      });
     }
     const fresh = await harvest(crew, job, 0, values.lines);
     const preview = existsSync(dumpOf(job)) ? tail(readFileSync(dumpOf(job), "utf8"), EXCERPT_CHARS) : "";

@@ -27,7 +27,8 @@ async function diagnose(): Promise<Envelope> {
   const none = new Fault("no_agent_installed", "No CLI that Herdr supports is on PATH", {
     next: "Install one of supported_kinds, or add its folder to PATH",
   });
-  const error = [processes, screen].find((each) => each instanceof Fault) ?? (kinds.length === 0 ? none : undefined);
+  const error =
+    [processes, screen].find((each) => each instanceof Fault) ?? (kinds.length === 0 ? none : undefined);
   return {
     ok: !error,
     herdr: true,
@@ -76,6 +77,10 @@ export const LIST: Command = command({
   async run(values) {
     const { herdr, ledger } = captainsCrew();
     const { agents } = await herdr.session();
-    return answer({ ok: true, agents, jobs: recordsByName(ledger, jobsAt(ledger, requireFolder(values.cwd))) });
+    return answer({
+      ok: true,
+      agents,
+      jobs: recordsByName(ledger, jobsAt(ledger, requireFolder(values.cwd))),
+    });
   },
 });

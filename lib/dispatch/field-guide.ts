@@ -1,16 +1,16 @@
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Command, command } from "../cli/command.ts";
+import { answer } from "../cli/envelope.ts";
 import { Fault } from "../cli/fault.ts";
+import { MESSAGE, messageIn } from "../cli/message.ts";
 import { defaulted, matching, optional, text } from "../cli/options.ts";
 import { canonical, isWithin } from "../cli/paths.ts";
 import { isoSeconds, oneLine } from "../cli/text.ts";
-import { repositoryAt } from "../git/repository.ts";
-import { withLock } from "../ledger/lock.ts";
-import { answer } from "../cli/envelope.ts";
-import { MESSAGE, messageIn } from "../cli/message.ts";
 import { CWD, requireFolder, requireLead } from "../crew/delegate.ts";
+import { repositoryAt } from "../git/repository.ts";
 import { findCaller } from "../herdr/caller.ts";
+import { withLock } from "../ledger/lock.ts";
 import { captainsCrew } from "./jobs.ts";
 
 const MAX_ENTRY = 1000;

@@ -5,12 +5,20 @@ import { HISTORY_LINES } from "../crew/turn-result.ts";
 
 /** The nearest name that Herdr takes; empty when nothing of `typed` is left. */
 export function toName(typed: string): string {
-  const kept = typed.trim().toLowerCase().replace(/\s+/g, "-").replace(/[^a-z0-9_-]/g, "");
+  const kept = typed
+    .trim()
+    .toLowerCase()
+    .replace(/\s+/g, "-")
+    .replace(/[^a-z0-9_-]/g, "");
   return kept.replace(/^(?=[^a-z])/, "w").slice(0, 32);
 }
 
 export function jobName(help: string): Option<string> {
-  const schema = v.pipe(v.string(), v.transform(toName), v.nonEmpty("a name needs letters from a to z or digits"));
+  const schema = v.pipe(
+    v.string(),
+    v.transform(toName),
+    v.nonEmpty("a name needs letters from a to z or digits"),
+  );
   return { help, value: "NAME", schema };
 }
 

@@ -25,7 +25,13 @@ function earlierDeliverables(crew: Crew, { row, attempt }: Job): string[] | unde
   return files.length > 0 ? files : undefined;
 }
 
-function envelopeOf(crew: Crew, job: Job, standing: Standing, excerpt: string, error: Fault | undefined): Envelope {
+function envelopeOf(
+  crew: Crew,
+  job: Job,
+  standing: Standing,
+  excerpt: string,
+  error: Fault | undefined,
+): Envelope {
   const deliverable = deliverableOf(standing);
   mirror(crew.ledger, job.row.home);
   return {
@@ -57,16 +63,26 @@ export async function harvest(crew: Crew, job: Job, timeoutMs: number, lines: nu
       excerpt,
     });
   }
-  const unfinished = new Fault(timeoutMs ? "timeout" : "still_working", `${row.name} has not finished its turn`, {
-    next: collectLine(job, "--wait"),
-  });
+  const unfinished = new Fault(
+    timeoutMs ? "timeout" : "still_working",
+    `${row.name} has not finished its turn`,
+    {
+      next: collectLine(job, "--wait"),
+    },
+  );
   const error = errorOf(crew.ledger, job, standing) ?? (isOver(standing) ? undefined : unfinished);
   return { ...envelopeOf(crew, job, standing, excerpt, error), earlier_deliverables };
 }
 
 async function underWay(crew: Crew, job: Job): Promise<Envelope> {
   const [standing] = (await glanceAtTurns(crew, [job])).map(asBegun) as [Standing];
-  const envelope = envelopeOf(crew, job, standing, hindranceOf(standing) ?? "", errorOf(crew.ledger, job, standing));
+  const envelope = envelopeOf(
+    crew,
+    job,
+    standing,
+    hindranceOf(standing) ?? "",
+    errorOf(crew.ledger, job, standing),
+  );
   return { ...envelope, next: envelope.ok ? collectLine(job, "--wait") : undefined };
 }
 
@@ -83,6 +99,8 @@ export async function followThrough(
     writeWhole(join(folderOf(job), "brief.md"), readFileSync(attempt.brief, "utf8"));
   }
   const current = { ...job, attempt };
-  const envelope = await (timeout === undefined ? underWay(crew, current) : harvest(crew, current, timeout, lines));
+  const envelope = await (timeout === undefined
+    ? underWay(crew, current)
+    : harvest(crew, current, timeout, lines));
   return { ...envelope, id: identity.id, composer_checked: checked ? undefined : false };
 }

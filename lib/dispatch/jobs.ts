@@ -99,7 +99,10 @@ export async function findJob(crew: Crew, target: Target): Promise<Job | undefin
     worker.lead = crew.lead;
   }
   // A launch that was killed at its first step has a worker and no row.
-  return jobOf(crew.ledger, worker) ?? recordJob(crew.ledger, worker, { home: worker.cwd ?? process.cwd(), mode: "assign" });
+  return (
+    jobOf(crew.ledger, worker) ??
+    recordJob(crew.ledger, worker, { home: worker.cwd ?? process.cwd(), mode: "assign" })
+  );
 }
 
 /** The last job of that name that this captain has stopped. */
@@ -115,7 +118,8 @@ export function stoppedJob(crew: Crew, name: string): Job | undefined {
 export async function noJobFault(crew: Crew, name: string): Promise<Fault> {
   const session = await crew.herdr.session();
   const agent = session.agents.find((each) => each.name === name);
-  if (!agent) return new Fault("no_such_job", `This captain has no job "${name}"`, { next: selfLine("status") });
+  if (!agent)
+    return new Fault("no_such_job", `This captain has no job "${name}"`, { next: selfLine("status") });
   if (agent.terminal_id === (await callerPane(crew, session))?.terminal_id) {
     return new Fault("self_target", `"${name}" is the captain's own pane`, { next: "Name a worker" });
   }

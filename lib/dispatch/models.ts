@@ -1,12 +1,12 @@
 import { CATALOGS, type Catalog } from "../agents/catalogs.ts";
 import { builtInProfile } from "../agents/registry.ts";
 import { type Command, command } from "../cli/command.ts";
+import { type Envelope, probe } from "../cli/envelope.ts";
 import { Fault } from "../cli/fault.ts";
 import { optional, text } from "../cli/options.ts";
 import { selfLine, shellLine } from "../cli/shell.ts";
 import { complaint, findProgram, runProgram } from "../cli/subprocess.ts";
 import { plain } from "../cli/text.ts";
-import { type Envelope, probe } from "../cli/envelope.ts";
 
 const PROBE = { timeoutMs: 30_000, env: { NO_COLOR: "1" } };
 const MAX_MODELS = 100;
@@ -25,28 +25,28 @@ async function catalogOf(kind: string, executable: string): Promise<Catalog> {
 }
 
 async function listModels(values: { kind: string; match: string | undefined }): Promise<Envelope> {
-    const { kind, launch } = builtInProfile(values.kind);
-    const { args, parse } = await catalogOf(kind, launch.executable);
-    const finished = await runProgram(launch.executable, args, PROBE);
-    const all = parse(plain(finished.stdout || finished.stderr));
-    const line = [launch.executable, ...args];
-    if (all.length === 0) {
-      throw new Fault("no_models", `\`${shellLine(...line)}\` listed no models: ${complaint(finished)}`, {
-        next: `The user may have to sign in to ${kind}. ${ASK}`,
-      });
-    }
-    const wanted = all.filter(({ id }) => id.toLowerCase().includes(values.match?.toLowerCase() ?? ""));
-    return {
-      ok: true,
-      kind,
-      binary: findProgram(launch.executable),
-      command: line,
-      default: all.find((model) => model.default)?.id ?? null,
-      models: wanted.toSorted((a, b) => Number(b.default) - Number(a.default)).slice(0, MAX_MODELS),
-      total: wanted.length,
-      ...(wanted.length > MAX_MODELS && { next: `${selfLine("models", "--kind", kind, "--match")} <text>` }),
-      ...(finished.exit !== 0 && { returncode: finished.exit, warning: complaint(finished) }),
-    };
+  const { kind, launch } = builtInProfile(values.kind);
+  const { args, parse } = await catalogOf(kind, launch.executable);
+  const finished = await runProgram(launch.executable, args, PROBE);
+  const all = parse(plain(finished.stdout || finished.stderr));
+  const line = [launch.executable, ...args];
+  if (all.length === 0) {
+    throw new Fault("no_models", `\`${shellLine(...line)}\` listed no models: ${complaint(finished)}`, {
+      next: `The user may have to sign in to ${kind}. ${ASK}`,
+    });
+  }
+  const wanted = all.filter(({ id }) => id.toLowerCase().includes(values.match?.toLowerCase() ?? ""));
+  return {
+    ok: true,
+    kind,
+    binary: findProgram(launch.executable),
+    command: line,
+    default: all.find((model) => model.default)?.id ?? null,
+    models: wanted.toSorted((a, b) => Number(b.default) - Number(a.default)).slice(0, MAX_MODELS),
+    total: wanted.length,
+    ...(wanted.length > MAX_MODELS && { next: `${selfLine("models", "--kind", kind, "--match")} <text>` }),
+    ...(finished.exit !== 0 && { returncode: finished.exit, warning: complaint(finished) }),
+  };
 }
 
 export const MODELS: Command = command({

@@ -13,6 +13,21 @@ import { STATUS, WATCH } from "./watch.ts";
 export const DISPATCH_PROGRAM: Program = {
   name: "herd-dispatch",
   summary: "Hand tasks to other coding CLIs in Herdr panes, and collect their answers",
-  commands: [DOCTOR, WHOAMI, LIST, MODELS, ASSIGN, HANDOFF, SEND, COLLECT, WATCH, STATUS, RESULT, STOP, NOTE, ...SHARED_COMMANDS],
+  commands: [
+    DOCTOR,
+    WHOAMI,
+    LIST,
+    MODELS,
+    ASSIGN,
+    HANDOFF,
+    SEND,
+    COLLECT,
+    WATCH,
+    STATUS,
+    RESULT,
+    STOP,
+    NOTE,
+    ...SHARED_COMMANDS,
+  ],
   ...ENVELOPED,
 };

@@ -11,11 +11,13 @@ import { folderOf, isLaunching, type Job } from "./jobs.ts";
 
 const stamp = (time: number | null | undefined): string | undefined => (time ? isoSeconds(time) : undefined);
 
-const generationOf = ({ attempt }: Job): string | null => (attempt ? digest(String(attempt.id), attempt.content) : null);
+const generationOf = ({ attempt }: Job): string | null =>
+  attempt ? digest(String(attempt.id), attempt.content) : null;
 
 export const dumpOf = (job: Job): string => join(folderOf(job), "result.md");
 
-export const collectLine = ({ row }: Job, flag: string): string => selfLine("collect", "--name", row.name, flag);
+export const collectLine = ({ row }: Job, flag: string): string =>
+  selfLine("collect", "--name", row.name, flag);
 
 export const workspaceOf = (paneId: string): string => paneId.split(":")[0] ?? "";
 
@@ -56,15 +58,19 @@ export function errorOf(ledger: Ledger, job: Job, standing: Standing): Fault | u
     return troubleWith(ledger, standing, { wait, resend, replace: `${stop}, then assign the work again` });
   }
   if (isLaunching(job)) return undefined;
-  return new Fault("launch_unfinished", `The command that launched ${job.row.name} ended before it gave a brief`, {
-    next: `Repeat that command, or: ${stop}`,
-  });
+  return new Fault(
+    "launch_unfinished",
+    `The command that launched ${job.row.name} ended before it gave a brief`,
+    {
+      next: `Repeat that command, or: ${stop}`,
+    },
+  );
 }
 
-/** The captain has been told of this already. A dialog stays news until somebody answers it. */
+/** The captain has been told of this already. A dialog or a held brief stays news while it lasts. */
 function isCollected({ row, attempt }: Job, standing: Standing): boolean {
   const isSame = row.collected_outcome === (isOver(standing) ? "over" : standing.outcome);
-  return row.collected_attempt === attempt?.id && isSame && standing.outcome !== "blocked";
+  return row.collected_attempt === attempt?.id && isSame && standing.outcome !== "blocked" && !attempt.held;
 }
 
 export function actionFor(job: Job, standing: Standing): "wait" | "collect" | "inspect" | "none" {

@@ -20,7 +20,10 @@ async function adopt(crew: Crew, captain: Pane, name: string, cwd: string | unde
   if (!agent) throw await noJobFault(crew, name);
   // Its own folder is the one that its sandbox can write.
   const home = requireFolder(cwd ?? agent.foreground_cwd ?? agent.cwd ?? undefined);
-  return recordJob(crew.ledger, enlist(crew, session, { agent, name, origin: "adopted" }), { home, mode: "send_message" });
+  return recordJob(crew.ledger, enlist(crew, session, { agent, name, origin: "adopted" }), {
+    home,
+    mode: "send_message",
+  });
 }
 
 export const SEND: Command = command({
@@ -35,7 +38,8 @@ export const SEND: Command = command({
     ...COMMON,
     ...REPEAT_OPTIONS,
   },
-  notes: "A working worker gets the message in its CLI's own queue. Behind a person's draft it is held, and goes out on the next collect or watch.",
+  notes:
+    "A working worker gets the message in its CLI's own queue. Behind a person's draft it is held, and goes out on the next collect or watch.",
   async run(values) {
     const crew = captainsCrew();
     const { name, force, resend, unchecked, lines } = values;

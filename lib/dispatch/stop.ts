@@ -20,12 +20,17 @@ async function requireRemovable(crew: Crew, worker: Worker, worktree: string): P
   const [loss, { agents }] = await Promise.all([unsavedWork(worktree), crew.herdr.session()]);
   if (loss) throw loss;
   const other = agents.find(
-    ({ terminal_id, foreground_cwd, cwd }) => terminal_id !== worker.terminal_id && isWithin(worktree, canonical(foreground_cwd ?? cwd ?? "/")),
+    ({ terminal_id, foreground_cwd, cwd }) =>
+      terminal_id !== worker.terminal_id && isWithin(worktree, canonical(foreground_cwd ?? cwd ?? "/")),
   );
   if (!other) return;
-  throw new Fault("worktree_in_use", `The agent ${other.name ?? other.pane_id} is in the worktree "${worktree}"`, {
-    next: "Stop that one first, or leave --remove-worktree out",
-  });
+  throw new Fault(
+    "worktree_in_use",
+    `The agent ${other.name ?? other.pane_id} is in the worktree "${worktree}"`,
+    {
+      next: "Stop that one first, or leave --remove-worktree out",
+    },
+  );
 }
 
 export const STOP: Command = command({

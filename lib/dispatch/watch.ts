@@ -1,8 +1,7 @@
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { duration, optional, repeated } from "../cli/options.ts";
+import { duration, optional, repeated, text } from "../cli/options.ts";
 import { isWithin } from "../cli/paths.ts";
-import { text } from "../cli/options.ts";
 import { until } from "../cli/until.ts";
 import type { Crew } from "../crew/crew.ts";
 import { requireFolder, TIMEOUT } from "../crew/delegate.ts";
@@ -35,14 +34,19 @@ export const WATCH: Command = command({
     timeout: TIMEOUT,
     interval: optional(duration("ms", "How often to look when nothing is announced, from 100ms to 2s")),
   },
-  notes: "`changed` names the jobs to collect or inspect. One that was collected does not wake it again, unless it is still at a dialog.",
+  notes:
+    "`changed` names the jobs to collect or inspect. One that was collected does not wake it again, unless it is still at a dialog.",
   async run(values) {
     const crew = captainsCrew();
     const folder = values.cwd && requireFolder(values.cwd);
     await launchesEnded(crew, values.timeout);
-    const named = await Promise.all([...new Set(values.name)].map((name) => requireJob(crew, { name, "take-over": false })));
-    const jobs = named.length > 0 ? named : ownJobs(crew).filter(({ row }) => !folder || isWithin(folder, row.home));
-    const actionsOf = (all: Standing[]): string[] => jobs.map((job, at) => actionFor(job, all[at] as Standing));
+    const named = await Promise.all(
+      [...new Set(values.name)].map((name) => requireJob(crew, { name, "take-over": false })),
+    );
+    const jobs =
+      named.length > 0 ? named : ownJobs(crew).filter(({ row }) => !folder || isWithin(folder, row.home));
+    const actionsOf = (all: Standing[]): string[] =>
+      jobs.map((job, at) => actionFor(job, all[at] as Standing));
     const isDue = (action: string): boolean => action === "collect" || action === "inspect";
     const wakes = (all: Standing[]): boolean => {
       const actions = actionsOf(all);
@@ -50,11 +54,17 @@ export const WATCH: Command = command({
       return isLaunched || actions.some(isDue) || !actions.includes("wait");
     };
     const pollMs = values.interval === undefined ? undefined : Math.max(MIN_INTERVAL_MS, values.interval);
-    const { standings, timedOut } = await awaitTurns(crew, jobs, { timeoutMs: values.timeout, wakes, pollMs });
+    const { standings, timedOut } = await awaitTurns(crew, jobs, {
+      timeoutMs: values.timeout,
+      wakes,
+      pollMs,
+    });
     const actions = actionsOf(standings);
     const changed = jobs.filter((_, at) => isDue(actions[at] ?? "")).map(({ row }) => row.name);
     for (const home of new Set(jobs.map(({ row }) => row.home))) mirror(crew.ledger, home);
-    const idle = actions.includes("wait") ? "No job needs you yet; watch again" : "Nothing is left to wait for";
+    const idle = actions.includes("wait")
+      ? "No job needs you yet; watch again"
+      : "Nothing is left to wait for";
     const note = changed.length > 0 ? "Collect the changed jobs, or follow their error.next" : idle;
     return answer({ ok: true, changed, timed_out: timedOut, note, jobs: summaries(crew, jobs, standings) });
   },
@@ -72,8 +82,12 @@ export const STATUS: Command = command({
       return answer({ ok: true, jobs: summaries(crew, jobs, await glanceAtTurns(crew, jobs)) });
     }
     const job = await findJob(crew, { ...values, name });
-    const [{ agents }, [standing]] = await Promise.all([crew.herdr.session(), job ? glanceAtTurns(crew, [job]) : []]);
-    const agent = agents.find((each) => (job ? each.terminal_id === job.worker.terminal_id : each.name === name)) ?? null;
+    const [{ agents }, [standing]] = await Promise.all([
+      crew.herdr.session(),
+      job ? glanceAtTurns(crew, [job]) : [],
+    ]);
+    const agent =
+      agents.find((each) => (job ? each.terminal_id === job.worker.terminal_id : each.name === name)) ?? null;
     if (job && standing) {
       const summary = summaryOf(crew.ledger, job, standing);
       return answer({ ok: !summary.error, ...summary, agent });

@@ -19,8 +19,14 @@ const branchOf = (name: string): string => `herd/${name}`;
 const pathOf = (home: string, name: string): string => canonical(filesAt(home, "worktrees", name));
 
 /** Gives a function that says what a job of some name would have to make. */
-export async function surveyWorktrees(home: string): Promise<(name: string) => Pick<JobRow, "makes_worktree" | "makes_branch">> {
-  const listed = await git(requireRepository(home).top, ["for-each-ref", "--format=%(refname)", "refs/heads/herd"]);
+export async function surveyWorktrees(
+  home: string,
+): Promise<(name: string) => Pick<JobRow, "makes_worktree" | "makes_branch">> {
+  const listed = await git(requireRepository(home).top, [
+    "for-each-ref",
+    "--format=%(refname)",
+    "refs/heads/herd",
+  ]);
   const branches = new Set(listed.split("\n"));
   return (name) => ({
     makes_worktree: Number(!existsSync(pathOf(home, name))),
@@ -36,8 +42,12 @@ async function catchUp(home: string, worktree: string, branch: string): Promise<
     git(worktree, ["rev-list", "--count", `${head}..HEAD`]),
     git(worktree, ["status", "--porcelain"]),
   ]);
-  const left = [ahead !== "0" && `${ahead} unmerged commit(s)`, changes && "uncommitted changes"].filter(Boolean);
-  return left.length > 0 ? `${branch} has ${left.join(" and ")} from an earlier job of this name, which were kept` : undefined;
+  const left = [ahead !== "0" && `${ahead} unmerged commit(s)`, changes && "uncommitted changes"].filter(
+    Boolean,
+  );
+  return left.length > 0
+    ? `${branch} has ${left.join(" and ")} from an earlier job of this name, which were kept`
+    : undefined;
 }
 
 export async function prepareWorktree({ home, name, makes_branch }: JobRow): Promise<Workplace> {
@@ -52,7 +62,11 @@ export async function prepareWorktree({ home, name, makes_branch }: JobRow): Pro
 /** After a failed start. What an earlier job left stays. */
 export async function takeBackWorktree({ home, name, makes_worktree, makes_branch }: JobRow): Promise<void> {
   if (!makes_worktree) return;
-  await discardWorktree(requireRepository(home), pathOf(home, name), makes_branch ? branchOf(name) : undefined);
+  await discardWorktree(
+    requireRepository(home),
+    pathOf(home, name),
+    makes_branch ? branchOf(name) : undefined,
+  );
 }
 
 /** Also the one that a killed launch made and never got to use. */

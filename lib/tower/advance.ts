@@ -46,10 +46,28 @@ async function bringUp(tower: Tower, stream: Workstream): Promise<void> {
   const folder = folderOf(run, stream);
   makeIgnored(filesOf(run));
   const mark = stream.mark ?? (await markOf(run));
-  const worker = await reserve(crew, { names: numbered(`t${run.id}-${stream.name}`), kind, key, task: stream.name, role });
-  crew.ledger.update("tower_workstreams", stream, { mark, worker_id: worker.id, started_at: stream.started_at ?? Date.now() });
+  const worker = await reserve(crew, {
+    names: numbered(`t${run.id}-${stream.name}`),
+    kind,
+    key,
+    task: stream.name,
+    role,
+  });
+  crew.ledger.update("tower_workstreams", stream, {
+    mark,
+    worker_id: worker.id,
+    started_at: stream.started_at ?? Date.now(),
+  });
   try {
-    await launch(crew, worker, { model, effort, args, cwd: run.cwd, place: { tab: role }, paneLabel: role, writable: [folder] });
+    await launch(crew, worker, {
+      model,
+      effort,
+      args,
+      cwd: run.cwd,
+      place: { tab: role },
+      paneLabel: role,
+      writable: [folder],
+    });
     await beginTurn(crew, worker, { folder, key, text: briefFor(tower, stream), note: NOTE });
   } catch (error) {
     if (latestDelivery(crew.ledger, worker)?.entered) return;
@@ -58,14 +76,17 @@ async function bringUp(tower: Tower, stream: Workstream): Promise<void> {
   }
 }
 
-const lacksTurn = (tower: Tower, stream: Workstream): boolean => stream.state === "running" && !ownerOf(tower, stream)?.attempt;
+const lacksTurn = (tower: Tower, stream: Workstream): boolean =>
+  stream.state === "running" && !ownerOf(tower, stream)?.attempt;
 
 /** Launches every workstream that nothing holds, side by side, and any whose launch was killed. Gives their names. */
 export async function advance(tower: Tower): Promise<string[]> {
   const { ledger } = tower.crew;
   const due = ledger.transaction(() => {
     const all = streamsOf(tower);
-    const free = all.filter((each) => each.state === "held" && !each.failure && holdsOn(each, all).length === 0);
+    const free = all.filter(
+      (each) => each.state === "held" && !each.failure && holdsOn(each, all).length === 0,
+    );
     for (const stream of free) ledger.update("tower_workstreams", stream, { state: "running" });
     return all.filter((each) => lacksTurn(tower, each));
   });
@@ -74,7 +95,11 @@ export async function advance(tower: Tower): Promise<string[]> {
       const stream = requireStream(tower, each.name);
       const fault = lacksTurn(tower, stream) && (await caught(() => bringUp(tower, stream)));
       if (!(fault instanceof Fault)) return;
-      ledger.update("tower_workstreams", stream, { state: "held", worker_id: null, failure: JSON.stringify(fault) });
+      ledger.update("tower_workstreams", stream, {
+        state: "held",
+        worker_id: null,
+        failure: JSON.stringify(fault),
+      });
     }),
   );
   await Promise.all(launches);

@@ -30,7 +30,8 @@ async function verdictOn(crew: Crew, worker: Worker): Promise<Verdict> {
   const pane = paneOf(await crew.herdr.session(), worker);
   if (!pane) return { skip: "already_gone" };
   if (pane.label !== worker.role && !worker.stage) return { skip: "relabelled" };
-  if (!(await look(crew, worker))) return onlyShell(await crew.herdr.processes(pane.pane_id)) ? {} : { skip: "in_other_use" };
+  if (!(await look(crew, worker)))
+    return onlyShell(await crew.herdr.processes(pane.pane_id)) ? {} : { skip: "in_other_use" };
   const { status, view } = await steadySight(crew, worker);
   if (status === "working" || view.background) return { skip: "working", later: true };
   // An interrupted CLI may have put our own prompt back in its composer.
@@ -52,7 +53,8 @@ export const CLEANUP: Command = command({
   name: "cleanup",
   summary: "List the panes that this tower opened; with --yes, close them and end the run",
   options: { yes: toggle("Close them, each after another check; only on the user's word") },
-  notes: "A pane that was relabelled or put to other use is left to the user. A working one stays on the list, and gives exit 3.",
+  notes:
+    "A pane that was relabelled or put to other use is left to the user. A working one stays on the list, and gives exit 3.",
   async run({ yes }) {
     const crew = towersCrew();
     await requireLead(crew);
@@ -60,14 +62,22 @@ export const CLEANUP: Command = command({
     const entries = await Promise.all(
       ownWorkers(crew).map(async (worker) => {
         const found = await caught(() => (yes ? close : verdictOn)(crew, worker));
-        const verdict: Verdict = found instanceof Fault ? { skip: "failed", later: true, error: found } : found;
-        return { entry: { agent: worker.name, workstream: worker.task, pane_id: worker.pane_id }, ...verdict };
+        const verdict: Verdict =
+          found instanceof Fault ? { skip: "failed", later: true, error: found } : found;
+        return {
+          entry: { agent: worker.name, workstream: worker.task, pane_id: worker.pane_id },
+          ...verdict,
+        };
       }),
     );
     const closing = entries.filter(({ skip }) => !skip).map(({ entry }) => entry);
-    const skipped = entries.flatMap(({ entry, skip, error }) => (skip ? { ...entry, reason: skip, error } : []));
+    const skipped = entries.flatMap(({ entry, skip, error }) =>
+      skip ? { ...entry, reason: skip, error } : [],
+    );
     const streams = run ? streamsOf({ crew, run }) : [];
-    const unfinished = streams.filter(({ state }) => state === "held" || state === "running").map(({ name }) => name);
+    const unfinished = streams
+      .filter(({ state }) => state === "held" || state === "running")
+      .map(({ name }) => name);
     const next = selfLine("cleanup", "--yes");
     if (!yes) return answer({ ok: true, would_close: closing, skipped, unfinished, next });
     if (entries.some(({ later }) => later)) {

@@ -12,7 +12,13 @@ const MAX_NOTE = 2000;
 
 async function record(what: Check["what"], passed: boolean, note: string): Promise<Reply> {
   const { crew, run } = await leadTower();
-  const fields = { run_id: run.id, what, passed: Number(passed), note: head(note, MAX_NOTE), mark: await markOf(run) };
+  const fields = {
+    run_id: run.id,
+    what,
+    passed: Number(passed),
+    note: head(note, MAX_NOTE),
+    mark: await markOf(run),
+  };
   crew.ledger.transaction(() => {
     crew.ledger.insert<Check>("tower_checks", { ...fields, at: Date.now() });
     if (!passed) crew.ledger.update("tower_runs", run, { finished_at: null });
@@ -25,7 +31,10 @@ const STALE = "It lapses when a file changes or another workstream is accepted."
 export const VERIFY: Command = command({
   name: "verify",
   summary: "Record the verification that the host ran on the integrated result",
-  options: { result: choice(["pass", "fail"], "How it ended"), note: text("TEXT", "What was run, and what it showed") },
+  options: {
+    result: choice(["pass", "fail"], "How it ended"),
+    note: text("TEXT", "What was run, and what it showed"),
+  },
   notes: STALE,
   run: ({ result, note }) => record("verification", result === "pass", note),
 });
@@ -35,7 +44,9 @@ export const REVIEW: Command = command({
   summary: "Record the host's review of the whole result",
   options: {
     note: text("TEXT", "What was reviewed"),
-    finding: repeated(text("TEXT", "Something that still needs action; it shuts the gate until a review has none")),
+    finding: repeated(
+      text("TEXT", "Something that still needs action; it shuts the gate until a review has none"),
+    ),
   },
   notes: STALE,
   run: ({ note, finding }) => record("review", finding.length === 0, [note, ...finding].join("; ")),
@@ -53,7 +64,10 @@ export const FINISH: Command = command({
   notes: "Exit 3, with all that it `lacks`, until then. The workers stay open.",
   async run() {
     const tower = await leadTower();
-    const [verification, review] = await Promise.all([checked(tower, "verification"), checked(tower, "review")]);
+    const [verification, review] = await Promise.all([
+      checked(tower, "verification"),
+      checked(tower, "review"),
+    ]);
     const streams = streamsOf(tower);
     const lacking = lacks(streams, verification, review);
     const workstreams = streams.map(({ name, state, note }) => ({ name, state, note: note ?? undefined }));

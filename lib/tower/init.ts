@@ -3,26 +3,27 @@ import { answer } from "../cli/envelope.ts";
 import { Fault } from "../cli/fault.ts";
 import { optional, text } from "../cli/options.ts";
 import { selfLine } from "../cli/shell.ts";
-import { loadRepoSettings } from "../config/repo.ts";
 import type { Crew } from "../crew/crew.ts";
 import { CWD, requireFolder, requireKind, requireLead } from "../crew/delegate.ts";
 import { takeOver } from "../crew/enlist.ts";
-import { planCommand } from "../crew/posture.ts";
-import { profileOf } from "../crew/profile-of.ts";
 import { callerPane } from "../crew/survey.ts";
-import { identityOf, repositoryAt } from "../git/repository.ts";
+import { repositoryAt } from "../git/repository.ts";
 import type { Pane, Session } from "../herdr/schemas.ts";
-import { currentRun, towersCrew } from "./run.ts";
+import { currentRun, postureOf, towersCrew } from "./run.ts";
 import type { Run } from "./tables.ts";
 
 const LABEL = "orchestrator";
 
-const tabLabelOf = ({ tabs }: Session, pane: Pane): string => tabs.find(({ tab_id }) => tab_id === pane.tab_id)?.label ?? "";
+const tabLabelOf = ({ tabs }: Session, pane: Pane): string =>
+  tabs.find(({ tab_id }) => tab_id === pane.tab_id)?.label ?? "";
 
 /** The label to take, and those to give back. */
 function labelsFor(session: Session, pane: Pane): Pick<Run, "label" | "pane_label" | "tab_label"> {
   const isShared = session.panes.some(
-    (other) => other.pane_id !== pane.pane_id && other.workspace_id === pane.workspace_id && other.label?.endsWith(LABEL),
+    (other) =>
+      other.pane_id !== pane.pane_id &&
+      other.workspace_id === pane.workspace_id &&
+      other.label?.endsWith(LABEL),
   );
   const label = isShared ? `${pane.pane_id.split(":").at(-1)}-${LABEL}` : LABEL;
   return { label, pane_label: pane.label ?? null, tab_label: tabLabelOf(session, pane) };
@@ -45,7 +46,8 @@ function inherit(crew: Crew, from: string, labels: Partial<Run>): void {
       throw new Fault("run_open", "This pane has a run of its own", { next: selfLine("cleanup") });
     }
     if (ours) return;
-    if (!theirs) throw new Fault("no_run", `Pane ${from} has no run`, { next: "Give the id of the old tower's pane" });
+    if (!theirs)
+      throw new Fault("no_run", `Pane ${from} has no run`, { next: "Give the id of the old tower's pane" });
     takeOver(crew, from);
     ledger.update("tower_runs", theirs, { ...labels, lead: crew.lead });
   });
@@ -95,9 +97,10 @@ export const INIT: Command = command({
     }
     const kind = await requireKind(crew, wanted, {});
     const run = openRun(crew, { ...labels, kind }, values.cwd);
-    await Promise.all([crew.herdr.label("pane", pane.pane_id, run.label), crew.herdr.label("tab", pane.tab_id, run.label)]);
-    const { trusted } = loadRepoSettings(identityOf(run.cwd));
-    const { posture } = planCommand(profileOf(crew.settings, { kind }), {}, { trusted, writable: [] });
+    await Promise.all([
+      crew.herdr.label("pane", pane.pane_id, run.label),
+      crew.herdr.label("tab", pane.tab_id, run.label),
+    ]);
     return answer({
       ok: true,
       run: run.id,
@@ -106,7 +109,7 @@ export const INIT: Command = command({
       kind,
       label: run.label,
       cwd: run.cwd,
-      posture: { ...posture, trust: trusted ? undefined : selfLine("trust", run.cwd) },
+      posture: postureOf({ crew, run }, { kind }),
     });
   },
 });

@@ -13,6 +13,21 @@ import { STATUS, WAIT } from "./wait.ts";
 export const TOWER_PROGRAM: Program = {
   name: "herd-tower",
   summary: "Run a task as workstreams, each with a worker in a Herdr pane, from one control tower",
-  commands: [INIT, START, WAIT, STATUS, RESULT, PROMPT, REASSIGN, DROP, ACCEPT, VERIFY, REVIEW, FINISH, CLEANUP, ...SHARED_COMMANDS],
+  commands: [
+    INIT,
+    START,
+    WAIT,
+    STATUS,
+    RESULT,
+    PROMPT,
+    REASSIGN,
+    DROP,
+    ACCEPT,
+    VERIFY,
+    REVIEW,
+    FINISH,
+    CLEANUP,
+    ...SHARED_COMMANDS,
+  ],
   ...ENVELOPED,
 };

@@ -18,9 +18,13 @@ function reopen(tower: Tower, stream: Workstream): void {
   ledger.transaction(() => {
     const rival = holdsOn(stream, streamsOf(tower)).find(({ why }) => why === "scope_overlap");
     if (rival) {
-      throw new Fault("scope_overlap", `${rival.on} is working in the scope of ${stream.name}, so nothing was sent`, {
-        next: `Accept or drop ${rival.on} first`,
-      });
+      throw new Fault(
+        "scope_overlap",
+        `${rival.on} is working in the scope of ${stream.name}, so nothing was sent`,
+        {
+          next: `Accept or drop ${rival.on} first`,
+        },
+      );
     }
     ledger.update("tower_workstreams", stream, { state: "running", closed_at: null, note: null });
     ledger.update("tower_runs", tower.run, { finished_at: null });

@@ -1,3 +1,4 @@
+import { builtInProfile } from "../agents/registry.ts";
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { Fault } from "../cli/fault.ts";
@@ -7,7 +8,6 @@ import { PREFERENCES, requireKind } from "../crew/delegate.ts";
 import { halt } from "../crew/halt.ts";
 import { identify, REPEAT_OPTIONS } from "../crew/repeat.ts";
 import { retire } from "../crew/retire.ts";
-import { builtInProfile } from "../agents/registry.ts";
 import { advance } from "./advance.ts";
 import { leadTower, NAME, ownerOf, streamName, type Tower, withStream } from "./run.ts";
 import { type Terms, TIERS, type Workstream } from "./tables.ts";
@@ -19,7 +19,9 @@ const OPTIONS = {
   name: NAME,
   ...MESSAGE,
   tier: optional(choice(TIERS, "Its new tier; it picks no model")),
-  kind: optional(text("KIND", "Another CLI, if the user named one; the old model, effort and arguments lapse")),
+  kind: optional(
+    text("KIND", "Another CLI, if the user named one; the old model, effort and arguments lapse"),
+  ),
   ...PREFERENCES,
   without: repeated(streamName("A workstream that it need no longer wait for")),
   close: CLOSE,
@@ -32,20 +34,33 @@ async function dismiss(tower: Tower, stream: Workstream, close: boolean): Promis
   if (!worker || worker.retired_at) return;
   if (close || worker.stage === "placing") await retire(tower.crew, worker);
   else if (!(await halt(tower.crew, worker))) {
-    throw new Fault("still_working", `${worker.name} did not come to rest, so ${stream.name} is still its work`, {
-      next: `Have a person stop it in pane ${worker.pane_id}, or with the user's agreement add --close`,
-    });
+    throw new Fault(
+      "still_working",
+      `${worker.name} did not come to rest, so ${stream.name} is still its work`,
+      {
+        next: `Have a person stop it in pane ${worker.pane_id}, or with the user's agreement add --close`,
+      },
+    );
   }
 }
 
-async function newTerms(tower: Tower, { name, terms }: Workstream, values: Values<typeof OPTIONS>, key: string): Promise<Terms> {
+async function newTerms(
+  tower: Tower,
+  { name, terms }: Workstream,
+  values: Values<typeof OPTIONS>,
+  key: string,
+): Promise<Terms> {
   const stray = values.without.find((each) => !terms.after.includes(each));
-  if (stray) throw new Fault("no_such_dependency", `${name} does not wait for "${stray}"`, { next: "Leave that --without out" });
+  if (stray)
+    throw new Fault("no_such_dependency", `${name} does not wait for "${stray}"`, {
+      next: "Leave that --without out",
+    });
   const kind = builtInProfile(values.kind ?? terms.kind).kind;
   const kept: Partial<Terms> = kind === terms.kind ? terms : {};
   const { model = kept.model, effort = kept.effort, args = kept.args, tier = terms.tier } = values;
   await requireKind(tower.crew, kind, { model, effort, args });
-  const note = (values.message ?? values["message-file"]) ? messageIn(values) : "Check what is there before you go on.";
+  const note =
+    (values.message ?? values["message-file"]) ? messageIn(values) : "Check what is there before you go on.";
   const after = terms.after.filter((each) => !values.without.includes(each));
   return { ...terms, kind, model, effort, args, tier, after, handover: { key, note } };
 }
@@ -54,7 +69,8 @@ export const REASSIGN: Command = command({
   name: "reassign",
   summary: "Stop a workstream's owner, and give the work to a new worker",
   options: OPTIONS,
-  notes: "The message tells the new owner what happened. It also brings back a dropped workstream, or one whose launch failed.",
+  notes:
+    "The message tells the new owner what happened. It also brings back a dropped workstream, or one whose launch failed.",
   async run(values) {
     const tower = await leadTower();
     const { ledger } = tower.crew;
@@ -66,7 +82,14 @@ export const REASSIGN: Command = command({
       // One that is running keeps its claim on its scope.
       const state = stream.state === "running" ? "running" : "held";
       ledger.transaction(() => {
-        ledger.update("tower_workstreams", stream, { asked, state, worker_id: null, failure: null, note: null, closed_at: null });
+        ledger.update("tower_workstreams", stream, {
+          asked,
+          state,
+          worker_id: null,
+          failure: null,
+          note: null,
+          closed_at: null,
+        });
         ledger.update("tower_runs", tower.run, { finished_at: null });
       });
     });

@@ -2,11 +2,15 @@ import { join } from "node:path";
 import { Fault } from "../cli/fault.ts";
 import { matching, type Option } from "../cli/options.ts";
 import { selfLine } from "../cli/shell.ts";
+import { loadRepoSettings } from "../config/repo.ts";
 import type { Crew } from "../crew/crew.ts";
 import { crewOfCaller, requireLead } from "../crew/delegate.ts";
+import type { Launched } from "../crew/launch.ts";
+import { type Preferences, planCommand } from "../crew/posture.ts";
+import { profileOf } from "../crew/profile-of.ts";
 import type { Owing } from "../crew/turn-wait.ts";
 import { changedSince, markTree } from "../git/changes.ts";
-import { repositoryAt } from "../git/repository.ts";
+import { identityOf, repositoryAt } from "../git/repository.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
 import { withLock } from "../ledger/lock.ts";
 import { workerById } from "../ledger/workers.ts";
@@ -18,7 +22,12 @@ export interface Tower {
 }
 
 export function streamName(help: string): Option<string> {
-  return matching("NAME", /^[a-z][a-z0-9_-]{0,23}$/, "up to 24 lowercase letters, digits, - and _, a letter first", help);
+  return matching(
+    "NAME",
+    /^[a-z][a-z0-9_-]{0,23}$/,
+    "up to 24 lowercase letters, digits, - and _, a letter first",
+    help,
+  );
 }
 
 export const NAME: Option<string> = streamName("The workstream");
@@ -53,19 +62,32 @@ export function requireStream(tower: Tower, name: string): Workstream {
   const stream = all.find((each) => each.name === name);
   if (stream) return stream;
   const names = all.map((each) => each.name).join(", ") || "none";
-  throw new Fault("no_such_workstream", `This run has no workstream "${name}"; it has ${names}`, { next: selfLine("status") });
+  throw new Fault("no_such_workstream", `This run has no workstream "${name}"; it has ${names}`, {
+    next: selfLine("status"),
+  });
 }
 
 export const lockOf = ({ id }: Workstream): string => `workstream ${id}`;
 
 /** Runs `job` on the workstream as it is once nobody else is launching or changing it. */
-export function withStream<T>(tower: Tower, name: string, job: (stream: Workstream) => Promise<T>): Promise<T> {
+export function withStream<T>(
+  tower: Tower,
+  name: string,
+  job: (stream: Workstream) => Promise<T>,
+): Promise<T> {
   return withLock(lockOf(requireStream(tower, name)), () => job(requireStream(tower, name)));
 }
 
 export function ownerOf({ crew }: Tower, stream: Workstream): Owing | undefined {
   const worker = workerById(crew.ledger, stream.worker_id);
   return worker && { worker, attempt: latestAttempt(crew.ledger, worker) };
+}
+
+/** What a worker on these terms may do unasked, or what will prompt. */
+export function postureOf({ crew, run }: Tower, terms: Preferences & { kind: string }): Launched["posture"] {
+  const { trusted } = loadRepoSettings(identityOf(run.cwd));
+  const { posture } = planCommand(profileOf(crew.settings, terms), terms, { trusted, writable: [] });
+  return { ...posture, trust: trusted ? undefined : selfLine("trust", run.cwd) };
 }
 
 export const filesOf = ({ top }: Run): string => join(top, ".herd-tower");

@@ -32,8 +32,20 @@ const OPTIONS = {
 
 async function termsOf(tower: Tower, values: Values<typeof OPTIONS>): Promise<Terms> {
   const { run } = tower;
-  const { "objective-file": file, deliverable, verification, boundaries, role, tier, model, effort, args } = values;
-  const objective = file ? readText(file, { what: "objective file", code: "bad_objective_file" }) : values.objective;
+  const {
+    "objective-file": file,
+    deliverable,
+    verification,
+    boundaries,
+    role,
+    tier,
+    model,
+    effort,
+    args,
+  } = values;
+  const objective = file
+    ? readText(file, { what: "objective file", code: "bad_objective_file" })
+    : values.objective;
   if (!objective?.trim() || (file && values.objective)) {
     throw usageFault("herd-tower start", "Give one objective, with --objective or --objective-file");
   }
@@ -53,7 +65,8 @@ export const START: Command = command({
   name: "start",
   summary: "Add a workstream, and launch its worker as soon as nothing holds it",
   options: OPTIONS,
-  notes: "It is held while its scope overlaps an unfinished workstream's, or one named by --after is not accepted. Safe to repeat.",
+  notes:
+    "It is held while its scope overlaps an unfinished workstream's, or one named by --after is not accepted. Safe to repeat.",
   async run(values) {
     const tower = await leadTower();
     const { crew, run } = tower;

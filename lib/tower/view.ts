@@ -5,7 +5,7 @@ import type { Standing } from "../crew/tracker.ts";
 import { deliverableOf, deliveryState, hindranceOf, statusOfTurn, troubleWith } from "../crew/turn-result.ts";
 import { asBegun, glanceAtTurns, isOver, needsLead, type Owing } from "../crew/turn-wait.ts";
 import { holdsOn } from "./holds.ts";
-import { ownerOf, streamsOf, type Tower } from "./run.ts";
+import { ownerOf, postureOf, streamsOf, type Tower } from "./run.ts";
 import type { Workstream } from "./tables.ts";
 
 /** A workstream, and how its owner stands while it runs. */
@@ -22,18 +22,29 @@ export function owingOf(tower: Tower, streams: Workstream[]): Owing[] {
 }
 
 export function paired(streams: Workstream[], standings: Standing[]): Seen[] {
-  return streams.map((stream) => ({ stream, standing: standings.find(({ worker }) => worker.id === stream.worker_id) }));
+  return streams.map((stream) => ({
+    stream,
+    standing: standings.find(({ worker }) => worker.id === stream.worker_id),
+  }));
 }
 
 export async function glanceAtStreams(tower: Tower, streams: Workstream[]): Promise<Seen[]> {
   return paired(streams, (await glanceAtTurns(tower.crew, owingOf(tower, streams))).map(asBegun));
 }
 
-export function errorOf(tower: Tower, { stream, standing }: Seen, all: Workstream[]): Fault | FaultRecord | undefined {
+export function errorOf(
+  tower: Tower,
+  { stream, standing }: Seen,
+  all: Workstream[],
+): Fault | FaultRecord | undefined {
   const { name, state, failure } = stream;
   const reassign = selfLine("reassign", "--name", name);
   if (standing) {
-    const remedies = { wait: selfLine("wait"), resend: selfLine("result", "--name", name, "--resend"), replace: reassign };
+    const remedies = {
+      wait: selfLine("wait"),
+      resend: selfLine("result", "--name", name, "--resend"),
+      replace: reassign,
+    };
     return troubleWith(tower.crew.ledger, standing, remedies);
   }
   if (state !== "held") return undefined;
@@ -78,7 +89,9 @@ export function summaryOf(tower: Tower, seen: Seen, all: Workstream[]): Record<s
       result_excerpt: hindranceOf(standing),
     }),
     held_by: holds.length > 0 ? holds : undefined,
-    note: usesDefaults ? "No model or effort was named, so it runs at the CLI's own defaults" : (stream.note ?? undefined),
+    note: usesDefaults
+      ? "No model or effort was named, so it runs at the CLI's own defaults"
+      : (stream.note ?? undefined),
     error: errorOf(tower, seen, all),
   };
 }
@@ -86,8 +99,17 @@ export function summaryOf(tower: Tower, seen: Seen, all: Workstream[]): Record<s
 /** The answer of a verb that acted on one workstream, with the others that it thereby set going. */
 export async function outcomeOf(tower: Tower, name: string, launched: string[]): Promise<Envelope> {
   const all = streamsOf(tower);
-  const seen = await glanceAtStreams(tower, all.filter((each) => each.name === name || launched.includes(each.name)));
-  const summaries = seen.map((each) => summaryOf(tower, each, all));
+  const seen = await glanceAtStreams(
+    tower,
+    all.filter((each) => each.name === name || launched.includes(each.name)),
+  );
+  const summaries = seen.map((each): Record<string, unknown> => {
+    const isNew = each.standing && launched.includes(each.stream.name);
+    return {
+      ...summaryOf(tower, each, all),
+      posture: isNew ? postureOf(tower, each.stream.terms).says : undefined,
+    };
+  });
   const own = summaries.find((each) => each.name === name);
   const others = summaries.filter((each) => each !== own);
   return { ok: !own?.error, ...own, launched: others.length > 0 ? others : undefined };

@@ -18,7 +18,8 @@ export const WAIT: Command = command({
     all: toggle("Go on until every running one has a result; trouble still ends the wait"),
     timeout: TIMEOUT,
   },
-  notes: "`changed` names those to review or inspect. Each ends every wait until it is accepted, prompted, reassigned or dropped.",
+  notes:
+    "`changed` names those to review or inspect. Each ends every wait until it is accepted, prompted, reassigned or dropped.",
   async run(values) {
     const tower = await leadTower();
     for (const name of values.name) requireStream(tower, name);
@@ -27,11 +28,19 @@ export const WAIT: Command = command({
     const open = all.filter(({ state }) => state === "held" || state === "running");
     const streams = open.filter(({ name }) => values.name.length === 0 || values.name.includes(name));
     const wakes = (standings: Standing[]): boolean => {
-      const seen = paired(streams, standings).map((each) => ({ ...each, action: actionFor(tower, each, all) }));
+      const seen = paired(streams, standings).map((each) => ({
+        ...each,
+        action: actionFor(tower, each, all),
+      }));
       const isBusy = seen.some(({ standing, action }) => standing && action === "wait");
-      return !isBusy || seen.some(({ action }) => action === "inspect" || (action === "review" && !values.all));
+      return (
+        !isBusy || seen.some(({ action }) => action === "inspect" || (action === "review" && !values.all))
+      );
     };
-    const watched = await awaitTurns(tower.crew, owingOf(tower, streams), { timeoutMs: values.timeout, wakes });
+    const watched = await awaitTurns(tower.crew, owingOf(tower, streams), {
+      timeoutMs: values.timeout,
+      wakes,
+    });
     const workstreams = await Promise.all(
       paired(streams, watched.standings.map(asBegun)).map(async (seen): Promise<Record<string, unknown>> => {
         const summary = summaryOf(tower, seen, all);
@@ -57,6 +66,15 @@ export const STATUS: Command = command({
     });
     const workstreams = (await glanceAtStreams(tower, all)).map((seen) => summaryOf(tower, seen, all));
     const { id, kind, cwd, finished_at } = run;
-    return answer({ ok: true, run: id, kind, cwd, finished: Boolean(finished_at), verification, review, workstreams });
+    return answer({
+      ok: true,
+      run: id,
+      kind,
+      cwd,
+      finished: Boolean(finished_at),
+      verification,
+      review,
+      workstreams,
+    });
   },
 });
