@@ -4,10 +4,11 @@ BUN := node_modules/.bin/bun
 DEPS := node_modules/.installed
 BUILT := .cache/built
 SOURCES := $(shell find lib scripts templates tools -type f ! -name '*.test.ts') package.json
-# The live tier and the long runs have targets of their own.
-SUITES := ./lib ./scripts ./tools ./fixtures/agents ./fixtures/conformance
+LIVE := .cache/live/node_modules/.installed
+# The live tier has a target of its own.
+SUITES := ./lib ./scripts ./tools $(filter-out ./fixtures/live/,$(sort $(dir $(wildcard ./fixtures/*/*.test.ts))))
 
-.PHONY: help build test test-herdr lint format demo clean
+.PHONY: help build test test-herdr test-live soak lint format demo clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
@@ -28,6 +29,17 @@ test: build ## Test on the Herdr simulator, with scripted agents
 test-herdr: build ## The same tests on a private, real Herdr server (needs herdr on PATH)
 	@command -v herdr >/dev/null || { echo "test-herdr needs herdr on PATH: https://herdr.dev" >&2; exit 1; }
 	DROVER_TEST_HERDR=real $(BUN) test $(SUITES)
+
+$(LIVE): fixtures/live/package.json
+	@mkdir -p .cache/live && cp $< .cache/live/
+	npm install --prefix .cache/live --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@
+
+test-live: build $(LIVE) ## Test real Claude Code, Codex, Gemini and pi, offline (needs herdr, npm and Linux)
+	fixtures/live/isolate.sh $(BUN) test ./fixtures/live
+
+soak: build $(LIVE) ## Count lost prompts and answered dialogs under load, for Drover and for plain Herdr
+	fixtures/live/isolate.sh $(BUN) fixtures/live/soak/main.ts
 
 lint: $(DEPS) ## Run Biome and the type checker
 	$(BUN) --bun node_modules/.bin/biome ci --error-on-warnings

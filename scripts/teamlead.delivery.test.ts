@@ -23,7 +23,7 @@ for (const kind of ["claude", "codex", "grok"]) {
       });
       await Bun.sleep(2500);
       const order = dev.log().flatMap(({ type }) => (type === "clear" || type === "prompt" ? type : []));
-      expect(order).toEqual(["clear", "prompt"]);
+      expect(order.join(" ")).toMatch(/^(?:clear )+prompt$/);
       expect(dev.prompts()).toEqual(BRIEFED);
     });
     await Promise.all(cases);

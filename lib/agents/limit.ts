@@ -7,7 +7,7 @@ export interface Limit {
 }
 
 const RESET =
-  /(?:resets?(?: at| in)?|try again (?:at|in)|retrying in \S+) \(?((?:[A-Z][a-z]{2} )?\d[^·.()]{0,50}(?:\([\w/+-]{2,40}\))?)/;
+  /(?:[Rr]esets?(?: at| in)?|try again (?:at|in)|retrying in \S+) \(?((?:[A-Z][a-z]{2,8} )?\d[^·.()]{0,50}(?:\([\w/+-]{2,40}\))?)/;
 
 /** The first banner among `lines`, with the rows that it wraps onto. */
 export function findLimit(lines: string[], pattern: RegExp | undefined): Limit | null {

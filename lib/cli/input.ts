@@ -63,8 +63,10 @@ export function parseDocument<S extends v.GenericSchema>(
     throw refuse(source, where, `is not valid ${format}: ${messageOf(error)}`);
   }
   const result = v.safeParse(schema, document);
-  if (!result.success) throw refuse(source, where, describeIssue(result.issues[0]));
-  return result.output;
+  if (result.success) return result.output;
+  // A misspelt key is also a missing one, and the misspelling says more.
+  const issue = result.issues.find(({ expected }) => expected === "never") ?? result.issues[0];
+  throw refuse(source, where, describeIssue(issue));
 }
 
 export function readJson<S extends v.GenericSchema>(

@@ -38,10 +38,11 @@ export interface Enlistment {
 export function enlist(crew: Crew, session: Session, { agent, name, origin }: Enlistment): Worker {
   const { ledger, herdr, lead, workflow } = crew;
   const { pane_id, terminal_id } = agent;
-  const kind = agent.agent ?? "unknown";
   return ledger.transaction(() => {
     const serving = servingWorkers(ledger, herdr.socket);
     const known = serving.find((worker) => worker.terminal_id === terminal_id);
+    // Herdr names no kind for the first half second after a launch.
+    const kind = agent.agent ?? known?.kind ?? "unknown";
     if (known && isClaimed(crew, session, known)) throw claimedFault(known);
     const isOurs = known && serves(known, crew) && known.kind === kind;
     const superseded = serving.filter((other) =>
