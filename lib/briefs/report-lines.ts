@@ -55,6 +55,9 @@ const LABEL_FORMS = LABELS.map(([label, words]): [Label, RegExp] => [
   new RegExp(`^(?:[[(] ?(?:${words}) ?[\\])]:?|(?:${words})(?: \\(?\\d+\\)?)?(?: ?[:—–]| -|\\.?$))`, "i"),
 ]);
 
+/** Such as the `F1.` of `F1. [blocking] …`. */
+const OWN_NUMBER = /^(?:[a-z]{1,2}-?|finding |#)\d{1,3}[.:)]? (?=\[)/i;
+
 export interface Labelled {
   label: Label;
   /** The rest of the line, whole. */
@@ -73,14 +76,14 @@ export function labelOf(line: Line): Labelled | undefined {
   for (const [label, form] of LABEL_FORMS) {
     const cell = line.cells.find((each) => form.test(each.slice(0, SEEN)));
     if (cell) return { label, rest: line.cells.join(" | ") };
-    const found = form.exec(line.text)?.[0] ?? (bold && form.exec(bold)?.[0]);
+    const found = form.exec(line.text.replace(OWN_NUMBER, ""))?.[0] ?? (bold && form.exec(bold)?.[0]);
     if (found) return { label, rest: after(line.raw, found) };
   }
   return undefined;
 }
 
 const NONE =
-  /^\(?(?:none|nothing|n\/a|0|no|not blocked|(?:there are )?no (?:new |other |further )?(?:blocking (?:or advisory )?|advisory )?(?:findings?|issues?|blockers?|advisories))(?: (?:found|remain|remaining|identified|to report))?\)?/i;
+  /^\(?(?:none|nothing|n\/a|0|not blocked|(?:there are )?no (?:new |other |further )?(?:blocking (?:or advisory )?|advisory )?(?:findings?|issues?|blockers?|advisories)|no)(?: (?:found|remain|remaining|identified|to report))?\)?/i;
 const RESERVATION =
   /\b(?:but|except|however|apart|aside|other than|besides|although|though|only|still|yet)\b/i;
 

@@ -31,6 +31,8 @@ const HOME: Record<Label, Section> = {
   unmet: "criteria",
 };
 
+export const BAD_LABEL = /\[(?:blocking|unmet)\]/i;
+
 const isBad = (label: Label | undefined): boolean => label === "blocking" || label === "unmet";
 const isRule = ({ text }: Line): boolean => /^[-=_|:\s]*$/.test(text);
 
@@ -109,7 +111,8 @@ export class Outline {
     const isGroup = !/^[[(]/.test(line.text) && /^\(?\d*\)?:?$/.test(rest.replaceAll("*", ""));
     const isAtHome = this.section === HOME[label] && !this.fenced;
     const opensSection = line.level > 0 && !this.fenced && (isGroup || isNone(rest));
-    if (!(isBad(label) || isAtHome || opensSection) || this.isPartOfItem(line, labelled)) return false;
+    const counts = isBad(label) || BAD_LABEL.test(rest) || isAtHome || opensSection;
+    if (!counts || this.isPartOfItem(line, labelled)) return false;
     if (isGroup || opensSection) {
       if (!isAtHome) this.enter(HOME[label], line.level);
       this.item = undefined;

@@ -3,7 +3,7 @@ import { MIB, readText } from "../cli/input.ts";
 import { plain } from "../cli/text.ts";
 import { type Fields, settleFields } from "./report-fields.ts";
 import { isNone, undressed } from "./report-lines.ts";
-import { Outline, type Section } from "./report-outline.ts";
+import { BAD_LABEL, Outline, type Section } from "./report-outline.ts";
 
 export type Severity = "blocking" | "advisory";
 
@@ -44,7 +44,7 @@ function doubtsAbout(outline: Outline, report: Omit<Report, "problems">): string
   });
   const mixed = outline.items.find(
     ({ label, lines }) =>
-      (label === "advisory" || label === "met") && lines.some((line) => /\[(?:blocking|unmet)\]/i.test(line)),
+      (label === "advisory" || label === "met") && lines.some((line) => BAD_LABEL.test(line)),
   );
   const failed = report.gates?.split("\n").find((line) => FAILED_GATE.test(line.slice(-40)));
   const listed = outline.bodies.get("findings");

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync } from "node:fs";
+import { appendFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { caught, Fault } from "../../cli/fault.ts";
 import { runLogged } from "../../cli/logged.ts";
@@ -13,6 +13,7 @@ type Result = NonNullable<CheckRun["result"]>;
 
 /** Longer than a gate holds the lock to look. Whoever holds it for longer is another runner. */
 const PATIENCE_MS = 10_000;
+const CHECKOUT = "checkout-";
 
 async function check(
   { checkout, sha, checks, timeoutMs }: CheckRun,
@@ -36,10 +37,10 @@ async function check(
 }
 
 /** Nobody works in these checkouts, so whatever they hold can go, a dead runner's half-made one included. */
-async function discard({ checkout }: CheckRun, paths: string[]): Promise<void> {
-  for (const path of paths.filter(existsSync)) {
+async function discard({ checkout }: CheckRun, folder: string): Promise<void> {
+  for (const name of readdirSync(folder).filter((each) => each.startsWith(CHECKOUT))) {
     await withWorktrees(requireRepository(checkout), () =>
-      tryGit(checkout, ["worktree", "remove", "-f", "-f", path]),
+      tryGit(checkout, ["worktree", "remove", "-f", "-f", join(folder, name)]),
     );
   }
 }
@@ -54,14 +55,12 @@ export function runChecks(folder: string): Promise<void> {
     const log = logIn(folder);
     appendFileSync(log, `# Checks of ${run.sha}, start ${run.starts}\n`, { mode: 0o600 });
     // What a dead runner started may still be writing to its checkout, so each start has its own.
-    const paths = Array.from({ length: run.starts }, (_, at) =>
-      canonical(join(folder, `checkout-${at + 1}`)),
-    );
+    const path = canonical(join(folder, `${CHECKOUT}${process.pid}`));
     const ended = await caught(async () => {
-      await discard(run, paths);
-      return await check(run, paths.at(-1) ?? "", log);
+      await discard(run, folder);
+      return await check(run, path, log);
     });
-    await caught(() => discard(run, paths));
+    await caught(() => discard(run, folder));
     const result: Result =
       ended instanceof Fault
         ? { state: ended.code === "setup_failed" ? "failed" : "broken", reason: ended.message }

@@ -1,0 +1,215 @@
+import { expect, test } from "bun:test";
+import { parseReport } from "./report.ts";
+
+const SHA = "0123456789abcdef0123456789abcdef01234567";
+const FIELDS = `Role: tester\nMode: C\nBranch: feat/a_b\nSHA: ${SHA}\nVerdict: pass\n`;
+const BODY =
+  "\n## Findings\n\nNone\n\n## Criteria\n\n- [met] it adds\n\n## Gates\n\n- `make test`: 9 passed, 0 failed\n";
+const CLEAN = `${FIELDS}${BODY}\n## Summary\n\nBlocking I/O is avoided.\n\nREPORT: /reports/tester.md\n`;
+const fields = (form) => CLEAN.replace(FIELDS, FIELDS.replace(/^(\w+): (.*)$/gm, form));
+const findings = (text) => CLEAN.replace("None", text);
+
+function passes(text) {
+  const { verdict, problems, findings, unmet, blocked } = parseReport(text);
+  const isFlawed = problems.length > 0 || unmet.length > 0 || blocked !== undefined;
+  return verdict === "pass" && !isFlawed && findings.every(({ label }) => label === "advisory");
+}
+
+test.each(
+  Object.entries({
+    "a BOM and CRLF": `\ufeff${CLEAN.replaceAll("\n", "\r\n")}`,
+    "a title first": `# Verification of #7\n\nI ran it all.\n\n${CLEAN}`,
+    "bold names": fields("**$1:** $2"),
+    "bold lines": fields("**$1: $2**"),
+    "a list with code": fields("- **$1**: `$2`  "),
+    "a quote": fields("> $1: $2"),
+    "headings for fields": fields("## $1\n\n$2\n"),
+    "a table": `| Field | Value |\n|---|---|\n${fields("| $1 | $2 |")}`,
+    "one line": CLEAN.replace(FIELDS, `${FIELDS.trim().replaceAll("\n", " | ")}\n`),
+    "fenced fields": CLEAN.replace(FIELDS, `\`\`\`yaml\n${FIELDS}\`\`\`\n`),
+    "a fence round it all": `\`\`\`markdown\n${CLEAN.replace("REPORT", "```\nREPORT")}`,
+    "other letter case": CLEAN.replace(/^\w+:|## \w+|\[met\]|pass$|0123\w+/gm, (word) => word.toUpperCase()),
+    "bold headings": CLEAN.replace(/## (\w+)/g, "**$1**"),
+    "numbered headings": CLEAN.replace(/## /g, "### 1. "),
+    "remarks on fields": CLEAN.replace("Mode: C", "Mode: Mode C (verification)").replace(
+      "pass",
+      "✅ PASSED (nothing blocking)",
+    ),
+    "the verdict again": CLEAN.replace("Blocking I/O", "Verdict: pass\nIt"),
+    "Blocking: none": findings("- Blocking: none\n- Advisory: none."),
+    "empty groups": findings("### Blocking\n\nNone.\n\n### Advisory (0)\n\n_None_"),
+    "no findings": findings("No blocking findings. The change is sound."),
+    "an empty BLOCKED": CLEAN.replace("## Summary", "## BLOCKED\n\nNone.\n\n## Summary"),
+    "ticked criteria": CLEAN.replace("[met] it", "**Met** — it"),
+  }),
+)("a report with %s reads like a clean one", (_, text) => {
+  expect(parseReport(text)).toEqual(parseReport(CLEAN));
+  expect(parseReport(text)).toMatchObject({
+    branch: "feat/a_b",
+    sha: SHA,
+    mode: "C",
+    met: ["it adds"],
+    problems: [],
+  });
+});
+
+test("findings are numbered and keep their whole text", () => {
+  const first = "`a.sh:1` fails:\n  - for 1900\n\n```sh\n# Summary\n- x\n```\n\nIt must print no.";
+  const text = findings(
+    `- [blocking] ${first}\n2. **[Advisory]** *two*\n### Blocking\n- three\n  goes on\n\nAdvisory: four`,
+  );
+  expect(parseReport(text).findings).toEqual([
+    { number: 1, label: "blocking", text: first },
+    { number: 2, label: "advisory", text: "*two*" },
+    { number: 3, label: "blocking", text: "three\n  goes on" },
+    { number: 4, label: "advisory", text: "four" },
+  ]);
+  expect(parseReport(text).problems).toEqual([]);
+});
+
+test.each([
+  [CLEAN.replace("Verdict: pass\n", ""), 'It has no "Verdict:" line'],
+  [CLEAN.replace("Verdict: pass", "Verdict: <pass, fail or blocked>"), "not plainly pass, fail or blocked"],
+  [CLEAN.replace("Verdict: pass", "Verdict: pass once the test is fixed"), "not plainly pass"],
+  [`Verdict: fail\n${CLEAN}`, "It gives Verdict twice"],
+  [CLEAN.replace(SHA, "abc12"), "not one commit"],
+  [CLEAN.replace(SHA, `${SHA}..fedcba9`), "not one commit"],
+  [`SHA: fedcba9\n${CLEAN}`, "It gives SHA twice"],
+  [CLEAN.replace("Mode: C", "Mode: B/C"), "not one mode"],
+  [CLEAN.replace("## Findings\n\nNone", ""), "It has no Findings section"],
+  [findings(""), "Its Findings section is empty"],
+  [findings("- [major] It leaks"), '"[major] It leaks" is labelled neither'],
+  [findings("None, except that it leaks"), "is labelled neither"],
+  [findings("- [advisory] or rather [blocking]: it leaks"), "has two labels"],
+  [CLEAN.replace("[met]", "[skipped]"), "neither [met] nor [unmet]"],
+  [CLEAN.replace("9 passed, 0 failed", "**FAILED**"), "It says pass, but under Gates"],
+])("what is missing or ambiguous is named (%#)", (text, problem) => {
+  expect(parseReport(text).problems.join("\n")).toContain(problem);
+});
+
+function seeded(seed) {
+  let state = seed;
+  return (limit) => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    return Math.floor((state / 2 ** 32) * limit);
+  };
+}
+
+const NOISE = [
+  ...[
+    "```",
+    "~~~",
+    "---",
+    "|---|---|",
+    "| a | b |",
+    "",
+    "# Title",
+    "## Summary",
+    "## Findings",
+    "## Criteria",
+    "## Gates",
+  ],
+  ...[
+    "### Advisory",
+    "### Met",
+    "None",
+    "Blocking: none",
+    "- [advisory] a",
+    "  more",
+    "- [met] b",
+    "Verdict:",
+    "Verdict: pass",
+  ],
+  ...[
+    "## BLOCKED\nNone",
+    "Blocked: no",
+    "Role:",
+    "SHA:",
+    "<!--",
+    "\x1b]0;",
+    "\x1b[2J",
+    "\0",
+    "\ud800",
+    "**",
+    "REPORT: /x",
+  ],
+];
+
+const FAILURES = [
+  ...[
+    "- [blocking] It leaks",
+    "  * **[BLOCKING]** It leaks",
+    "1. Blocking: it leaks",
+    "### [blocking] It leaks",
+  ],
+  ...[
+    "| 1 | blocking | It leaks |",
+    "- (blocker) It leaks",
+    "**Blocking**\n- It leaks",
+    "- [blocking] None of it works",
+  ],
+  ...[
+    "- [unmet] it adds",
+    "- ❌ Not met: it adds",
+    "## BLOCKED\nWhich currency?",
+    "**Blocked:** which currency?",
+  ],
+  ...["## Blocked: no access", "Verdict: fail", "**Verdict**: blocked", "- [advisory] [blocking] It leaks"],
+  ...["## Blocking findings\n\n1. It leaks", "- B1 [blocking] It leaks", "> - [blocking] It leaks"],
+];
+
+test("no lines round a failure turn the report into a pass", () => {
+  const random = seeded(6);
+  for (let run = 0; run < 6000; run++) {
+    const lines = CLEAN.split("\n");
+    for (let more = random(6); more > 0; more--)
+      lines.splice(random(lines.length), 0, NOISE[random(NOISE.length)]);
+    lines.splice(random(lines.length + 1), 0, FAILURES[random(FAILURES.length)]);
+    const text = lines.join("\n");
+    if (passes(text)) throw new Error(`This passes:\n${text}`);
+  }
+  expect(passes(CLEAN)).toBe(true);
+});
+
+test("no jumble of a report's pieces throws, and findings stay numbered in order", () => {
+  const random = seeded(7);
+  const pieces = [...NOISE, ...FAILURES, ...CLEAN.split(/\b/), "\n", "\n", "\r", "\t"];
+  for (let run = 0; run < 2000; run++) {
+    const text = Array.from({ length: random(60) }, () => pieces[random(pieces.length)]).join(
+      random(2) ? "\n" : "",
+    );
+    const numbers = parseReport(text).findings.map(({ number }) => number);
+    expect(numbers).toEqual(numbers.map((_, at) => at + 1));
+  }
+});
+
+test("the work grows in step with the text", () => {
+  const cpuMs = (text) => {
+    const before = process.cpuUsage();
+    parseReport(text);
+    return process.cpuUsage(before).user / 1000;
+  };
+  const units = [
+    " ",
+    "*",
+    "`",
+    "|",
+    "-",
+    ":",
+    "a",
+    "> ",
+    "\x1b]",
+    "\x1b[",
+    "Findings: ",
+    "- [advisory] a\n",
+    "Verdict: pass\n",
+    "```\n",
+  ];
+  for (const unit of units) {
+    for (const prefix of ["- [blocking]", "## Gates\n", "None. "]) {
+      const sized = (size) => findings(`${prefix}${unit.repeat(size / unit.length)}x`);
+      // Sixteen times the text: quadratic work would take 256 times as long.
+      expect(cpuMs(sized(160_000))).toBeLessThan(64 * cpuMs(sized(10_000)) + 500);
+    }
+  }
+}, 60_000);
