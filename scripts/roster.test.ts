@@ -1,5 +1,6 @@
 import { expect } from "bun:test";
 import { join } from "node:path";
+import { GitHub } from "../fixtures/gh/github.ts";
 import { eventually, scene } from "../fixtures/harness/scene.ts";
 import { apply, briefFlags, errorOf } from "../fixtures/round/round.ts";
 import { injectFaults } from "../fixtures/simulator/inject.ts";
@@ -122,4 +123,23 @@ scene(
     expect(await stage.run("wait-report.sh", ["ann", "/r.md"])).toMatchObject({ exit: 2, stdout: "" });
   },
   { herdr: "simulator" },
+);
+
+scene(
+  "a worker that Herdr has not yet recognised keeps its kind and its owner",
+  async (stage) => {
+    await new GitHub(stage.home).host(stage.repo);
+    const task = stage.write("task.md", "# Add totals\n");
+    const args = ["task", "start", task, "--hire", "claude,claude,claude"];
+    const starting = stage.run("teamlead.sh", args);
+    const [{ name, kind }] = await eventually(async () => {
+      const agents = Object.values(await roster(stage));
+      return agents.length > 0 && agents;
+    });
+    expect(kind).toBe("claude");
+    expect(await stage.run("teamlead.sh", ["adopt", name])).toMatchObject({ exit: 0 });
+    expect(await starting).toMatchObject({ exit: 0 });
+    expect((await roster(stage))[name]).toMatchObject({ kind: "claude", origin: "owned" });
+  },
+  { agents: { turn: "hold" } },
 );

@@ -44,7 +44,7 @@ export function candidateNamed(seen: Survey, name: string): Candidate {
 
 function noticeIgnoredMarkers({ settings }: Crew, { candidates }: Survey): void {
   const names = settings.agents.flatMap((entry) => {
-    const kind = candidates.find(({ name }) => name === entry.name)?.agent.agent;
+    const kind = candidates.find(({ name }) => name === entry.name)?.kind;
     const hasMarkers = Object.keys(MarkersSchema.entries).some((field) => field in entry);
     return hasMarkers && kind && builtInProfile(kind).checked ? entry.name : [];
   });
@@ -74,7 +74,8 @@ async function surveyAs(crew: Crew, flags: LeadFlags, names: string[]): Promise<
 }
 
 function record(crew: Crew, session: Session, candidate: Candidate, origin: Worker["origin"]): Worker {
-  const { name, agent, predecessor } = candidate;
+  const { name, kind, predecessor } = candidate;
+  const agent = { ...candidate.agent, agent: kind };
   if (predecessor) release(crew.ledger, predecessor);
   return enlist(crew, session, { agent, name, origin: origin === "found" ? "found" : "adopted" });
 }

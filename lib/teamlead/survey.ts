@@ -10,6 +10,8 @@ import { servingWorkers, type Worker } from "../ledger/workers.ts";
 /** A named agent, and where it stands with this lead. */
 export interface Candidate {
   name: string;
+  /** Herdr knows no kind for an agent that it has only just launched; the ledger does. */
+  kind: string;
   agent: Agent;
   /** Its record, if it already serves this lead. */
   worker?: Worker;
@@ -86,6 +88,7 @@ export async function survey(crew: Crew): Promise<Survey> {
     return [
       {
         name,
+        kind: agent.agent ?? known?.kind ?? "unknown",
         agent,
         worker,
         predecessor: worker ? undefined : ours,

@@ -52,8 +52,7 @@ export const LABEL_WORKSPACES: Program = script({
     const [state, agents] = await Promise.all([
       nameSpace(home, label),
       Promise.all(
-        members.map(async ({ name, agent: { agent, pane_id } }, at) => {
-          const kind = agent ?? "unknown";
+        members.map(async ({ name, kind, agent: { pane_id } }, at) => {
           const workspace_id = spaces[at];
           const isShared = [home, ...spaces].filter((id) => id === workspace_id).length > 1;
           const current = session.panes.find((each) => each.pane_id === pane_id)?.label;

@@ -4,11 +4,11 @@ import { openLead, STORE_OPTIONS, type StoreFlags } from "../lead.ts";
 import { adoptLine } from "../members.ts";
 import { type Candidate, survey } from "../survey.ts";
 
-function rowOf({ name, agent, origin, claim }: Candidate, flags: StoreFlags): object {
+function rowOf({ name, kind, agent, origin, claim }: Candidate, flags: StoreFlags): object {
   const isFree = !claim && (origin === undefined || origin === "found");
   return {
     name,
-    kind: agent.agent ?? "unknown",
+    kind,
     pane_id: agent.pane_id,
     state: agent.agent_status,
     cwd: agent.foreground_cwd ?? agent.cwd ?? null,
