@@ -14,8 +14,7 @@ const HOLD = 'while [ -d "$HOME" ] && [ ! -e "$HOME/go" ]; do sleep 0.1; done';
 scene("the checks outlive the call, and run once for each SHA in a clean, set-up checkout", async (stage) => {
   const round = await JudgedRound.open(stage);
   stage.write("app/untracked", "only in the shared checkout");
-  const record =
-    'echo "$(git rev-parse HEAD) $(ls | tr "\\n" " ")${HERDR_SOCKET_PATH:-no-herdr}" >> "$HOME/runs"';
+  const record = 'echo "$(git rev-parse HEAD) $(ls | tr "\\n" " ")herdr=$HERDR_SOCKET_PATH" >> "$HOME/runs"';
   await store(stage, "--setup", "touch ready", "--check", record, "--check", `${HOLD}; echo all fine`);
 
   const calls = await Promise.all([round.gate(), round.gate(), round.gate()]);
@@ -29,7 +28,7 @@ scene("the checks outlive the call, and run once for each SHA in a clean, set-up
   expect(open.exit).toBe(0);
   expect(readFileSync(conditionOf(open, "checks").path, "utf8")).toEndWith("\nall fine\n");
   expect((await round.gate(["--rerun-checks"])).exit).toBe(0);
-  expect(lines(stage, "runs")).toEqual([`${round.sha} README.md ready totals.txt no-herdr`]);
+  expect(lines(stage, "runs")).toEqual([`${round.sha} README.md ready totals.txt herdr=`]);
   expect((await stage.repo.git("worktree", "list")).split("\n")).toHaveLength(1);
 
   await round.push({ "totals.txt": "4\n" });

@@ -26,6 +26,8 @@ import { startAgent } from "./start.ts";
 import { reconcile } from "./survey.ts";
 
 export interface RecoverOptions {
+  /** By default, all of this lead's workers. */
+  only?: Worker[];
   /** A match on pane, kind and directory is the worker. */
   confirmed: boolean;
   /** For a worker that a person had started, whose flags are not on record. */
@@ -213,7 +215,7 @@ async function recoverWorker(
 /** Brings back this lead's workers, as the same records, after a restart or a crash. Safe to kill and repeat. */
 export function recover(crew: Crew, options: RecoverOptions): Promise<Recovery[]> {
   return withLock(`the recovery of ${crew.lead} on ${crew.herdr.socket}`, async () => {
-    const workers = ownWorkers(crew);
+    const workers = ownWorkers(crew).filter(({ id }) => options.only?.some((each) => each.id === id) ?? true);
     const session = await crew.herdr.session();
     const recoveries = await Promise.all(
       workers.map(async (worker) => {
