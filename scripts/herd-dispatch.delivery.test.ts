@@ -114,3 +114,19 @@ scene("a kind whose screens nobody has checked is briefed once Herdr says ready"
   expect(job).toMatchObject({ kind: "grok", model: "grok-4", result_source: "file" });
   expect((await stage.worker(job.name)).prompts().length).toBe(1);
 });
+
+scene(
+  "text that no Enter sent is unconfirmed, and is pasted again only with --resend",
+  async (stage) => {
+    const { ok, unmet } = enveloped(stage, "herd-dispatch");
+    const job = await unmet("assign --kind claude --name stuck --message Go");
+    expect(job).toMatchObject({ delivery: "unconfirmed", error: { code: "delivery_unconfirmed" } });
+    const worker = await stage.worker("stuck");
+    await worker.draft("");
+    expect((await unmet("collect --name stuck")).error.next).toEndWith("--resend");
+    expect(worker.prompts()).toEqual([]);
+    await ok("collect --name stuck --resend --wait");
+    expect(worker.prompts().length).toBe(1);
+  },
+  { agents: { swallowEnters: 3 } },
+);

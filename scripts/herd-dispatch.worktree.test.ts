@@ -28,12 +28,12 @@ scene(
     expect((await refused(remove)).code).toBe("worktree_unsaved");
     expect(worker.isAlive()).toBe(true);
     await tree.git("branch", "saved");
-    await ok("handoff --kind claude --name reader --message Look --cwd", job.worktree);
+    const reader = await ok("handoff --kind claude --name reader --message Look --cwd", job.worktree);
     expect((await ok("stop --name fix --yes")).worktree_removed).toBe(false);
     expect((await refused(remove)).code).toBe("worktree_in_use");
     await ok("stop --name reader --yes");
     expect((await ok(remove)).worktree_removed).toBe(true);
-    expect([existsSync(job.worktree), existsSync(job.deliverable)]).toEqual([false, true]);
+    expect([job.worktree, job.deliverable, reader.deliverable].map(existsSync)).toEqual([false, true, true]);
 
     await stage.repo.commit({ "main.ts": "1\n" });
     const reused = await ok("handoff --kind claude --name fix --worktree --message Again");

@@ -156,7 +156,7 @@ scene(
     expect((await ok("reassign --name then --without all")).status).toBe("working");
 
     await look.set({ backgroundTasks: 1 });
-    expect((await refused("drop --name look --reason Slow")).code).toBe("still_working");
+    expect((await refused("drop --name look --reason Slow")).code).toBe("stop_unconfirmed");
     expect(look.events("answer").map(({ accepted }) => accepted)).toEqual([false]);
     await ok("drop --name look --reason Slow --close");
     await eventually(() => !look.isAlive());

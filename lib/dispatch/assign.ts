@@ -22,7 +22,7 @@ import type { Worker } from "../ledger/workers.ts";
 import { guideOf } from "./field-guide.ts";
 import { COMMON, jobName, toName } from "./flags.ts";
 import { followThrough } from "./harvest.ts";
-import { captainsCrew, filesAt, folderOf, type Job, recordJob } from "./jobs.ts";
+import { captainsCrew, filesAt, folderOf, homeOf, type Job, recordJob } from "./jobs.ts";
 import { mirror } from "./mirror.ts";
 import WORKER_NOTE from "./worker-note.md" with { type: "text" };
 import { prepareWorktree, surveyWorktrees, takeBackWorktree, type Workplace } from "./worktree.ts";
@@ -106,11 +106,12 @@ async function openJob(
 
 async function spawn(asked: Asked, mode: "assign" | "handoff"): Promise<Reply> {
   const crew = captainsCrew();
-  const [home, said] = [requireFolder(asked.cwd), checkedText(messageIn(asked))];
+  const [cwd, said] = [requireFolder(asked.cwd), checkedText(messageIn(asked))];
+  const home = homeOf(cwd);
   const { kind, name, role, worktree, model, effort, args } = asked;
   const identity = identify(
     crew,
-    [JSON.stringify([home, said, kind, name, role, worktree, model, effort, args])],
+    [JSON.stringify([cwd, said, kind, name, role, worktree, model, effort, args])],
     asked.id,
   );
   const job = await openJob(crew, asked, mode, home, identity.key);
@@ -120,7 +121,7 @@ async function spawn(asked: Asked, mode: "assign" | "handoff"): Promise<Reply> {
     const isNew = worker.stage === "placing";
     if (isNew && !asked["over-limit"]) await requireRoom(crew, worker);
     const { note, ...workplace }: Workplace =
-      isNew && worktree ? await prepareWorktree(row) : { cwd: worker.cwd ?? home };
+      isNew && worktree ? await prepareWorktree(row, cwd) : { cwd: worker.cwd ?? cwd };
     const place = { tab: "herd", direction: asked.direction };
     const plan = {
       model,

@@ -9,7 +9,7 @@ import { agentOf, callerPane } from "../crew/survey.ts";
 import { identityOf } from "../git/repository.ts";
 import { supportedKinds } from "../herdr/kinds.ts";
 import type { Pane } from "../herdr/schemas.ts";
-import { captainsCrew } from "./jobs.ts";
+import { captainsCrew, homeOf } from "./jobs.ts";
 import { jobsAt, recordsByName } from "./mirror.ts";
 
 const selfOf = ({ pane_id, workspace_id, tab_id }: Pane): object => ({ pane_id, workspace_id, tab_id });
@@ -80,7 +80,7 @@ export const LIST: Command = command({
     return answer({
       ok: true,
       agents,
-      jobs: recordsByName(ledger, jobsAt(ledger, requireFolder(values.cwd))),
+      jobs: recordsByName(ledger, jobsAt(ledger, homeOf(requireFolder(values.cwd)))),
     });
   },
 });

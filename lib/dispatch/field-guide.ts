@@ -11,7 +11,7 @@ import { CWD, requireFolder, requireLead } from "../crew/delegate.ts";
 import { repositoryAt } from "../git/repository.ts";
 import { findCaller } from "../herdr/caller.ts";
 import { withLock } from "../ledger/lock.ts";
-import { captainsCrew } from "./jobs.ts";
+import { captainsCrew, homeOf } from "./jobs.ts";
 
 const MAX_ENTRY = 1000;
 
@@ -51,7 +51,7 @@ export const NOTE: Command = command({
   notes: `An entry is one line of at most ${MAX_ENTRY} characters. Nothing is ever rewritten.`,
   async run(values) {
     if (findCaller()) await requireLead(captainsCrew());
-    const folder = guideFolder(requireFolder(values.cwd));
+    const folder = guideFolder(homeOf(requireFolder(values.cwd)));
     const path = join(folder, `${values.topic.replace(/\.md$/i, "")}.md`);
     const said = oneLine(messageIn(values));
     if (said.length > MAX_ENTRY) {

@@ -54,6 +54,9 @@ export const captainsCrew = (): Crew => crewOfCaller("dispatch", DISPATCH);
 
 export const filesAt = (home: string, ...parts: string[]): string => join(home, ".herd-dispatch", ...parts);
 
+/** A job that runs in another job's worktree keeps its files outside that, so that they outlive it. */
+export const homeOf = (cwd: string): string => cwd.split("/.herd-dispatch/worktrees/")[0] ?? cwd;
+
 export const folderOf = ({ row }: Job): string => filesAt(row.home, "jobs", row.name);
 
 export function jobOf(ledger: Ledger, worker: Worker): Job | undefined {

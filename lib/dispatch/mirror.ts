@@ -8,7 +8,8 @@ import { recordOf, workspaceOf } from "./record.ts";
 
 /** The running jobs of every captain that works in `home`. */
 export function jobsAt(ledger: Ledger, home: string): Job[] {
-  const sql = "SELECT * FROM workers WHERE retired_at IS NULL AND origin != 'lead' AND workflow = 'dispatch'";
+  const sql =
+    "SELECT * FROM workers INDEXED BY workers_serving WHERE retired_at IS NULL AND origin != 'lead' AND workflow = 'dispatch'";
   const jobs = ledger.all<Worker>(sql).flatMap((worker) => jobOf(ledger, worker) ?? []);
   return jobs.filter(({ row }) => row.home === home).sort((a, b) => a.row.id - b.row.id);
 }

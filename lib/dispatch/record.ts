@@ -87,7 +87,7 @@ export function summaryOf(ledger: Ledger, job: Job, standing: Standing): Record<
     name: worker.name,
     generation: generationOf(job),
     status: statusOfTurn(standing),
-    outcome: standing.outcome,
+    outcome: isLaunching(job) ? "starting" : standing.outcome,
     action: actionFor(job, standing),
     delivery: deliveryState(ledger, job.attempt),
     pane_id: worker.pane_id,

@@ -90,7 +90,7 @@ export const STATUS: Command = command({
       agents.find((each) => (job ? each.terminal_id === job.worker.terminal_id : each.name === name)) ?? null;
     if (job && standing) {
       const summary = summaryOf(crew.ledger, job, standing);
-      return answer({ ok: !summary.error, ...summary, agent });
+      return answer({ ok: !summary.error && summary.status !== "unknown", ...summary, agent });
     }
     if (!agent) throw await noJobFault(crew, name);
     return answer({ ok: agent.agent_status !== "unknown", name, status: agent.agent_status, agent });

@@ -35,8 +35,8 @@ export async function surveyWorktrees(
 }
 
 /** An earlier job's branch moves up to the captain's commit where that loses nothing, and otherwise stays. */
-async function catchUp(home: string, worktree: string, branch: string): Promise<string | undefined> {
-  const head = await git(home, ["rev-parse", "HEAD"]);
+async function catchUp(from: string, worktree: string, branch: string): Promise<string | undefined> {
+  const head = await git(from, ["rev-parse", "HEAD"]);
   await tryGit(worktree, ["merge", "--quiet", "--ff-only", head]);
   const [ahead, changes] = await Promise.all([
     git(worktree, ["rev-list", "--count", `${head}..HEAD`]),
@@ -50,12 +50,15 @@ async function catchUp(home: string, worktree: string, branch: string): Promise<
     : undefined;
 }
 
-export async function prepareWorktree({ home, name, makes_branch }: JobRow): Promise<Workplace> {
-  const repository = requireRepository(home);
+export async function prepareWorktree(
+  { home, name, makes_branch }: JobRow,
+  from: string,
+): Promise<Workplace> {
+  const repository = requireRepository(from);
   const [worktree, branch] = [pathOf(home, name), branchOf(name)];
   await provision(repository, { path: worktree, branch, base: "HEAD" });
-  const note = makes_branch ? undefined : await catchUp(home, worktree, branch);
-  const sameFolder = join(worktree, relative(repository.top, home));
+  const note = makes_branch ? undefined : await catchUp(from, worktree, branch);
+  const sameFolder = join(worktree, relative(repository.top, from));
   return { cwd: existsSync(sameFolder) ? sameFolder : worktree, worktree, branch, note };
 }
 

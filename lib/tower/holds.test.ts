@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { holdsOn } from "./holds.ts";
+import { holdsOn, withHolders } from "./holds.ts";
 
 const streams = (...rows) =>
   rows.map(([name, state, path, more], id) => ({
@@ -41,4 +41,14 @@ test("a reader neither waits for a writer nor holds one", () => {
   const reader = { readOnly: true };
   expect(held(streams(["a", "running", "."], ["b", "held", ".", reader]))).toEqual(["-", ""]);
   expect(held(streams(["a", "running", ".", reader], ["b", "held", "."]))).toEqual(["-", ""]);
+});
+
+test("waiting on a held workstream waits on all that it is behind", () => {
+  const all = streams(
+    ["a", "running", "x"],
+    ["b", "held", "x"],
+    ["c", "held", "y", { after: ["b"] }],
+    ["d", "running", "z"],
+  );
+  expect(withHolders(["c"], all).map(({ name }) => name)).toEqual(["a", "b", "c"]);
 });

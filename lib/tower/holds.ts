@@ -25,3 +25,14 @@ export function holdsOn(stream: Workstream, all: Workstream[]): Hold[] {
       : [];
   });
 }
+
+/** The named workstreams and all that they wait for, since a held one has no news of its own. */
+export function withHolders(names: string[], open: Workstream[]): Workstream[] {
+  const wanted = new Set(names);
+  // A set's iterator also visits what is added on the way.
+  for (const name of wanted) {
+    const stream = open.find((each) => each.name === name && each.state === "held");
+    for (const { on } of stream ? holdsOn(stream, open) : []) wanted.add(on);
+  }
+  return open.filter(({ name }) => wanted.has(name));
+}

@@ -1,13 +1,14 @@
 import { builtInProfile } from "../agents/registry.ts";
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { Fault } from "../cli/fault.ts";
+import { caught, Fault } from "../cli/fault.ts";
 import { MESSAGE, messageIn } from "../cli/message.ts";
 import { choice, optional, repeated, text, toggle, type Values } from "../cli/options.ts";
 import { PREFERENCES, requireKind } from "../crew/delegate.ts";
-import { halt } from "../crew/halt.ts";
 import { identify, REPEAT_OPTIONS } from "../crew/repeat.ts";
 import { retire } from "../crew/retire.ts";
+import { stopWorker } from "../crew/stop.ts";
+import { closeAttempt, latestAttempt } from "../ledger/attempts.ts";
 import { advance } from "./advance.ts";
 import { leadTower, NAME, ownerOf, streamName, type Tower, withStream } from "./run.ts";
 import { type Terms, TIERS, type Workstream } from "./tables.ts";
@@ -30,18 +31,19 @@ const OPTIONS = {
 
 /** The scope passes to somebody else, so the old owner must not be able to write to it again. */
 async function dismiss(tower: Tower, stream: Workstream, close: boolean): Promise<void> {
+  const { crew } = tower;
   const { worker } = ownerOf(tower, stream) ?? {};
   if (!worker || worker.retired_at) return;
-  if (close || worker.stage === "placing") await retire(tower.crew, worker);
-  else if (!(await halt(tower.crew, worker))) {
-    throw new Fault(
-      "still_working",
-      `${worker.name} did not come to rest, so ${stream.name} is still its work`,
-      {
-        next: `Have a person stop it in pane ${worker.pane_id}, or with the user's agreement add --close`,
-      },
-    );
+  if (close || worker.stage === "placing") {
+    await retire(crew, worker);
+    return;
   }
+  const stopped = await caught(() => stopWorker(crew, worker));
+  if (stopped instanceof Fault) {
+    const { code, message, kind, next, details } = stopped;
+    throw new Fault(code, message, { kind, details, next: `${next}. Or, if the user agrees, add --close` });
+  }
+  closeAttempt(crew.ledger, latestAttempt(crew.ledger, worker), "abandoned");
 }
 
 async function newTerms(

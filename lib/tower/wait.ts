@@ -5,6 +5,7 @@ import { TIMEOUT } from "../crew/delegate.ts";
 import type { Standing } from "../crew/tracker.ts";
 import { asBegun, awaitTurns } from "../crew/turn-wait.ts";
 import { advance } from "./advance.ts";
+import { withHolders } from "./holds.ts";
 import { reviewOf } from "./result.ts";
 import { leadTower, openTower, requireStream, streamName, streamsOf } from "./run.ts";
 import { latestCheck } from "./tables.ts";
@@ -14,7 +15,7 @@ export const WAIT: Command = command({
   name: "wait",
   summary: "Wait on all workstreams, until one has a result to review or needs the tower",
   options: {
-    name: repeated(streamName("A workstream to wait on, if not all")),
+    name: repeated(streamName("A workstream to wait on, with any that hold it, if not all")),
     all: toggle("Go on until every running one has a result; trouble still ends the wait"),
     timeout: TIMEOUT,
   },
@@ -26,7 +27,7 @@ export const WAIT: Command = command({
     await advance(tower);
     const all = streamsOf(tower);
     const open = all.filter(({ state }) => state === "held" || state === "running");
-    const streams = open.filter(({ name }) => values.name.length === 0 || values.name.includes(name));
+    const streams = values.name.length > 0 ? withHolders(values.name, open) : open;
     const wakes = (standings: Standing[]): boolean => {
       const seen = paired(streams, standings).map((each) => ({
         ...each,
