@@ -40,9 +40,10 @@ scene("measure reads each kind's usage screen, closes it and starts no turn", as
 
   const { stdout } = await measure(stage, ["--format", "table"]);
   expect(stdout).toMatch(
-    /^cx \(codex\) +idle +5h limit +█{4}░{16} 20% +\w{3},? 18:55 \(in \w+\) +usage-screen, \d+s ago$/m,
+    /^cx \(codex\) +idle +5h limit +█{4}░{16} {2}20% +\w{3},? 18:55 \(in \w+\) +usage-screen, \d+s ago$/m,
   );
   expect(stdout).toMatch(/^fresh \(claude\) +idle +no figures$/m);
+  expect((await stage.run("teamlead.sh", ["state"])).json.snapshots).toMatchObject([json, {}]);
 });
 
 scene("a busy or blocked worker gets no key, and a false working status is probed", async (stage) => {

@@ -1,3 +1,4 @@
+import { continuesByItself } from "../agents/continuation.ts";
 import type { Limit } from "../agents/limit.ts";
 import type { Usage } from "../agents/profile.ts";
 import { caught, Fault } from "../cli/fault.ts";
@@ -93,7 +94,8 @@ export async function measureWorkers(
     const isFresh = await readPassively(subscriber);
     if (status === "working" || status === "blocked" || sight.shell) return { skipped: true };
     // The key that closes a usage screen is also the one that stops Claude Code continuing at the reset.
-    const awaitsReset = view.limit && quotaWith(crew, subscriber, [], Date.now()).pct === 0;
+    const awaitsReset =
+      continuesByItself(view) || (view.limit && quotaWith(crew, subscriber, [], Date.now()).pct === 0);
     if (isFresh || awaitsReset || !profile.usage) return {};
     const usage = await askUsage(crew, worker, profile.usage, options);
     // One time for all, so that which of two answers is kept never depends on a race.

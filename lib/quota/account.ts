@@ -60,7 +60,7 @@ export function rememberSubscriber(ledger: Ledger, { worker, folder, account, mo
 
 /** False where the settings put two accounts in one config folder: its files could then speak of either. */
 export function ownsFolder({ ledger }: Books, { worker, folder, account }: Subscriber): boolean {
-  const sql = `SELECT 1 FROM workers CROSS JOIN quota_workers USING (id)
+  const sql = `SELECT 1 FROM workers INDEXED BY workers_serving CROSS JOIN quota_workers USING (id)
     WHERE socket = ? AND retired_at IS NULL AND id != ? AND folder = ? AND account != ?`;
   return !ledger.use(QUOTA).get(sql, worker.socket, worker.id, folder, account);
 }

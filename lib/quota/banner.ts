@@ -4,7 +4,7 @@ import type { Ledger } from "../ledger/ledger.ts";
 import type { Worker } from "../ledger/workers.ts";
 import type { Subscriber } from "./account.ts";
 import type { Reading } from "./reading.ts";
-import { parseReset } from "./reset-time.ts";
+import { parseReset, ROUNDING_MS } from "./reset-time.ts";
 import { QUOTA } from "./store.ts";
 
 /** How long a banner that names no reset time is believed. */
@@ -46,7 +46,7 @@ export function recordBanner(
     account,
     `${attempt?.id} ${limit.resets}`,
     JSON.stringify(reading),
-    resetsAt ?? now + UNDATED_MS,
+    resetsAt === null ? now + UNDATED_MS : resetsAt + ROUNDING_MS,
   );
 }
 

@@ -35,8 +35,9 @@ function isOvertaken(reading: Reading, all: Reading[], now: number): boolean {
   return now - reading.at > LONGEST_WINDOW_MS || (hasReset(reading, now) && later.length > 0);
 }
 
-function hasReset({ resetsAt }: Reading, now: number): boolean {
-  return resetsAt !== null && resetsAt <= now;
+/** A banner gives no figure to reset: once it has run out, it is no reading at all. */
+function hasReset({ resetsAt, source }: Reading, now: number): boolean {
+  return source !== "limit-banner" && resetsAt !== null && resetsAt <= now;
 }
 
 /** What an account's readings leave for a worker that runs `model`. */

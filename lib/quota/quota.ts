@@ -60,8 +60,9 @@ export function quotaWith(
 export function quotasOf(books: Books, workers: Worker[], now = Date.now()): Quota[] {
   const read = fileReader(books);
   const subscribers = workers.map((worker) => subscriberOf(books, worker));
-  return subscribers.map((subscriber) => {
-    const sharers = subscribers.filter(({ account }) => account === subscriber.account);
-    return quotaWith(books, subscriber, sharers.flatMap(read), now);
-  });
+  const accounts = [...Map.groupBy(subscribers, ({ account }) => account)];
+  const onDisk = new Map(accounts.map(([account, sharers]) => [account, sharers.flatMap(read)]));
+  return subscribers.map((subscriber) =>
+    quotaWith(books, subscriber, onDisk.get(subscriber.account) ?? [], now),
+  );
 }

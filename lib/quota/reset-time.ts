@@ -7,7 +7,7 @@ const CLOCK = /\b(\d{1,2})(?::(\d\d))? ?([ap])m\b|\b(\d{1,2}):(\d\d)\b/i;
 const SPAN = /(\d+) ?(d|h|m|s)(?:ays?|ours?|rs?|in(?:ute)?s?|ec(?:ond)?s?)?(?![a-z])/gi;
 const SPAN_MS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
 /** A printed time has lost its seconds, so it can lie just behind the moment that it was printed. */
-const ROUNDING_MS = 60_000;
+export const ROUNDING_MS = 60_000;
 
 function clockIn(text: string): { hour: number; minute: number } | undefined {
   const [matched, hour12, minute12 = 0, half, hour, minute] = CLOCK.exec(text) ?? [];

@@ -15,7 +15,8 @@ const SEATING: Part = {
     CREATE TABLE measurements (
       id INTEGER PRIMARY KEY REFERENCES workers, at INTEGER NOT NULL, measured_at TEXT NOT NULL, busy INTEGER NOT NULL
     );
-    CREATE INDEX attempts_by_role ON attempts (worker_id, role, started_at);`,
+    CREATE INDEX seating_names ON workers (name, workflow);
+    CREATE INDEX seating_roles ON attempts (worker_id, role, started_at);`,
   ],
 };
 

@@ -1,4 +1,4 @@
-import { oneLine } from "../../cli/text.ts";
+import { oneLine, plain } from "../../cli/text.ts";
 import { span } from "./rationale.ts";
 import type { AgentRecord, Snapshot, WindowRecord } from "./record.ts";
 
@@ -40,7 +40,7 @@ function rowsOf(name: string, record: AgentRecord, now: number): string[][] {
 /** One bar per window, for a person. */
 export function tableOf({ agents }: Snapshot, now: number): string {
   const body = Object.entries(agents).flatMap(([name, record]) => rowsOf(name, record, now));
-  const rows = [HEADINGS, ...body].map((row) => row.map(oneLine));
+  const rows = [HEADINGS, ...body].map((row) => row.map((cell) => plain(cell).replace(/\s/g, " ")));
   const widths = HEADINGS.map((_, column) =>
     Math.max(...rows.map((row) => Bun.stringWidth(row[column] ?? ""))),
   );
