@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { canonical } from "../cli/paths.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Worker } from "../ledger/workers.ts";
+import { servingWorkers, type Worker } from "../ledger/workers.ts";
 import { configFolder, configFolderOf } from "./config-folder.ts";
 import { QUOTA } from "./store.ts";
 import { readTap, type Tap, tapPath, tapsFolder } from "./tap-file.ts";
@@ -60,7 +60,7 @@ export function rememberSubscriber(ledger: Ledger, { worker, folder, account, mo
 
 /** False where the settings put two accounts in one config folder: its files could then speak of either. */
 export function ownsFolder({ ledger }: Books, { worker, folder, account }: Subscriber): boolean {
-  const sql = `SELECT 1 FROM workers INDEXED BY workers_serving CROSS JOIN quota_workers USING (id)
-    WHERE socket = ? AND retired_at IS NULL AND id != ? AND folder = ? AND account != ?`;
-  return !ledger.use(QUOTA).get(sql, worker.socket, worker.id, folder, account);
+  const sql = "SELECT 1 FROM quota_workers WHERE id = ? AND folder = ? AND account != ?";
+  const others = servingWorkers(ledger, worker.socket).filter(({ id }) => id !== worker.id);
+  return !others.some(({ id }) => ledger.use(QUOTA).get(sql, id, folder, account));
 }
