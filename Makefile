@@ -8,10 +8,13 @@ LIVE := .cache/live/node_modules/.installed
 # The live tier has a target of its own.
 SUITES := ./lib ./scripts ./tools $(filter-out ./fixtures/live/,$(sort $(dir $(wildcard ./fixtures/*/*.test.ts))))
 
+-include tools/release.mk
+
+.DEFAULT_GOAL := help
 .PHONY: help build test test-herdr test-live soak lint format demo clean
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
 
 $(DEPS): package.json package-lock.json
 	@if command -v npm >/dev/null; then npm ci --no-audit --no-fund --loglevel=error; else bun install; fi

@@ -5,6 +5,11 @@ export const RULE = /^─{8,}(?: .{1,80} ─+)?$/;
 export const BOX_TOP = /^ {0,2}╭─/;
 export const BOX_BOTTOM = /^ {0,2}╰─/;
 
+/** A rule that says how many of the composer's rows are out of view. */
+export const SCROLLED_RULE = /^─+ [↑↓] \d+ more ─+$/;
+/** Stands in the composer's text for rows that are out of view. No screen or line holds one. */
+export const OUT_OF_VIEW = "\0";
+
 /** A composer is the last thing on screen, but for a status line or a completion list. */
 const MAX_FOOTER_ROWS = 16;
 const MAX_COMPOSER_ROWS = 60;
@@ -47,7 +52,9 @@ function findFramed(rows: Row[], frame: Frame, rules: ScreenRules): Composer | u
     const framed =
       top >= 0 && frame.top.test(textAt(top)) && body.length > 0 && frame.prompt.test(textAt(top + 1));
     // Only the last frame can be the live one.
-    return framed ? { top, bottom, text: typedText(body, frame, rules) } : undefined;
+    if (!framed) return undefined;
+    const [above, below] = [top, bottom].map((edge) => (SCROLLED_RULE.test(textAt(edge)) ? OUT_OF_VIEW : ""));
+    return { top, bottom, text: `${above}${typedText(body, frame, rules)}${below}` };
   }
   return undefined;
 }

@@ -77,7 +77,7 @@ export interface LaunchRules {
   entrusted: { flags: string[]; means: string };
   /** What will prompt under the CLI's own defaults. */
   prompts: string;
-  writable?(folders: string[]): string[];
+  writable?(folders: string[], entrusted: boolean): string[];
   model?(id: string): string[];
   effort?(level: string): string[];
   resume?(session: string): string[];

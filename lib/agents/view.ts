@@ -39,7 +39,7 @@ function findDialog(
   footer: string[] | undefined,
   rules: Partial<ScreenRules>,
 ): string | null {
-  const beyond = after(transcript, rules.prompt, rules.reply, rules.notice, rules.spinner);
+  const beyond = after(transcript, rules.prompt, rules.reply, rules.notice, rules.spinner, rules.banner);
   if (!footer)
     return looksLikeDialog(transcript) || any(beyond, rules.dialog)
       ? excerpt(beyond.length > 1 ? beyond : transcript)

@@ -1,6 +1,7 @@
-import { lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { Fault } from "./fault.ts";
 
 const XDG_DEFAULTS = { CONFIG: ".config", STATE: ".local/state", DATA: ".local/share" };
 
@@ -19,11 +20,21 @@ export function canonical(path: string, hops = 40): string {
     return realpathSync(absolute);
   } catch {
     const parent = canonical(dirname(absolute), hops);
-    const dangles = hops > 0 && lstatSync(absolute, { throwIfNoEntry: false })?.isSymbolicLink();
+    const dangles =
+      hops > 0 &&
+      existsSync(`${parent}/.`) &&
+      lstatSync(absolute, { throwIfNoEntry: false })?.isSymbolicLink();
     return dangles
       ? canonical(resolve(parent, readlinkSync(absolute)), hops - 1)
       : join(parent, basename(absolute));
   }
+}
+
+/** The canonical path of a folder that exists. */
+export function requireFolder(typed = "."): string {
+  const folder = canonical(typed);
+  if (existsSync(`${folder}/.`)) return folder;
+  throw new Fault("no_such_folder", `"${typed}" is not a folder`, { next: "Give a folder that exists" });
 }
 
 /** True when `path` is `folder` or below it. Both must be canonical. */

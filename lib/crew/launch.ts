@@ -1,6 +1,6 @@
-import { accessSync, constants, mkdirSync, statSync } from "node:fs";
+import { accessSync, constants, mkdirSync } from "node:fs";
 import { caught, Fault, messageOf } from "../cli/fault.ts";
-import { canonical } from "../cli/paths.ts";
+import { canonical, requireFolder } from "../cli/paths.ts";
 import { selfLine } from "../cli/shell.ts";
 import { findProgram } from "../cli/subprocess.ts";
 import { loadRepoSettings } from "../config/repo.ts";
@@ -55,11 +55,8 @@ function makeWritable(folder: string): string {
 }
 
 async function bringUp(crew: Crew, worker: Worker, plan: LaunchPlan): Promise<Launched> {
-  const cwd = canonical(plan.cwd);
-  // Herdr would start the shell in the home folder instead.
-  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new Fault("no_such_folder", `"${plan.cwd}" is not a folder`, { next: "Give a folder that exists" });
-  }
+  // Without this, Herdr would start the shell in the home folder.
+  const cwd = requireFolder(plan.cwd);
   const repository = repositoryAt(cwd);
   const gitFolders = repository ? [repository.commonDir, repository.gitDir] : [];
   const writable = [...new Set([...plan.writable, ...gitFolders].map(makeWritable))];

@@ -6,7 +6,7 @@ import { until } from "../cli/until.ts";
 import { unlessPaneGone } from "../herdr/request.ts";
 import type { HerdrStatus, Pane, Processes } from "../herdr/schemas.ts";
 import { type Worker, workerById } from "../ledger/workers.ts";
-import type { Crew } from "./crew.ts";
+import { type Crew, ownWorkers } from "./crew.ts";
 import { profileOf } from "./profile-of.ts";
 import { holdsForeground, isDisputed, onlyShell, statusOf } from "./status.ts";
 import { agentOf, paneOf, reconcile } from "./survey.ts";
@@ -108,7 +108,8 @@ export async function steadySight(crew: Crew, worker: Worker): Promise<Sight> {
 /** A cheaper look, for reporting on many workers. Typing needs `look`. */
 export async function lookAtAll(crew: Crew, workers: Worker[]): Promise<(Sight | undefined)[]> {
   const session = await crew.herdr.session();
-  await reconcile(crew, session, workers);
+  const others = ownWorkers(crew).filter(({ id }) => !workers.some((worker) => worker.id === id));
+  await reconcile(crew, session, [...workers, ...others]);
   return await Promise.all(
     workers.map(async (worker) => {
       const pane = paneOf(session, worker);
@@ -116,9 +117,10 @@ export async function lookAtAll(crew: Crew, workers: Worker[]): Promise<(Sight |
       if (worker.stage || pane.agent !== worker.kind || agentOf(session, worker)?.name !== worker.name)
         return await look(crew, worker);
       const capture = await unlessPaneGone(crew.herdr.screen(pane));
-      return capture === undefined
-        ? undefined
-        : toSight(worker, pane, profileOf(crew.settings, worker), capture);
+      if (capture === undefined) return undefined;
+      const sight = toSight(worker, pane, profileOf(crew.settings, worker), capture);
+      // These end a wait at once, and may be the last screen of an agent that Herdr has not yet seen die.
+      return sight.view.limit || sight.view.dialog ? await look(crew, worker) : sight;
     }),
   );
 }

@@ -1,3 +1,4 @@
+import { OUT_OF_VIEW } from "../agents/composer.ts";
 import { excerpt } from "../agents/rows.ts";
 import { Fault } from "../cli/fault.ts";
 import { selfLine } from "../cli/shell.ts";
@@ -20,8 +21,15 @@ export interface Intent {
   unchecked?: boolean;
 }
 
+const LEAST_IN_VIEW = 24;
+
 export function holdsLine({ view }: Seen, line: string | undefined): boolean {
-  return line !== undefined && view.composer !== null && unspaced(view.composer) === unspaced(line);
+  if (line === undefined || view.composer === null) return false;
+  const [typed, ours] = [unspaced(view.composer), unspaced(line)];
+  // In a small pane a long line pushes its own start out of view.
+  const isEndOfOurs =
+    typed.startsWith(OUT_OF_VIEW) && typed.length > LEAST_IN_VIEW && ours.endsWith(typed.slice(1));
+  return typed === ours || isEndOfOurs;
 }
 
 export function isUnchecked({ profile, view }: Seen, intent: Intent): boolean {
@@ -64,7 +72,7 @@ export function obstacle(sight: Seen, intent: Intent): Fault | undefined {
       `${worker.name}'s composer holds unaccounted text, so nothing was sent`,
       {
         next: `Have its author send or delete the text in pane ${pane.pane_id}, then repeat the command`,
-        details: { ...where, composer: head(view.composer, 400) },
+        details: { ...where, composer: head(view.composer.replaceAll(OUT_OF_VIEW, "…"), 400) },
       },
     );
   }

@@ -61,7 +61,7 @@ export function planCommand(
     ...(entrusted ? launch.entrusted.flags : []),
     ...mapped(profile, "model", preferences.model, own),
     ...mapped(profile, "effort", preferences.effort, own),
-    ...(launch.writable?.(surroundings.writable) ?? []),
+    ...(launch.writable?.(surroundings.writable, entrusted) ?? []),
   ];
   const usual = entrusted ? launch.entrusted.means : launch.prompts;
   return { words, posture: { entrusted, says: isOverridden ? "as the given permission flags say" : usual } };

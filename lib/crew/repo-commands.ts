@@ -1,17 +1,13 @@
-import { statSync } from "node:fs";
 import { type Command, command, type Reply } from "../cli/command.ts";
-import { Fault } from "../cli/fault.ts";
 import { choice, defaulted, duration, optional, positional, repeated, text, toggle } from "../cli/options.ts";
+import { requireFolder } from "../cli/paths.ts";
 import { MERGE_METHODS, type RepoSettings, repoSettingsPath, saveRepoSettings } from "../config/repo.ts";
 import { identityOf } from "../git/repository.ts";
 
 const folder = positional(defaulted(text("DIR", "A checkout of the repository"), "."));
 
 function store(path: string, changes: Partial<RepoSettings>): Reply {
-  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new Fault("no_such_folder", `"${path}" is not a folder`, { next: "Give the path of a checkout" });
-  }
-  const repository = identityOf(path);
+  const repository = identityOf(requireFolder(path));
   const settings = saveRepoSettings(repository, changes);
   return { json: { ok: true, repository, file: repoSettingsPath(repository), ...settings } };
 }

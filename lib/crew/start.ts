@@ -22,19 +22,21 @@ const QUESTION_MS = 300;
 async function typeCommand(crew: Crew, { worker, pane, profile }: Sight): Promise<void> {
   const [executable = "", ...args]: string[] = JSON.parse(worker.launch ?? "[]");
   crew.ledger.update("workers", worker, { stage: "starting" });
-  if (executable !== profile.launch.executable) {
-    // Herdr starts only a kind's own executable. The next look at this agent gives it its name.
-    await crew.herdr.send("pane.send_input", {
+  const typeIt = (): Promise<void> =>
+    crew.herdr.send("pane.send_input", {
       pane_id: pane.pane_id,
       text: shellLine(executable, ...args),
       keys: ["enter"],
     });
-    return;
-  }
+  // Herdr starts only a kind's own executable. The next look at this agent gives it its name.
+  if (executable !== profile.launch.executable) return await typeIt();
   try {
     await crew.herdr.startAgent(pane.pane_id, worker.name, worker.kind, args);
   } catch (error) {
-    if (refusalOf(error)) crew.ledger.update("workers", worker, { stage: "placed" });
+    if (!refusalOf(error)) throw error;
+    // An agent that exited at once leaves Herdr waiting for it, and the next one takes its place and name.
+    if (agentOf(await crew.herdr.session(), worker)?.launch_pending) return await typeIt();
+    crew.ledger.update("workers", worker, { stage: "placed" });
     if (refusalOf(error) !== "agent_pane_busy") throw error;
   }
 }

@@ -1,8 +1,8 @@
-import { existsSync, type FSWatcher, watch as watchFolder } from "node:fs";
 import { dirname } from "node:path";
 import { caught, Fault } from "../cli/fault.ts";
 import { awakeClock } from "./awake-clock.ts";
 import type { Crew } from "./crew.ts";
+import { FolderWatch } from "./folder-watch.ts";
 import { lookAtAll } from "./look.ts";
 import { BLOCKED_MS } from "./outcome.ts";
 import { drainSeen } from "./queue.ts";
@@ -45,22 +45,15 @@ export async function watch(crew: Crew, subjects: Subject[], options: WatchOptio
   const clock = awakeClock(pollMs + 500);
   const trackers = subjects.map((subject) => new Tracker(crew, subject, clock));
   const workers = subjects.map(({ worker }) => worker);
-  const folders = new Set(subjects.flatMap(({ report }) => (report ? dirname(report.path) : [])));
-  const watchers = new Map<string, FSWatcher>();
   let alarm = Promise.withResolvers<void>();
+  const folders = subjects.flatMap(({ report }) => (report ? dirname(report.path) : []));
+  const files = new FolderWatch(folders, () => alarm.resolve());
   let lookAt = 0;
   let failures = 0;
   let stopListening: (() => void) | undefined;
   try {
     for (;;) {
       alarm = Promise.withResolvers();
-      for (const folder of folders) {
-        if (!watchers.has(folder) && existsSync(folder))
-          watchers.set(
-            folder,
-            watchFolder(folder, () => alarm.resolve()).on("error", () => {}),
-          );
-      }
       // A change to a file needs no call to Herdr.
       const isLookDue = clock() >= lookAt;
       if (isLookDue) {
@@ -86,6 +79,8 @@ export async function watch(crew: Crew, subjects: Subject[], options: WatchOptio
       const needsLook = !isLookDue && woke && !standings.some(({ file }) => file?.sealed);
       if (needsLook) lookAt = 0;
       else if (woke || elapsedMs >= timeoutMs) return { standings, timedOut: !woke, elapsedMs };
+      // Not before now: a process that has watched a folder is slower to exit.
+      files.renew();
       const live = standings.flatMap(({ sight }) => sight?.pane.pane_id ?? []);
       stopListening ??= crew.herdr.listen(live, () => {
         lookAt = 0;
@@ -98,6 +93,6 @@ export async function watch(crew: Crew, subjects: Subject[], options: WatchOptio
     }
   } finally {
     stopListening?.();
-    for (const watcher of watchers.values()) watcher.close();
+    files.close();
   }
 }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { Fault } from "../cli/fault.ts";
 import { shellLine } from "../cli/shell.ts";
 import { commitOf, currentBranch, git, isAncestor } from "./git.ts";
@@ -38,6 +38,14 @@ async function checkExisting(repository: Repository, { path, branch, base }: Wor
   if (found !== wanted) throw occupied(path, `is a worktree at ${found}, not at ${wanted}`);
 }
 
+/** Git keeps a worktree whose folder was deleted on its books, with its branch. This drops that one alone. */
+export async function forgetDeleted({ top, commonDir }: Repository, path: string): Promise<void> {
+  if (existsSync(path)) return;
+  const records = [...new Bun.Glob("worktrees/*/gitdir").scanSync({ cwd: commonDir, absolute: true })];
+  const isListed = records.some((record) => readFileSync(record, "utf8").trim() === `${path}/.git`);
+  if (isListed) await git(top, ["worktree", "remove", path]);
+}
+
 /** Never resets a branch: one that exists is checked out with all that it has. `path` is canonical. */
 export async function addWorktree(repository: Repository, plan: WorktreePlan): Promise<Provisioned> {
   const { path, branch, base } = plan;
@@ -45,6 +53,7 @@ export async function addWorktree(repository: Repository, plan: WorktreePlan): P
     await checkExisting(repository, plan);
     return "already-provisioned";
   }
+  await forgetDeleted(repository, path);
   const add = (...args: string[]): Promise<string> =>
     git(repository.top, ["worktree", "add", "--quiet", ...args]);
   if (!branch) {

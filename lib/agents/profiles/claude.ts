@@ -1,6 +1,8 @@
-import { BOX_BOTTOM, BOX_TOP, RULE } from "../composer.ts";
+import { BOX_BOTTOM, BOX_TOP, RULE, SCROLLED_RULE } from "../composer.ts";
 import type { Profile } from "../profile.ts";
 import { parseClaudeUsage } from "./claude-usage.ts";
+
+const EITHER_RULE = new RegExp(`${RULE.source}|${SCROLLED_RULE.source}`);
 
 export const claude: Profile = {
   kind: "claude",
@@ -9,6 +11,8 @@ export const claude: Profile = {
   screen: {
     frames: [
       { top: RULE, bottom: RULE, prompt: /^[❯>](?: |$)/ },
+      { top: SCROLLED_RULE, bottom: EITHER_RULE, prompt: /^ {2}|^$/ },
+      { top: RULE, bottom: SCROLLED_RULE, prompt: /^❯ / },
       { top: BOX_TOP, bottom: BOX_BOTTOM, prompt: /^│ [❯>] / },
     ],
     dimIsSuggestion: true,

@@ -60,7 +60,11 @@ export const codex: Profile = {
     },
     prompts:
       "folder trust, and commands that need the network or leave the sandbox, prompt as Codex's own settings say",
-    writable: (folders) => folders.flatMap((folder) => ["--add-dir", folder]),
+    // Codex exits at `--add-dir` unless its sandbox may write, which in a folder not yet trusted it may not.
+    writable: (folders, entrusted) =>
+      entrusted
+        ? folders.flatMap((folder) => ["--add-dir", folder])
+        : ["-c", `sandbox_workspace_write.writable_roots=${JSON.stringify(folders)}`],
     model: (id) => ["--model", id],
     effort: (level) => ["-c", `model_reasoning_effort=${level}`],
     resume: (session) => ["resume", session],
