@@ -9,6 +9,7 @@ scene(
     const { ok, refused } = enveloped(stage, "herd-dispatch");
     stage.write("app/.env", "KEY=1\n");
     await ok("repo --setup", "cp .env ready.log");
+    await ok("trust");
     const job = await ok("handoff --kind codex --name fix --worktree --message Go");
     expect(existsSync(`${job.worktree}/ready.log`)).toBe(true);
     const worker = await stage.worker("fix");

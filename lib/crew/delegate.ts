@@ -1,10 +1,9 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { builtInProfile, PROFILES } from "../agents/registry.ts";
 import { Fault } from "../cli/fault.ts";
 import { writeWhole } from "../cli/files.ts";
 import { defaulted, duration, optional, text } from "../cli/options.ts";
-import { canonical } from "../cli/paths.ts";
 import { words } from "../cli/words.ts";
 import { loadSettings } from "../config/settings.ts";
 import { requireCaller } from "../herdr/caller.ts";
@@ -68,12 +67,6 @@ export async function requireKind(crew: Crew, typed: string, preferences: Prefer
   }
   checkLaunch(crew.settings, kind, preferences);
   return kind;
-}
-
-export function requireFolder(typed = "."): string {
-  const folder = canonical(typed);
-  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return folder;
-  throw new Fault("no_such_folder", `"${typed}" is not a folder`, { next: "Give a --cwd that exists" });
 }
 
 /** Makes a folder of ours in the user's tree, which git does not see. */

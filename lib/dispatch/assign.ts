@@ -5,11 +5,12 @@ import { answer } from "../cli/envelope.ts";
 import { caught, Fault } from "../cli/fault.ts";
 import { MESSAGE, messageIn } from "../cli/message.ts";
 import { choice, defaulted, optional, text, toggle, type Values } from "../cli/options.ts";
+import { requireFolder } from "../cli/paths.ts";
 import { selfLine } from "../cli/shell.ts";
 import { oneLine } from "../cli/text.ts";
 import type { Crew } from "../crew/crew.ts";
 import { ownWorkers } from "../crew/crew.ts";
-import { makeIgnored, PREFERENCES, requireFolder, requireKind, requireLead } from "../crew/delegate.ts";
+import { makeIgnored, PREFERENCES, requireKind, requireLead } from "../crew/delegate.ts";
 import { launch } from "../crew/launch.ts";
 import { lookAtAll } from "../crew/look.ts";
 import { identify, REPEAT_OPTIONS } from "../crew/repeat.ts";
@@ -106,7 +107,7 @@ async function openJob(
 
 async function spawn(asked: Asked, mode: "assign" | "handoff"): Promise<Reply> {
   const crew = captainsCrew();
-  const [cwd, said] = [requireFolder(asked.cwd), checkedText(messageIn(asked))];
+  const [cwd, said] = [requireFolder(asked.cwd ?? "."), checkedText(messageIn(asked))];
   const home = homeOf(cwd);
   const { kind, name, role, worktree, model, effort, args } = asked;
   const identity = identify(

@@ -3,8 +3,9 @@ import { builtInProfile } from "../agents/registry.ts";
 import { type Command, command } from "../cli/command.ts";
 import { answer, type Envelope, probe } from "../cli/envelope.ts";
 import { caught, Fault } from "../cli/fault.ts";
+import { requireFolder } from "../cli/paths.ts";
 import { loadRepoSettings } from "../config/repo.ts";
-import { CWD, requireFolder, requireLead } from "../crew/delegate.ts";
+import { CWD, requireLead } from "../crew/delegate.ts";
 import { agentOf, callerPane } from "../crew/survey.ts";
 import { identityOf } from "../git/repository.ts";
 import { supportedKinds } from "../herdr/kinds.ts";
@@ -80,7 +81,7 @@ export const LIST: Command = command({
     return answer({
       ok: true,
       agents,
-      jobs: recordsByName(ledger, jobsAt(ledger, homeOf(requireFolder(values.cwd)))),
+      jobs: recordsByName(ledger, jobsAt(ledger, homeOf(requireFolder(values.cwd ?? ".")))),
     });
   },
 });

@@ -5,9 +5,9 @@ import { answer } from "../cli/envelope.ts";
 import { Fault } from "../cli/fault.ts";
 import { MESSAGE, messageIn } from "../cli/message.ts";
 import { defaulted, matching, optional, text } from "../cli/options.ts";
-import { canonical, isWithin } from "../cli/paths.ts";
+import { canonical, isWithin, requireFolder } from "../cli/paths.ts";
 import { isoSeconds, oneLine } from "../cli/text.ts";
-import { CWD, requireFolder, requireLead } from "../crew/delegate.ts";
+import { CWD, requireLead } from "../crew/delegate.ts";
 import { repositoryAt } from "../git/repository.ts";
 import { findCaller } from "../herdr/caller.ts";
 import { withLock } from "../ledger/lock.ts";
@@ -51,7 +51,7 @@ export const NOTE: Command = command({
   notes: `An entry is one line of at most ${MAX_ENTRY} characters. Nothing is ever rewritten.`,
   async run(values) {
     if (findCaller()) await requireLead(captainsCrew());
-    const folder = guideFolder(homeOf(requireFolder(values.cwd)));
+    const folder = guideFolder(homeOf(requireFolder(values.cwd ?? ".")));
     const path = join(folder, `${values.topic.replace(/\.md$/i, "")}.md`);
     const said = oneLine(messageIn(values));
     if (said.length > MAX_ENTRY) {

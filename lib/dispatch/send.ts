@@ -3,8 +3,9 @@ import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { MESSAGE, messageIn } from "../cli/message.ts";
 import { toggle } from "../cli/options.ts";
+import { requireFolder } from "../cli/paths.ts";
 import type { Crew } from "../crew/crew.ts";
-import { makeIgnored, requireFolder, requireLead } from "../crew/delegate.ts";
+import { makeIgnored, requireLead } from "../crew/delegate.ts";
 import { enlist } from "../crew/enlist.ts";
 import { identify, REPEAT_OPTIONS } from "../crew/repeat.ts";
 import { beginTurn } from "../crew/turn.ts";
@@ -19,7 +20,7 @@ async function adopt(crew: Crew, captain: Pane, name: string, cwd: string | unde
   const agent = session.agents.find((each) => each.name === name && each.terminal_id !== captain.terminal_id);
   if (!agent) throw await noJobFault(crew, name);
   // Its own folder is the one that its sandbox can write.
-  const home = requireFolder(cwd ?? agent.foreground_cwd ?? agent.cwd ?? undefined);
+  const home = requireFolder(cwd ?? agent.foreground_cwd ?? agent.cwd ?? ".");
   return recordJob(crew.ledger, enlist(crew, session, { agent, name, origin: "adopted" }), {
     home,
     mode: "send_message",

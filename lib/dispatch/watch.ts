@@ -1,10 +1,10 @@
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { duration, optional, repeated, text } from "../cli/options.ts";
-import { isWithin } from "../cli/paths.ts";
+import { isWithin, requireFolder } from "../cli/paths.ts";
 import { until } from "../cli/until.ts";
 import type { Crew } from "../crew/crew.ts";
-import { requireFolder, TIMEOUT } from "../crew/delegate.ts";
+import { TIMEOUT } from "../crew/delegate.ts";
 import type { Standing } from "../crew/tracker.ts";
 import { awaitTurns, glanceAtTurns } from "../crew/turn-wait.ts";
 import { latestAttempt } from "../ledger/attempts.ts";

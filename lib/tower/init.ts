@@ -2,9 +2,10 @@ import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { Fault } from "../cli/fault.ts";
 import { optional, text } from "../cli/options.ts";
+import { requireFolder } from "../cli/paths.ts";
 import { selfLine } from "../cli/shell.ts";
 import type { Crew } from "../crew/crew.ts";
-import { CWD, requireFolder, requireKind, requireLead } from "../crew/delegate.ts";
+import { CWD, requireKind, requireLead } from "../crew/delegate.ts";
 import { takeOver } from "../crew/enlist.ts";
 import { callerPane } from "../crew/survey.ts";
 import { repositoryAt } from "../git/repository.ts";
@@ -67,7 +68,7 @@ function openRun(crew: Crew, fields: Partial<Run>, cwd: string | undefined): Run
       return earlier;
     }
     if (earlier) ledger.update("tower_runs", earlier, { closed_at: Date.now() });
-    const folder = requireFolder(cwd);
+    const folder = requireFolder(cwd ?? ".");
     const { pane_label, tab_label } = earlier ?? fields;
     const place = { socket: herdr.socket, lead, cwd: folder, top: repositoryAt(folder)?.top ?? folder };
     return ledger.insert<Run>("tower_runs", { ...fields, ...place, pane_label, tab_label });

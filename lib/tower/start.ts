@@ -5,9 +5,9 @@ import { Fault } from "../cli/fault.ts";
 import { readText } from "../cli/input.ts";
 import { choice, defaulted, optional, repeated, text, toggle, type Values } from "../cli/options.ts";
 import { usageFault } from "../cli/parse.ts";
-import { isWithin } from "../cli/paths.ts";
+import { isWithin, requireFolder } from "../cli/paths.ts";
 import { selfLine } from "../cli/shell.ts";
-import { PREFERENCES, requireFolder, requireKind } from "../crew/delegate.ts";
+import { PREFERENCES, requireKind } from "../crew/delegate.ts";
 import { advance } from "./advance.ts";
 import { leadTower, requireStream, streamName, streamsOf, type Tower } from "./run.ts";
 import { scopeEntry } from "./scope.ts";
@@ -50,7 +50,7 @@ async function termsOf(tower: Tower, values: Values<typeof OPTIONS>): Promise<Te
     throw usageFault("herd-tower start", "Give one objective, with --objective or --objective-file");
   }
   if (values.scope.length === 0) throw usageFault("herd-tower start", "Missing --scope");
-  const here = requireFolder();
+  const here = requireFolder(".");
   return {
     objective: checkedText(objective),
     scope: values.scope.map((typed) => scopeEntry(run.top, isWithin(run.top, here) ? here : run.cwd, typed)),
