@@ -60,6 +60,7 @@ export function profileOf(settings: Settings, worker: { kind: string; name?: str
   const builtIn = builtInProfile(worker.kind);
   const agent = settings.agents.find(({ name }) => name === worker.name);
   const profile = agent && !builtIn.checked ? withMarkers(builtIn, agent) : builtIn;
-  const overrides = settings.profiles[profile.kind];
+  const [, overrides] =
+    Object.entries(settings.profiles).find(([kind]) => builtInProfile(kind).kind === profile.kind) ?? [];
   return overrides ? withOverrides(profile, overrides) : profile;
 }

@@ -30,10 +30,14 @@ const RESTING_POLL_MS = 250;
 /** One failed call must not end a wait of hours. */
 const FAILURES_TOLERATED = 2;
 
+/** A dialog that has been seen once. No deadline, however short, may pass it off as work. */
+const awaitsSecondLook = ({ outcome, sight }: Standing): boolean =>
+  outcome === "working" && sight?.status === "blocked" && sight.view.dialog !== null;
+
 function pauseAfter(standings: Standing[], pollMs: number): number {
-  const pauses = standings.map(({ outcome, sight }) => {
-    if (outcome === "working" && sight?.status === "blocked" && sight.view.dialog !== null) return BLOCKED_MS;
-    return outcome === "resting" ? RESTING_POLL_MS : pollMs;
+  const pauses = standings.map((standing) => {
+    if (awaitsSecondLook(standing)) return BLOCKED_MS;
+    return standing.outcome === "resting" ? RESTING_POLL_MS : pollMs;
   });
   return Math.min(pollMs, ...pauses);
 }
@@ -77,8 +81,9 @@ export async function watch(crew: Crew, subjects: Subject[], options: WatchOptio
       const woke = wakes(standings);
       // Whatever depends on the screen is judged on a fresh one.
       const needsLook = !isLookDue && woke && !standings.some(({ file }) => file?.sealed);
+      const deadline = standings.some(awaitsSecondLook) ? Number.POSITIVE_INFINITY : timeoutMs;
       if (needsLook) lookAt = 0;
-      else if (woke || elapsedMs >= timeoutMs) return { standings, timedOut: !woke, elapsedMs };
+      else if (woke || elapsedMs >= deadline) return { standings, timedOut: !woke, elapsedMs };
       // Not before now: a process that has watched a folder is slower to exit.
       files.renew();
       const live = standings.flatMap(({ sight }) => sight?.pane.pane_id ?? []);
@@ -87,7 +92,7 @@ export async function watch(crew: Crew, subjects: Subject[], options: WatchOptio
         alarm.resolve();
       });
       lookAt = Math.min(lookAt, elapsedMs + pauseAfter(standings, pollMs));
-      const timer = setTimeout(alarm.resolve, Math.max(0, Math.min(lookAt, timeoutMs) - elapsedMs));
+      const timer = setTimeout(alarm.resolve, Math.max(0, Math.min(lookAt, deadline) - elapsedMs));
       await alarm.promise;
       clearTimeout(timer);
     }
