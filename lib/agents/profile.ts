@@ -78,6 +78,8 @@ export interface LaunchRules {
   /** What will prompt under the CLI's own defaults. */
   prompts: string;
   writable?(folders: string[], entrusted: boolean): string[];
+  /** It reads other folders too. Any other CLI can be given a folder to read only as `writable`. */
+  readsAnywhere?: boolean;
   model?(id: string): string[];
   effort?(level: string): string[];
   resume?(session: string): string[];

@@ -3,12 +3,16 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { writeWhole } from "../cli/files.ts";
 import { MIB, readJson } from "../cli/input.ts";
+import { AGENT_NAME } from "../crew/reserve.ts";
 import { inboxOf } from "./folders.ts";
+
+/** A name goes into the line that is typed. */
+const name = v.pipe(v.string(), v.regex(AGENT_NAME));
 
 const NoteSchema = v.object({
   /** Null for a person at some other pane. */
-  from: v.nullable(v.string()),
-  to: v.string(),
+  from: v.nullable(name),
+  to: name,
   text: v.string(),
   /** Repeats share it. */
   key: v.string(),

@@ -21,7 +21,10 @@ export function launchersPath(): string {
   return join(folder, "agents.toml");
 }
 
-/** The only part of a run that a sandboxed worker can write. */
+/** What a worker is pointed at. */
+export const handoutsOf = ({ dir }: Folder): string[] =>
+  ["briefs", "protocols", "messages"].map((name) => join(dir, name));
+/** The only part of a run that a worker needs to write. */
 export const inboxOf = ({ dir }: Folder): string => join(dir, "inbox");
 export const reportPath = (run: Folder, name: string): string => join(inboxOf(run), `${name}.md`);
 export const protocolPath = ({ dir }: Folder, name: string): string => join(dir, "protocols", `${name}.md`);

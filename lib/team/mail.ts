@@ -48,8 +48,8 @@ export function post(team: Team, note: Note, recipient: Worker, midTurn: boolean
 }
 
 /** False while the recipient has yet to be launched. What can never reach a worker goes to the god. */
-function postDropped(team: Team, note: Note): boolean {
-  const member = members(team).find(({ name }) => name === note.to);
+function postDropped(team: Team, roster: Member[], note: Note): boolean {
+  const member = roster.find(({ name }) => name === note.to);
   if (member?.lifecycle === "pending") return false;
   const worker = member?.lifecycle === "running" ? workerOf(team, member) : undefined;
   const text = worker || note.to === "god" ? note.text : `(for ${note.to}, who is gone) ${note.text}`;
@@ -71,9 +71,10 @@ function postDropped(team: Team, note: Note): boolean {
 }
 
 /** Brings the ledger up to date with the run's folder. True if a message came in. */
-export function collect(team: Team): boolean {
+export function collect(team: Team, roster: Member[] = members(team)): boolean {
   archiveOutdated(team);
-  return collectNotes(team.run, (note) => postDropped(team, note));
+  // With one roster for the pass, a worker that starts running meanwhile cannot get a later note first.
+  return collectNotes(team.run, (note) => postDropped(team, roster, note));
 }
 
 /** Sends whatever is queued for anyone who can take it now, apart from `except`. */

@@ -21,7 +21,7 @@ export function currentReport(
   member: Member,
   attempt: Attempt | undefined,
 ): ReportFile | undefined {
-  return attempt?.held ? undefined : inspectReport(reportPath(run, member.name), SEAL, attempt?.opened_at);
+  return attempt?.held ? undefined : inspectReport(reportPath(run, member.name), SEAL, attempt?.report_after);
 }
 
 /** Moves a worker's report out of the inbox, and gives its new path. */
@@ -45,7 +45,7 @@ export function archiveOutdated(team: Team): void {
     const file = inspectReport(reportPath(team.run, member.name), SEAL);
     const attempt = file && attemptOf(team, member);
     if (!file || !attempt) continue;
-    if (attempt.held ? file.sealed : file.modifiedAt < attempt.opened_at) archiveReport(team.run, member);
+    if (attempt.held ? file.sealed : file.modifiedAt <= attempt.report_after) archiveReport(team.run, member);
   }
 }
 

@@ -75,13 +75,16 @@ function targetsOf(team: Team, { to, from, newTask }: Sending): (Member | undefi
 export async function queueMessage(team: Team, sending: Sending): Promise<Outgoing[]> {
   const { from, id, attention } = sending;
   const text = checkedText(sending.text);
-  collect(team);
+  const roster = members(team);
+  collect(team, roster);
   // One target's death shows when it is typed to. Among several, it must show before anyone is.
   if (sending.to === "all" || sending.to.includes(",") || sending.newTask) await caught(() => survey(team));
   const queueFor = (member: Member | undefined): Outgoing => {
     const target = member?.name ?? "god";
     const note = { from, to: target, text, attention, key: `id:${id}` };
-    const worker = member ? member.lifecycle === "running" && workerOf(team, member) : godOf(team);
+    // If it was pending at `collect`, its earlier messages are still in the folder.
+    const hasQueue = roster.some(({ name, lifecycle }) => name === target && lifecycle === "running");
+    const worker = member ? (hasQueue || sending.newTask) && workerOf(team, member) : godOf(team);
     if (!worker) {
       dropNote(team.run, note);
       return { target, member };

@@ -4,6 +4,7 @@ import { selfLine } from "../cli/shell.ts";
 import type { Crew } from "../crew/crew.ts";
 import { type Launched, launch } from "../crew/launch.ts";
 import { briefOrHold, type Sent } from "../crew/message.ts";
+import { profileOf } from "../crew/profile-of.ts";
 import { numbered, reserve } from "../crew/reserve.ts";
 import { requireRepository } from "../git/git.ts";
 import { provision } from "../git/provision.ts";
@@ -12,7 +13,7 @@ import { latestAttempt } from "../ledger/attempts.ts";
 import { withLock } from "../ledger/lock.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { createRun, firstBrief, type Plan, printOf, setupOf } from "./create.ts";
-import { inboxOf, logEvent } from "./folders.ts";
+import { handoutsOf, inboxOf, logEvent } from "./folders.ts";
 import { drainTeam } from "./mail.ts";
 import { checkBranches } from "./plan.ts";
 import { activeRuns, isLive, type Member, membersOf } from "./tables.ts";
@@ -79,7 +80,10 @@ async function start(team: Team, member: Member): Promise<[Worker, Launched]> {
     worktree: branch && cwd,
     place: { workspace: `${run.name}/${name}` },
     paneLabel: task,
-    writable: [inboxOf(run)],
+    writable: [
+      inboxOf(run),
+      ...(profileOf(crew.settings, worker).launch.readsAnywhere ? [] : handoutsOf(run)),
+    ],
   });
   return [worker, launched];
 }

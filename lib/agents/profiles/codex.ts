@@ -60,6 +60,7 @@ export const codex: Profile = {
     },
     prompts:
       "folder trust, and commands that need the network or leave the sandbox, prompt as Codex's own settings say",
+    readsAnywhere: true,
     // Codex exits at `--add-dir` unless its sandbox may write, which in a folder not yet trusted it may not.
     writable: (folders, entrusted) =>
       entrusted

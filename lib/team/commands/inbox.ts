@@ -36,12 +36,14 @@ export const INBOX: Command = verb({
   options: { unread: toggle("Leave out workers whose report has been read and who need nothing"), run: RUN },
   notes:
     "The columns are the worker, REPORT, PARTIAL or STOPPED-NOT-DONE, the report's time, read or unread, and ATTENTION.",
-  async answer({ unread, run: dir }) {
+  async answer({ unread, run: dir, json: isJson }) {
     const team = openTeam(dir);
     const { run } = team;
     collect(team);
     const all = await rowsAnyhow(team);
-    const { mail, more } = await takeMail(team, (sender) => all.some(({ member }) => member.name === sender));
+    // The JSON has a row for each worker and no other place, so it leaves a person's messages waiting.
+    const hasPlace = (sender: string): boolean => !isJson || all.some(({ member }) => member.name === sender);
+    const { mail, more } = await takeMail(team, hasPlace);
     const textsOf = ({ member }: Row): string[] =>
       mail.filter(({ from }) => from === member.name).map(({ text }) => text);
     const rows = all.filter(

@@ -17,7 +17,7 @@ export interface Answer {
 }
 
 interface Verb<O extends Options> extends Pick<Command<O>, "name" | "summary" | "notes" | "options"> {
-  answer(values: Values<O>): Promise<Answer>;
+  answer(values: Values<O> & { json?: boolean }): Promise<Answer>;
 }
 
 /** A command that prints text, or with `--json` one line of JSON, even for an error. */
