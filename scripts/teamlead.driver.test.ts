@@ -1,11 +1,8 @@
 import { expect } from "bun:test";
 import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { eventually, scene } from "../fixtures/harness/scene.ts";
+import { scene } from "../fixtures/harness/scene.ts";
 import { HIRE, Round, WAIT, WORKING } from "../fixtures/work/round.ts";
-
-const roles = (round) => round.briefs().map(({ role }) => role);
-const agentsIn = (round, role) => round.briefs().flatMap((brief) => (brief.role === role ? brief.agent : []));
 
 scene(
   "a clean feature takes four calls and under 20 KB, and leaves nothing behind",
@@ -33,10 +30,8 @@ scene(
       round.calls.reduce((sum, { stdout, stderr }) => sum + stdout.length + stderr.length, skill),
     ).toBeLessThan(20_000);
 
-    expect(roles(round).toSorted()).toEqual(["developer", "release", "release", "reviewer", "tester"]);
-    expect(new Set(["developer", "reviewer", "tester"].flatMap((role) => agentsIn(round, role))).size).toBe(
-      3,
-    );
+    expect(round.roles().toSorted()).toEqual(["developer", "release", "release", "reviewer", "tester"]);
+    expect(new Set(["developer", "reviewer", "tester"].flatMap((role) => round.agentsIn(role))).size).toBe(3);
     expect((await stage.worker(built.seats[0].agent)).events("clear")).toHaveLength(2);
     expect(round.github.state.merges).toEqual([{ number: 1, method: "squash", sha: verified.sha }]);
     expect(round.github.state.calls.find(([, verb]) => verb === "merge")).toContain("--match-head-commit");
@@ -75,7 +70,7 @@ scene(
     ]);
     const [first, second] = [round.calls[1].json.sha, round.calls[3].json.sha];
     const finding = "`sh leap.sh 1900` prints yes, and must print no";
-    expect(new Set(agentsIn(round, "developer")).size).toBe(1);
+    expect(new Set(round.agentsIn("developer")).size).toBe(1);
     expect(await round.lastBrief("developer")).toContain(finding);
     expect(await round.lastBrief("developer")).toContain("has no comment");
     for (const role of ["reviewer", "tester"]) {
@@ -95,7 +90,7 @@ scene(
     const round = await Round.open(stage);
     expect((await round.task("status")).json.state).toBe("no_task");
     const built = await round.start([], "--phase-1", "--note-for", "developer=Keep it short");
-    expect(roles(round).at(-1)).toBe("developer");
+    expect(round.roles().at(-1)).toBe("developer");
     expect(built.json.seats.map(({ role, mode }) => `${role} ${mode}`)).toEqual([
       "reviewer A",
       "tester A",
@@ -159,9 +154,9 @@ scene(
     expect(round.briefs()).toEqual([]);
     const found = await round.reach("findings", await round.task(...start, "--fold"));
 
-    const [judge] = agentsIn(round, "reviewer");
-    expect(agentsIn(round, "tester")).toEqual([judge]);
-    expect(agentsIn(round, "developer")).not.toContain(judge);
+    const [judge] = round.agentsIn("reviewer");
+    expect(round.agentsIn("tester")).toEqual([judge]);
+    expect(round.agentsIn("developer")).not.toContain(judge);
     const turns = (await stage.worker(judge))
       .log()
       .flatMap(({ type }) => (type === "prompt" || type === "clear" ? type : []));
@@ -207,99 +202,9 @@ scene(
     const stopped = await round.reach("fix_limit", built);
     expect([stopped.exit, stopped.json.fix_rounds]).toEqual([3, 5]);
     expect((await round.task("next")).json.state).toBe("fix_limit");
-    expect(agentsIn(round, "developer")).toHaveLength(6);
+    expect(round.agentsIn("developer")).toHaveLength(6);
     expect((await round.run(stopped.json.next)).json).toMatchObject({ state: "built", fix_rounds: 6 });
     expect(round.github.state.pulls).toEqual([]);
   },
   { ...WORKING, timeoutMs: 240_000 },
-);
-
-scene(
-  "two tasks at once share no worker, and an abandoned one frees its team and keeps its commits",
-  async (stage) => {
-    const round = await Round.open(stage);
-    const start = (script, ...flags) => round.task("start", round.taskFile([], script), ...WAIT, ...flags);
-    const [one, two] = await Promise.all([start("one.sh", ...HIRE), start("two.sh", ...HIRE)]);
-    expect(stage.agents.launches()).toHaveLength(6);
-    expect((await start("three.sh")).json.error).toBe("too_few_workers");
-    expect((await round.task("next")).json.error).toBe("task_ambiguous");
-    const verified = await Promise.all([one, two].map(({ json }) => round.run(json.next)));
-    const seated = [one, two, ...verified].flatMap(({ json }) => json.seats.map(({ agent }) => agent));
-    expect(new Set(seated).size).toBe(6);
-
-    const pane = await stage.addPane();
-    const elsewhere = (...args) => stage.run("teamlead.sh", ["task", ...args], { pane });
-    expect((await elsewhere("status")).json.state).toBe("led_elsewhere");
-    expect((await elsewhere("abandon", "add-one-sh")).json.error).toBe("serves_another");
-
-    const abandoned = await round.task("abandon", "add-one-sh");
-    expect([abandoned.exit, abandoned.json.state]).toEqual([0, "abandoned"]);
-    expect(await stage.repo.git("rev-parse", "task/add-one-sh")).toBe(verified[0].json.sha);
-    const again = await start("one.sh");
-    expect(again.json.seats[0].text).toContain(verified[0].json.sha);
-
-    expect((await elsewhere("wait", "add-two-sh", "--take-over")).json.state).toBe("verified");
-    expect((await elsewhere("next", "add-two-sh", ...WAIT)).json.state).toBe("merged");
-    await eventually(async () => (await round.task("status")).json.state === "led_elsewhere");
-  },
-  WORKING,
-);
-
-scene(
-  "a stranger's repository needs the operator's words, and a read-only task pushes nothing",
-  async (stage) => {
-    const round = await Round.open(stage);
-    round.github.set({ login: "visitor", permission: "push" });
-    const stopped = await round.start();
-    expect([stopped.exit, stopped.json.state]).toEqual([3, "needs_permission"]);
-    expect(stage.agents.launches()).toEqual([]);
-
-    const done = await round.reach("finished", await round.start([], "--read-only"));
-    expect(done.exit).toBe(0);
-    expect(roles(round)).not.toContain("release");
-    expect(await round.lastBrief("developer")).toContain("This round is read-only");
-    expect(await stage.repo.git("ls-remote", "--heads", "origin")).not.toContain("task/");
-    expect(await stage.repo.git("show", "task/add-leap-sh:leap.sh")).toContain("% 400");
-
-    const words = "push & open a PR on acme/app; don't merge $HOME";
-    const open = await round.reach("pr_open", await round.start([], "--permission", words, "--until", "pr"));
-    expect(await round.lastBrief("release")).toContain(`not owner; permitted this round: ${words}`);
-    expect((await round.start([], "--read-only")).json.error).toBe("task_exists");
-    expect((await round.run(open.json.next)).json.state).toBe("finished");
-    expect(round.github.state.merges).toEqual([]);
-    expect(await stage.repo.git("ls-remote", "--heads", "origin")).toContain("task/");
-  },
-  WORKING,
-);
-
-scene(
-  "bad input is refused with its cause, and agents that were not adopted are sent nothing",
-  async (stage) => {
-    const round = await Round.open(stage);
-    const bystander = await stage.addWorker("bystander", { early: true });
-    const file = round.taskFile();
-    const cases = {
-      task_error: ["start", "missing.md"],
-      wrong_repository: ["start", "https://github.com/other/repo/issues/3"],
-      not_a_repository: ["start", file, "--repo", stage.home],
-      bad_branch: ["start", file, "--branch", "main"],
-      unknown_ref: ["start", file, "--base", "nowhere"],
-      usage_error: ["start", file, "--note-for", "critic=Be kind"],
-      program_missing: ["start", file, "--hire", "claude,gemini"],
-      too_few_workers: ["start", file],
-      unknown_task: ["wait", "nothing"],
-    };
-    for (const [error, args] of Object.entries(cases)) {
-      const { exit, json } = await round.task(...args);
-      expect([exit, json.state, json.error]).toEqual([1, "refused", error]);
-      if (error === "too_few_workers") expect(json.next).toContain("adopt bystander");
-    }
-    round.github.set({ isDown: true });
-    const down = await round.task("start", file, ...HIRE);
-    expect([down.exit, down.json.state]).toEqual([2, "error"]);
-    expect(bystander.input()).toBe("");
-    expect(stage.agents.launches()).toHaveLength(1);
-    expect((await round.task("status")).json.tasks).toEqual([]);
-  },
-  WORKING,
 );

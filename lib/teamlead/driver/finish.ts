@@ -1,9 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Reply } from "../../cli/command.ts";
 import { Fault } from "../../cli/fault.ts";
-import { until } from "../../cli/until.ts";
-import { lookAtAll } from "../../crew/look.ts";
-import { type Worker, workerById } from "../../ledger/workers.ts";
+import { stillAtWork, workersOf } from "./at-work.ts";
 import { TURN_END_MS } from "./drive.ts";
 import { positionOf } from "./evidence.ts";
 import { gauge } from "./gauge.ts";
@@ -11,35 +9,8 @@ import { type Job, taskLine, withTask } from "./job.ts";
 import { withHold } from "./release.ts";
 import { writeRoundLog } from "./round-log.ts";
 import { type Position, stateOf } from "./state.ts";
-import { closeTask, reservations, type Seat, seatsOf, type Task } from "./tables.ts";
+import { closeTask, seatsOf, type Task } from "./tables.ts";
 import { type Tidied, tidy } from "./tidy.ts";
-
-function workersOf({ crew }: Job, seats: Seat[]): Worker[] {
-  const ids = new Set(seats.map(({ worker_id }) => worker_id));
-  return [...ids].flatMap((id) => workerById(crew.ledger, id) ?? []).filter(({ retired_at }) => !retired_at);
-}
-
-/** Those of the task's workers that are still in a turn, and that no other task has taken since. */
-async function stillAtWork(job: Job, patienceMs: number): Promise<Worker[]> {
-  const reserved = reservations(job.crew.ledger);
-  const workers = workersOf(job, seatsOf(job.crew.ledger, job.task)).filter(
-    ({ id }) => (reserved.get(id) ?? job.task.id) === job.task.id,
-  );
-  let busy: Worker[] = [];
-  await until(patienceMs, async () => {
-    const sights = await lookAtAll(job.crew, workers);
-    busy = sights.flatMap((sight) =>
-      sight &&
-      (sight.view.working ||
-        sight.status === "blocked" ||
-        (!sight.profile.checked && sight.status === "working"))
-        ? sight.worker
-        : [],
-    );
-    return busy.length === 0;
-  });
-  return busy;
-}
 
 function outcomeOf({ task, hold, stage }: Position, { deleted }: Tidied): string {
   if (task.state === "abandoned") return `abandoned; the branch ${task.branch} is kept`;
@@ -63,9 +34,7 @@ async function end(job: Job, position: Position, state: Task["state"], verb: str
       ),
     );
   closeTask(crew.ledger, task, state);
-  const inUse = new Map(
-    busy.map(({ id, name }) => [seats.findLast(({ worker_id }) => worker_id === id)?.worktree, name]),
-  );
+  const inUse = new Map(busy.map(([{ worktree }, { name }]) => [worktree, name]));
   const worktrees = [...new Set(seats.map(({ worktree }) => worktree))].filter((path) => existsSync(path));
   const tidied = await tidy(job, worktrees, inUse);
   const outcome = outcomeOf(position, tidied);

@@ -1,4 +1,5 @@
 import { type Job, taskLine } from "./job.ts";
+import { ANSWER } from "./notes.ts";
 import { idOf, type Position, stateOf, troubled } from "./state.ts";
 
 export interface NextStep {
@@ -54,14 +55,14 @@ export function nextStep(job: Pick<Job, "flags">, position: Position): NextStep 
     case "question":
       return {
         first: "Answer the BLOCKED section in --note",
-        next: next("--retry", role, "--note", "ANSWER"),
+        next: next("--retry", role, "--note", ANSWER),
       };
     case "bad_report":
       return { next: next("--retry", role) };
     case "gate_shut":
       return { first: "Tell the operator why the gate is shut", next: next(), or: abandon };
     case "review_required":
-      return { first: `Have a person deal with ${task.pr_url}`, next: wait() };
+      return { first: `Have a person deal with ${task.pr_url}`, next: wait(), or: abandon };
     case "pr_open":
       return { next: finish, or: next("--until", "merge") };
     case "merged":

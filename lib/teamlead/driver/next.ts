@@ -3,9 +3,10 @@ import { lookNow } from "./drive.ts";
 import { positionOf } from "./evidence.ts";
 import { hire } from "./hire.ts";
 import type { Job } from "./job.ts";
+import type { Notes } from "./notes.ts";
 import { withHold } from "./release.ts";
 import { noteLimits, type Reseating, reseat } from "./retry.ts";
-import { type Notes, openFix, openRelease, openVerification } from "./stages.ts";
+import { openFix, openRelease, openVerification } from "./stages.ts";
 import { gates, idOf, markOf, type Position, stateOf } from "./state.ts";
 import type { Relabel } from "./tables.ts";
 
@@ -53,7 +54,7 @@ async function openNextStage(job: Job, position: Position, notes: Notes): Promis
   const state = stateOf(position);
   if (state === "findings" || state === "repair" || (state === "gate_shut" && position.hold?.isDevelopers))
     openFix(job, position, notes);
-  else if (state === "built" || state === "gate_shut") await openVerification(job, notes);
+  else if (state === "built" || state === "gate_shut") await openVerification(job, position, notes);
   else if (state === "verified" && !job.task.read_only) openRelease(job, position, notes);
   else return false;
   return true;

@@ -19,8 +19,8 @@ import {
 import { DEFAULT_WAIT } from "../../crew/watch.ts";
 import type { Fields } from "../../ledger/ledger.ts";
 import { LEAD_OPTIONS } from "../lead.ts";
-import type { Notes } from "./stages.ts";
-import { ROLES, type Task } from "./tables.ts";
+import type { Notes } from "./notes.ts";
+import { ROLES, type Role, type Task } from "./tables.ts";
 
 const TIMEOUT = optional(duration("s", `How long to wait before exit 4 (default: ${DEFAULT_WAIT})`));
 const KINDS = matching(
@@ -36,7 +36,7 @@ const DECIDING = {
   wait: toggle("Then wait, as `task wait` does"),
   timeout: TIMEOUT,
   note: optional(text("TEXT", "Add this to every brief that the command opens")),
-  "note-for": repeated(pair("ROLE=TEXT", "Add this to one role's brief")),
+  "note-for": repeated(pair("ROLE=TEXT", "Add this to one role's next brief, now or later")),
   hire: optional(HIRE),
   fold: toggle("With too few workers, let one that is no author review and test in turn"),
   until: optional(choice(["pr", "merge"], "Where the release stops (default: merge)")),
@@ -103,14 +103,14 @@ export function termsFrom(flags: Deciding): Fields<Task> {
   return Object.fromEntries(Object.entries(terms).filter(([, value]) => value !== undefined));
 }
 
-export function notesFrom({ note, "note-for": addressed }: Deciding): Notes {
-  const stray = addressed.find(([role]) => !ROLES.some((known) => known === role));
-  if (stray) {
-    throw new Fault("usage_error", `"${stray[0]}" in --note-for is no role`, {
+export function notesFrom(flags: Deciding): Notes {
+  const addressed = flags["note-for"].map(([to, words]): [Role, string] => {
+    const role = ROLES.find((known) => known === to);
+    if (role) return [role, words];
+    throw new Fault("usage_error", `"${to}" in --note-for is no role`, {
       kind: "usage",
       next: `Use one of ${ROLES.join(", ")}`,
     });
-  }
-  return (role) =>
-    [note, ...addressed.map(([to, words]) => to === role && words)].filter(Boolean).join("\n\n") || undefined;
+  });
+  return { all: flags.note, addressed };
 }

@@ -9,8 +9,9 @@ import { closeAttempt } from "../../ledger/attempts.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { quotasOf } from "../../quota/quota.ts";
 import { type Job, taskLine, withSeating } from "./job.ts";
+import { ANSWER, exchangeNotes, NO_NOTES, type Notes, noteFor } from "./notes.ts";
 import { successorFor } from "./staffing.ts";
-import { addSeat, type Notes } from "./stages.ts";
+import { addSeat } from "./stages.ts";
 import { isTrouble, type Position, type SeatView } from "./state.ts";
 import type { Role, Seat } from "./tables.ts";
 
@@ -70,72 +71,79 @@ function noteAfter({ seat, state, report, reason }: SeatView, answer: string | u
   return parts.filter(Boolean).join("\n\n") || null;
 }
 
-function replaceSeat(
-  job: Job,
-  { stage }: Position,
-  view: SeatView,
-  worker: Worker,
-  handover?: string,
-  answer?: string,
-): void {
+/** A seat, who gets it next, and what they will find. */
+interface Move {
+  view: SeatView;
+  worker: Worker;
+  handover?: string;
+}
+
+/** All in one transaction, so that a killed command has made every move or none. */
+function replaceSeats(job: Job, { stage }: Position, moves: Move[], given: Notes): void {
   const { ledger } = job.crew;
-  const { seat, attempt } = view;
+  const roles = moves.map(({ view }) => view.seat.role);
   ledger.transaction(() => {
-    closeAttempt(ledger, attempt, "replaced");
-    addSeat(job, stage, { ...seat, worker }, { replaces: seat.id, note: noteAfter(view, answer), handover });
+    const notes = exchangeNotes(job, given, roles);
+    for (const { view, worker, handover } of moves) {
+      const { seat, attempt } = view;
+      const note = noteAfter(view, noteFor(notes, seat.role));
+      closeAttempt(ledger, attempt, "replaced");
+      addSeat(job, stage, { ...seat, worker }, { replaces: seat.id, note, handover });
+    }
   });
 }
 
-async function handOn(
-  job: Job,
-  position: Position,
-  view: SeatView,
-  answer: string | undefined,
-): Promise<void> {
+async function sameWorker(job: Job, view: SeatView): Promise<Move> {
+  return { view, worker: view.worker, handover: await workSoFar(job, view) };
+}
+
+async function handOn(job: Job, { seats }: Position, view: SeatView, made: Move[]): Promise<Move[]> {
   const { crew, task } = job;
   const { seat, worker, attempt } = view;
-  const seated = position.seats.filter(({ state }) => state !== "reported").map((each) => each.worker.id);
+  const owing = seats.filter(({ state }) => state !== "reported");
+  const seated = [...owing, ...made].map((each) => each.worker.id);
   const successor = await successorFor(job, seat, seated);
   if (attempt?.state === "open" && view.state !== "gone") await stopWorker(crew, worker);
   const hasEdits = seat.role === "developer" && existsSync(seat.worktree);
   const saved = hasEdits ? await saveWork(seat.worktree, `refs/drover/${task.name}/${seat.id}`) : undefined;
-  const handover = await workSoFar(job, view, saved?.ref);
   // Seats that were to follow on the same worker go along.
-  const queued = position.seats.filter(
+  const queued = owing.filter(
     (other) =>
       other !== view &&
-      other.state !== "reported" &&
       !other.attempt &&
       other.worker.id === worker.id &&
       (other.seat.role === "developer") === (seat.role === "developer"),
   );
-  crew.ledger.transaction(() => {
-    replaceSeat(job, position, view, successor, handover, answer);
-    for (const other of queued) replaceSeat(job, position, other, successor);
-    crew.ledger.update("driver_tasks", task, { folds: 1 });
-  });
-  job.remarks.handed_on = { from: worker.name, to: successor.name, saved: saved?.ref };
+  crew.ledger.update("driver_tasks", task, { folds: 1 });
+  const handed = { role: seat.role, from: worker.name, to: successor.name, saved: saved?.ref };
+  job.remarks.handed_on = [job.remarks.handed_on ?? [], handed].flat();
+  return [
+    { view, worker: successor, handover: await workSoFar(job, view, saved?.ref) },
+    ...queued.map((other) => ({ view: other, worker: successor })),
+  ];
 }
 
 /** Replaces seats with new ones: for the same worker or, where asked or where it is gone, for another. */
-export async function reseat(
-  job: Job,
-  position: Position,
-  { retry, handOn: handed, notes }: Reseating,
-): Promise<void> {
+export async function reseat(job: Job, position: Position, orders: Reseating): Promise<void> {
+  const { retry, handOn: handed, notes } = orders;
   const views = [...new Set([...retry, ...handed])].map((role) => seatFor(job, position, role));
-  for (const view of views) {
-    const { role } = view.seat;
-    const answer = notes(role);
-    if (view.state === "question" && (!answer || answer === "ANSWER") && !handed.includes(role)) {
-      throw new Fault("answer_missing", `The ${role} reported BLOCKED, and would again without an answer`, {
-        next: "Repeat the command with your answer in --note",
-      });
-    }
-    if (handed.includes(role) || view.state === "gone")
-      await withSeating(job, () => handOn(job, position, view, answer));
-    else replaceSeat(job, position, view, view.worker, await workSoFar(job, view), answer);
+  for (const { role } of views.flatMap(({ state, seat }) => (state === "question" ? seat : []))) {
+    if (handed.includes(role) || (noteFor(notes, role) ?? ANSWER) !== ANSWER) continue;
+    throw new Fault("answer_missing", `The ${role} reported BLOCKED, and would again without an answer`, {
+      next: "Repeat the command with your answer in --note",
+    });
   }
+  await withSeating(job, async () => {
+    const moves: Move[] = [];
+    for (const view of views) {
+      if (moves.some((move) => move.view === view)) continue;
+      const changesHands = handed.includes(view.seat.role) || view.state === "gone";
+      moves.push(
+        ...(changesHands ? await handOn(job, position, view, moves) : [await sameWorker(job, view)]),
+      );
+    }
+    replaceSeats(job, position, moves, notes);
+  });
 }
 
 /** Marks the accounts of spent workers, and stores when each seat's quota comes back. */
@@ -156,6 +164,6 @@ export function isResetDue({ resets_at }: Seat): boolean {
 /** Briefs a worker again that has sat out its limit. Gives whether there was one. */
 export async function resumeAfterReset(job: Job, position: Position): Promise<boolean> {
   const view = job.flags["for-reset"] && position.seats.find(({ seat, limit }) => limit && isResetDue(seat));
-  if (view) replaceSeat(job, position, view, view.worker, await workSoFar(job, view));
+  if (view) replaceSeats(job, position, [await sameWorker(job, view)], NO_NOTES);
   return Boolean(view);
 }

@@ -6,12 +6,10 @@ import type { Fields } from "../../ledger/ledger.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { latestViews } from "./evidence.ts";
 import { type Job, taskLine, withSeating } from "./job.ts";
+import { exchangeNotes, NO_NOTES, type Notes, noteFor } from "./notes.ts";
 import { seatJudges } from "./staffing.ts";
-import { findingsOf, type Position, type SeatView } from "./state.ts";
+import { findingsOf, idOf, type Position, type SeatView } from "./state.ts";
 import { type Role, type Seat, type Stage, seatsOf, stagesOf } from "./tables.ts";
-
-/** What the lead adds to the briefs that one command opens. */
-export type Notes = (role: Role) => string | undefined;
 
 export interface Place {
   role: Role;
@@ -42,11 +40,13 @@ export function addSeat(job: Job, stage: Stage, { role, mode, worker }: Place, m
 }
 
 /** A stage and its seats are stored together, before anything is made or typed for them. */
-export function openStage(job: Job, fields: Fields<Stage>, places: Place[], notes?: Notes): void {
+export function openStage(job: Job, fields: Fields<Stage>, places: Place[], given: Notes): void {
+  const roles = places.map(({ role }) => role);
   const { ledger } = job.crew;
   ledger.transaction(() => {
     const stage = ledger.insert<Stage>("driver_stages", { task_id: job.task.id, ...fields });
-    for (const place of places) addSeat(job, stage, place, { note: notes?.(place.role) });
+    const notes = exchangeNotes(job, given, roles);
+    for (const place of places) addSeat(job, stage, place, { note: noteFor(notes, place.role) });
   });
 }
 
@@ -60,7 +60,7 @@ function freshAdvisories({ stage, seats }: Position): string | null {
   return stage.kind === "release" ? stage.advisories : listed(findingsOf(seats, "advisory"));
 }
 
-async function pushedCommit(job: Job): Promise<string> {
+async function pushedCommit(job: Job, position: Position): Promise<string> {
   const { checkout, branch, read_only, name } = job.task;
   if (!read_only) await fetchOrigin(checkout);
   const tip = await commitOf(checkout, read_only ? `refs/heads/${branch}` : `refs/remotes/origin/${branch}`);
@@ -70,16 +70,27 @@ async function pushedCommit(job: Job): Promise<string> {
   const message = `The developer reported ${reported}, but ${where}`;
   const note = `${message}. ${read_only ? "Commit" : "Push"} the work, and report the branch's tip.`;
   throw new Fault("not_pushed", message, {
-    next: taskLine(job, "next", name, "--retry", "developer", "--note", note, "--wait"),
+    next: taskLine(
+      job,
+      "next",
+      name,
+      "--id",
+      idOf(position),
+      "--retry",
+      "developer",
+      "--note",
+      note,
+      "--wait",
+    ),
   });
 }
 
-export async function openVerification(job: Job, notes: Notes): Promise<void> {
+export async function openVerification(job: Job, position: Position, notes: Notes): Promise<void> {
   const stages = stagesOf(job.crew.ledger, job.task);
   const since = stages.slice(stages.findLastIndex(({ kind }) => kind === "verify") + 1);
   const findings = listed(since.flatMap((stage) => (stage.kind === "fix" && stage.findings) || []));
   await withSeating(job, async () => {
-    const [sha, { reviewer, tester }] = await Promise.all([pushedCommit(job), seatJudges(job)]);
+    const [sha, { reviewer, tester }] = await Promise.all([pushedCommit(job, position), seatJudges(job)]);
     const places: Place[] = [
       { role: "reviewer", mode: "B", worker: reviewer },
       { role: "tester", mode: "C", worker: tester },
@@ -88,7 +99,7 @@ export async function openVerification(job: Job, notes: Notes): Promise<void> {
   });
 }
 
-export function openFix(job: Job, position: Position, notes?: Notes): void {
+export function openFix(job: Job, position: Position, notes: Notes = NO_NOTES): void {
   const { stage, seats, hold } = position;
   const findings = hold?.reason ? `- ${hold.reason}` : listed(findingsOf(seats, "blocking"));
   const { worker, report } = developerOf(job);

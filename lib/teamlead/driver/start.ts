@@ -9,11 +9,13 @@ import { defaultBase, fetchOrigin, originUrl } from "../../git/origin.ts";
 import type { Fields } from "../../ledger/ledger.ts";
 import { authorityOf, authorityValues } from "../steps/authority.ts";
 import { worktreeRoot } from "../steps/worktree-place.ts";
+import { requireVacated } from "./at-work.ts";
 import { hire } from "./hire.ts";
 import { type Assignment, branchFor, readAssignment, sourceOf, textOf } from "./issue.ts";
 import { claimTask, type Job, type Run, taskLine, withSeating } from "./job.ts";
+import type { Notes } from "./notes.ts";
 import { seatTeam } from "./staffing.ts";
-import { type Notes, openStage, type Place, reserveWorker } from "./stages.ts";
+import { openStage, type Place, reserveWorker } from "./stages.ts";
 import { openTasks, type Task } from "./tables.ts";
 
 export interface Wishes {
@@ -135,6 +137,7 @@ export async function startTask(run: Run, wishes: Wishes): Promise<Job> {
     const earlier = ledger.get<Task>(sql, checkout, branch);
     const repeated = repeatedTask(run, earlier, subject, wishes);
     if (repeated) return claimTask(run, repeated, wishes.terms);
+    if (earlier?.state === "abandoned") await requireVacated({ ...run, task: earlier });
     const [access, [base, sha], issue] = await Promise.all([
       accessTo(subject, wishes),
       startingPoint(subject, wishes.base),

@@ -111,6 +111,9 @@ export const DRIVER: Part = {
       seat_id INTEGER NOT NULL REFERENCES driver_seats, finding INTEGER NOT NULL, label TEXT NOT NULL,
       reason TEXT NOT NULL, PRIMARY KEY (seat_id, finding)
     );
+    CREATE TABLE driver_notes (
+      task_id INTEGER NOT NULL REFERENCES driver_tasks, role TEXT NOT NULL, text TEXT NOT NULL
+    );
     CREATE TABLE driver_members (
       worker_id INTEGER PRIMARY KEY REFERENCES workers, task_id INTEGER NOT NULL REFERENCES driver_tasks
     );`,

@@ -58,7 +58,7 @@ async function deleteRemote(task: Task): Promise<boolean> {
 export async function tidy(
   { crew, task }: Job,
   worktrees: string[],
-  inUse: Map<string | undefined, string>,
+  inUse: Map<string, string>,
 ): Promise<Tidied> {
   const tidied: Tidied = { removed: [], deleted: [], kept: [] };
   const attempt = async <T>(what: string, step: () => Promise<T>): Promise<T | undefined> => {
