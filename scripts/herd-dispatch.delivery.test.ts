@@ -120,6 +120,7 @@ scene(
   async (stage) => {
     const { ok, unmet } = enveloped(stage, "herd-dispatch");
     const job = await unmet("assign --kind claude --name stuck --message Go");
+    expect(job.prompt_error).toBe("delivery_unconfirmed");
     expect(job).toMatchObject({ delivery: "unconfirmed", error: { code: "delivery_unconfirmed" } });
     const worker = await stage.worker("stuck");
     await worker.draft("");

@@ -96,6 +96,23 @@ scene(
   WIDE,
 );
 
+scene(
+  "a tab with no room for two usable panes overflows, and a person's shell in it is left alone",
+  async (stage) => {
+    const { ok } = enveloped(stage, "herd-dispatch");
+    const a = await ok("assign --kind claude --name a --message Go");
+    const { pane: shell } = await stage.call("pane.split", { target_pane_id: a.pane_id, direction: "right" });
+    const b = await ok("assign --kind claude --name b --message Go");
+    const { tabs, panes } = await snapshot(stage);
+    expect(tabs.find(({ tab_id }) => tab_id === b.tab_id).label).toBe("herd-2");
+    const labelOf = ({ pane_id }) => panes.find((pane) => pane.pane_id === pane_id).label ?? null;
+    expect([a, shell, b].map(labelOf)).toEqual(["a", null, "b"]);
+    await ok("stop --name a --yes");
+    expect((await stage.call("pane.get", { pane_id: shell.pane_id })).pane.tab_id).toBe(a.tab_id);
+  },
+  { size: { columns: 120, rows: 40 } },
+);
+
 scene("an agent that a person started can be talked to, and is never closed", async (stage) => {
   const { ok, refused } = enveloped(stage, "herd-dispatch");
   const [guest, captain] = await Promise.all([

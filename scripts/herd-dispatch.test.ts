@@ -46,10 +46,17 @@ scene("a job goes from assign through a follow-up to stop, with one answer file 
 
   const watching = ok("watch");
   await worker.report("First answer");
-  expect(await watching).toMatchObject({ changed: ["impl-auth"], jobs: [{ action: "collect" }] });
+  expect(await watching).toMatchObject({
+    changed: ["impl-auth"],
+    jobs: [{ action: "collect", state_change_seq: expect.any(Number) }],
+  });
   // A wait that did not return at once would outlast the scene.
   const first = await ok("collect --name impl-auth --wait --timeout 900000");
-  expect(first).toMatchObject({ result_source: "file", generation: job.generation });
+  expect(first).toMatchObject({ result_source: "file", generation: job.generation, prompt_error: null });
+  expect(first.state_change_seq).toBeGreaterThanOrEqual(first.baseline_seq);
+  for (const time of ["created_at", "sent_at", "finished_at", "collected_at"])
+    expect(first[time]).toMatch(/^[\d-]{10}T[\d:]{8}Z$/);
+  expect(read(`${stage.repo.path}/.herd-dispatch/jobs/impl-auth/generation`)).toBe(`${job.generation}\n`);
   expect(first.status).toMatch(/^(idle|done)$/);
   expect(read(first.deliverable)).toStartWith("First answer");
   expect(read(first.result)).toContain("OpenAI Codex");
@@ -111,6 +118,33 @@ scene(
     expect((await worker.assignment()).brief).toMatch(/\.field-guide .*\(build\.md\)/);
   },
   { size: { columns: 200, rows: 50 } },
+);
+
+scene(
+  "a message can come from standard input, and watch can be narrowed",
+  async (stage) => {
+    const { ok } = enveloped(stage, "herd-dispatch");
+    const other = await stage.addRepo("other");
+    await Promise.all([
+      enveloped(stage, "herd-dispatch", { stdin: "From a pipe\n" }).ok(
+        "assign --kind codex --name a --message -",
+      ),
+      ok("assign --kind codex --name b --message Go --cwd", other.path),
+    ]);
+    const a = await stage.worker("a");
+    expect((await a.assignment()).brief).toStartWith("From a pipe\n");
+    await a.report();
+    for (const narrowed of ["--name b", `--cwd ${other.path}`]) {
+      expect(await ok(`watch --interval 100 --timeout 300 ${narrowed}`)).toMatchObject({
+        timed_out: true,
+        jobs: [{ name: "b", action: "wait" }],
+      });
+    }
+    expect(Object.keys((await ok("list --cwd", other.path)).jobs)).toEqual(["b"]);
+    const { result } = await ok("collect --name a --lines 3");
+    expect(read(result).trimEnd().split("\n").length).toBeLessThanOrEqual(3);
+  },
+  { agents: { turn: "hold" } },
 );
 
 scene("doctor, whoami and models say what is really there", async (stage) => {

@@ -2,47 +2,57 @@ import { annotate, factsOf } from "../agents/explain.ts";
 import { readScreen } from "../agents/view.ts";
 import { type Command, command } from "../cli/command.ts";
 import { Fault } from "../cli/fault.ts";
-import { writeWhole } from "../cli/files.ts";
-import { readText } from "../cli/input.ts";
 import { optional, positional, text } from "../cli/options.ts";
-import { toJson } from "../cli/output.ts";
 import { usageFault } from "../cli/parse.ts";
-import { canonical } from "../cli/paths.ts";
-import { redact } from "../cli/redact.ts";
 import { loadSettings } from "../config/settings.ts";
 import { socketPath } from "../herdr/caller.ts";
 import { Herdr } from "../herdr/client.ts";
 import type { HerdrStatus } from "../herdr/schemas.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { servingWorkers } from "../ledger/workers.ts";
+import { masked, readCapture, saveCapture, savedKind } from "./capture-files.ts";
 import { obstacle } from "./obstacle.ts";
 import { profileOf } from "./profile-of.ts";
-import { statusOf } from "./status.ts";
+import { onlyShell, statusOf } from "./status.ts";
 
 interface Shot {
   capture: string;
+  name: string;
   kind: string | undefined;
   pane_id: string;
   herdr: HerdrStatus;
+  /** The shell has the keyboard, whatever a dead agent has left on screen. */
+  isShell?: boolean;
 }
 
 async function shoot(target: string): Promise<Shot> {
   const herdr = new Herdr(socketPath());
   const { panes, agents } = await herdr.session();
-  const known = [...agents, ...servingWorkers(new Ledger(), herdr.socket)].find(
-    ({ name }) => name === target,
-  );
-  const pane = panes.find((each) => each.pane_id === target || each.terminal_id === known?.terminal_id);
+  const workers = servingWorkers(new Ledger(), herdr.socket);
+  const named = [...agents, ...workers].filter(({ name }) => name);
+  const terminal = named.find(({ name }) => name === target)?.terminal_id;
+  const pane = panes.find(({ pane_id, terminal_id }) => pane_id === target || terminal_id === terminal);
   if (!pane) {
-    throw new Fault("no_such_agent", `Herdr has no agent or pane "${target}"`, { next: "herdr agent list" });
+    const names = [...new Set(named.map(({ name }) => name))].join(", ");
+    throw new Fault("no_such_agent", `Herdr has no agent or pane "${target}"`, {
+      next: `Give a pane's id, a saved .ansi file, or an agent's name${names && `: ${names}`}`,
+    });
   }
-  const capture = await herdr.screen(pane);
-  return { capture, kind: pane.agent ?? undefined, pane_id: pane.pane_id, herdr: pane.agent_status };
+  const isThere = ({ terminal_id }: { terminal_id: string }): boolean => terminal_id === pane.terminal_id;
+  const [capture, processes] = await Promise.all([herdr.screen(pane), herdr.processes(pane.pane_id)]);
+  return {
+    capture,
+    name: named.find(isThere)?.name ?? target,
+    kind: pane.agent ?? workers.find(isThere)?.kind,
+    pane_id: pane.pane_id,
+    herdr: pane.agent_status,
+    isShell: onlyShell(processes),
+  };
 }
 
-function load(path: string): Shot {
-  const capture = readText(path, { what: "capture", code: "bad_capture" });
-  return { capture, kind: undefined, pane_id: path, herdr: "unknown" };
+function load(path: string, kind: string | undefined): Shot {
+  const capture = readCapture(path);
+  return { capture, name: path, kind: kind ?? savedKind(path), pane_id: path, herdr: "unknown" };
 }
 
 export const CAPTURE_COMMAND: Command = command({
@@ -50,25 +60,26 @@ export const CAPTURE_COMMAND: Command = command({
   summary: "Show what Drover makes of a worker's screen, and why. It sends no key",
   options: {
     target: positional(text("TARGET", "A worker's name, a pane id, or a saved .ansi file")),
-    kind: optional(text("KIND", "Read it with this kind's profile (default: the kind that Herdr reports)")),
+    kind: optional(text("KIND", "Read it with this kind's profile (default: the kind that drew it)")),
     save: optional(text("PATH", "Write PATH.ansi and PATH.json, which are a test once in fixtures/screens")),
     config: optional(text("FILE", "The config.json whose `profiles` apply")),
   },
   notes: "Credentials of known shapes are masked. Read a saved capture before you share it.",
   async run({ target, kind: givenKind, save, config }) {
-    const shot = target.endsWith(".ansi") ? load(target) : await shoot(target);
+    const shot = target.endsWith(".ansi") ? load(target, givenKind) : await shoot(target);
+    const { name } = shot;
     const kind = givenKind ?? shot.kind;
     if (!kind) throw usageFault("capture", `Nothing says which CLI drew "${target}": give --kind`);
-    const capture = redact(shot.capture);
-    const profile = profileOf(loadSettings(config), { kind, name: target });
+    const capture = masked(shot.capture);
+    const profile = profileOf(loadSettings(config), { kind, name });
     const view = readScreen(capture, profile.screen);
-    const status = statusOf(shot.herdr, view);
-    const refusal = obstacle({ worker: { name: target, kind }, pane: shot, profile, view, status }, {});
+    const status = shot.isShell ? "unknown" : statusOf(shot.herdr, view);
+    const why_not = shot.isShell
+      ? `No agent is running in pane ${shot.pane_id}: its shell has the keyboard`
+      : obstacle({ worker: { name, kind }, pane: shot, profile, view, status }, {})?.message;
     const expected = { kind: profile.kind, shows: factsOf(view) };
-    const saved = save ? [`${canonical(save)}.ansi`, `${canonical(save)}.json`] : undefined;
-    for (const [at, path] of saved?.entries() ?? [])
-      writeWhole(path, at === 0 ? capture : `${toJson(expected)}\n`);
-    const verdict = { status, herdr_status: shot.herdr, takes_a_brief: !refusal, why_not: refusal?.message };
+    const saved = save ? saveCapture(save, capture, expected) : undefined;
+    const verdict = { status, herdr_status: shot.herdr, takes_a_brief: !why_not, why_not };
     const usage = profile.usage?.parse(view.lines);
     return {
       json: { ok: true, ...expected, ...verdict, usage, screen: annotate(capture, profile.screen), saved },

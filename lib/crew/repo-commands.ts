@@ -1,13 +1,30 @@
 import { type Command, command, type Reply } from "../cli/command.ts";
 import { choice, defaulted, duration, optional, positional, repeated, text, toggle } from "../cli/options.ts";
+import { usageFault } from "../cli/parse.ts";
 import { requireFolder } from "../cli/paths.ts";
 import { MERGE_METHODS, type RepoSettings, repoSettingsPath, saveRepoSettings } from "../config/repo.ts";
+import { loadSettings } from "../config/settings.ts";
 import { identityOf } from "../git/repository.ts";
+import { findCaller } from "../herdr/caller.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import { servingWorkers } from "../ledger/workers.ts";
+import { openCrew } from "./crew.ts";
+import { requireLead } from "./delegate.ts";
 
 const folder = positional(defaulted(text("DIR", "A checkout of the repository"), "."));
 
-function store(path: string, changes: Partial<RepoSettings>): Reply {
+/** A worker may not grant itself anything, or change the checks that judge its work. */
+async function refuseWorker(): Promise<void> {
+  const caller = findCaller();
+  if (!caller) return;
+  const ledger = new Ledger();
+  const [anyWorker] = servingWorkers(ledger, caller.socket);
+  if (anyWorker) await requireLead(openCrew(anyWorker.workflow, caller, ledger, loadSettings()));
+}
+
+async function store(path: string, changes: Partial<RepoSettings>): Promise<Reply> {
   const repository = identityOf(requireFolder(path));
+  if (Object.values(changes).some((value) => value !== undefined)) await refuseWorker();
   const settings = saveRepoSettings(repository, changes);
   return { json: { ok: true, repository, file: repoSettingsPath(repository), ...settings } };
 }
@@ -42,12 +59,16 @@ export const REPO_COMMAND: Command = command({
     const forgets = (name: (typeof values.forget)[number]): boolean => values.forget.includes(name);
     const list = (given: string[], drop: boolean): string[] | undefined =>
       given.length > 0 || drop ? given : undefined;
-    const seconds = (ms: number | undefined): number | undefined => (ms ? ms / 1000 : undefined);
+    const seconds = (flag: "setup-timeout" | "checks-timeout"): number | undefined => {
+      const ms = values[flag];
+      if (ms === 0) throw usageFault("repo", `--${flag} must be more than 0`);
+      return ms && ms / 1000;
+    };
     return store(values.folder, {
       setup: list(values.setup, forgets("setup")),
       checks: list(values.check, forgets("checks")),
-      setup_timeout_s: seconds(values["setup-timeout"]),
-      checks_timeout_s: seconds(values["checks-timeout"]),
+      setup_timeout_s: seconds("setup-timeout"),
+      checks_timeout_s: seconds("checks-timeout"),
       merge_method: values["merge-method"],
       permission: values.permission ?? (forgets("permission") ? null : undefined),
     });

@@ -16,13 +16,12 @@ import { lookAtAll } from "../crew/look.ts";
 import { identify, REPEAT_OPTIONS } from "../crew/repeat.ts";
 import { isBeingLaunched, numbered, reserve } from "../crew/reserve.ts";
 import { retire } from "../crew/retire.ts";
-import { beginTurn } from "../crew/turn.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
 import { latestDelivery } from "../ledger/deliveries.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { guideOf } from "./field-guide.ts";
 import { COMMON, jobName, toName } from "./flags.ts";
-import { followThrough } from "./harvest.ts";
+import { takeTurn } from "./harvest.ts";
 import { captainsCrew, filesAt, folderOf, homeOf, type Job, recordJob } from "./jobs.ts";
 import { mirror } from "./mirror.ts";
 import WORKER_NOTE from "./worker-note.md" with { type: "text" };
@@ -134,10 +133,9 @@ async function spawn(asked: Asked, mode: "assign" | "handoff"): Promise<Reply> {
       startMs: asked["start-timeout"],
     };
     const { posture } = await launch(crew, worker, plan);
-    const turn = { folder, key: identity.key, text: said, note: noteFor(job) };
-    const begun = await beginTurn(crew, worker, turn, { resend: asked.resend });
     const timeout = mode === "handoff" ? asked.timeout : undefined;
-    const envelope = await followThrough(crew, job, begun, { identity, timeout, lines: asked.lines });
+    const options = { identity, mode, timeout, lines: asked.lines, resend: asked.resend };
+    const envelope = await takeTurn(crew, job, { text: said, note: noteFor(job) }, options);
     return answer({ ...envelope, posture, note: note ?? sharingNote(crew, job) });
   } catch (error) {
     // Once a worker may have begun, its pane and its worktree are no longer ours to take back.

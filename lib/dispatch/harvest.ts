@@ -4,15 +4,16 @@ import type { Envelope } from "../cli/envelope.ts";
 import { Fault } from "../cli/fault.ts";
 import { writeWhole } from "../cli/files.ts";
 import type { Crew } from "../crew/crew.ts";
+import type { SendOptions } from "../crew/message.ts";
 import type { Identity } from "../crew/repeat.ts";
 import type { Standing } from "../crew/tracker.ts";
-import type { Begun } from "../crew/turn.ts";
+import { beginTurn, type Turn } from "../crew/turn.ts";
 import { deliverableOf, hindranceOf, readPane, statusOfTurn } from "../crew/turn-result.ts";
 import { asBegun, awaitTurn, glanceAtTurns, isOver, needsLead } from "../crew/turn-wait.ts";
 import type { Attempt } from "../ledger/attempts.ts";
-import { folderOf, type Job } from "./jobs.ts";
+import { folderOf, type Job, type JobRow } from "./jobs.ts";
 import { mirror } from "./mirror.ts";
-import { collectLine, dumpOf, errorOf, recordOf } from "./record.ts";
+import { collectLine, dumpOf, errorOf, generationOf, recordOf, seqOf } from "./record.ts";
 
 const MAX_EARLIER = 10;
 
@@ -25,18 +26,21 @@ function earlierDeliverables(crew: Crew, { row, attempt }: Job): string[] | unde
   return files.length > 0 ? files : undefined;
 }
 
-function envelopeOf(
+async function envelopeOf(
   crew: Crew,
   job: Job,
   standing: Standing,
   excerpt: string,
   error: Fault | undefined,
-): Envelope {
+): Promise<Envelope> {
   const deliverable = deliverableOf(standing);
+  const record = recordOf(crew.ledger, job);
   mirror(crew.ledger, job.row.home);
   return {
     ok: !error,
-    ...recordOf(crew.ledger, job),
+    ...record,
+    state_change_seq: seqOf(await crew.herdr.session(), job),
+    prompt_error: (record.delivery !== "confirmed" && error?.code) || null,
     status: statusOfTurn(standing),
     outcome: standing.outcome,
     deliverable,
@@ -71,12 +75,12 @@ export async function harvest(crew: Crew, job: Job, timeoutMs: number, lines: nu
     },
   );
   const error = errorOf(crew.ledger, job, standing) ?? (isOver(standing) ? undefined : unfinished);
-  return { ...envelopeOf(crew, job, standing, excerpt, error), earlier_deliverables };
+  return { ...(await envelopeOf(crew, job, standing, excerpt, error)), earlier_deliverables };
 }
 
 async function underWay(crew: Crew, job: Job): Promise<Envelope> {
   const [standing] = (await glanceAtTurns(crew, [job])).map(asBegun) as [Standing];
-  const envelope = envelopeOf(
+  const envelope = await envelopeOf(
     crew,
     job,
     standing,
@@ -86,19 +90,32 @@ async function underWay(crew: Crew, job: Job): Promise<Envelope> {
   return { ...envelope, next: envelope.ok ? collectLine(job, "--wait") : undefined };
 }
 
-/** The answer of a verb that has begun a turn, and waits for it if it has a `timeout`. */
-export async function followThrough(
+interface TurnOptions extends SendOptions {
+  identity: Identity;
+  mode: JobRow["mode"];
+  timeout: number | undefined;
+  lines: number;
+}
+
+/** Begins a turn, and waits for it if there is a `timeout`. */
+export async function takeTurn(
   crew: Crew,
   job: Job,
-  { attempt, state, checked }: Begun,
-  options: { identity: Identity; timeout: number | undefined; lines: number },
+  said: Pick<Turn, "text" | "note">,
+  { identity, mode, timeout, lines, ...sending }: TurnOptions,
 ): Promise<Envelope> {
-  const { identity, timeout, lines } = options;
+  const folder = folderOf(job);
+  const baseline_seq = seqOf(await crew.herdr.session(), job);
+  const turn = { ...said, folder, key: identity.key };
+  const { attempt, state, checked } = await beginTurn(crew, job.worker, turn, sending);
   if (state === "unconfirmed") identity.keepOpen();
-  if (attempt.brief && existsSync(attempt.brief)) {
-    writeWhole(join(folderOf(job), "brief.md"), readFileSync(attempt.brief, "utf8"));
-  }
+  const isNew = attempt.id !== job.attempt?.id;
+  crew.ledger.update("dispatch_jobs", job.row, { mode, ...(isNew && { baseline_seq }) });
   const current = { ...job, attempt };
+  if (attempt.brief && existsSync(attempt.brief)) {
+    writeWhole(join(folder, "brief.md"), readFileSync(attempt.brief, "utf8"));
+    writeWhole(join(folder, "generation"), `${generationOf(current)}\n`);
+  }
   const envelope = await (timeout === undefined
     ? underWay(crew, current)
     : harvest(crew, current, timeout, lines));

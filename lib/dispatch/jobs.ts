@@ -23,6 +23,8 @@ export interface JobRow {
   /** What its launch set out to make, and so may take back. */
   makes_worktree: number;
   makes_branch: number;
+  /** Herdr's count of the agent's state changes, just before its latest turn. */
+  baseline_seq: number | null;
   /** The attempt that the captain last collected, and what it was told. */
   collected_attempt: number | null;
   collected_outcome: string | null;
@@ -44,7 +46,7 @@ const DISPATCH: Part = {
     `CREATE TABLE dispatch_jobs (
       id INTEGER PRIMARY KEY REFERENCES workers, name TEXT NOT NULL, home TEXT NOT NULL, mode TEXT NOT NULL,
       model TEXT, effort TEXT, makes_worktree INTEGER NOT NULL DEFAULT 0, makes_branch INTEGER NOT NULL DEFAULT 0,
-      collected_attempt INTEGER, collected_outcome TEXT, collected_at INTEGER, excerpt TEXT
+      baseline_seq INTEGER, collected_attempt INTEGER, collected_outcome TEXT, collected_at INTEGER, excerpt TEXT
     );
     CREATE INDEX dispatch_jobs_by_name ON dispatch_jobs (name);`,
   ],

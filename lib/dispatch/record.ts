@@ -3,21 +3,26 @@ import { join } from "node:path";
 import { Fault } from "../cli/fault.ts";
 import { selfLine } from "../cli/shell.ts";
 import { digest, isoSeconds } from "../cli/text.ts";
+import { agentOf } from "../crew/survey.ts";
 import type { Standing } from "../crew/tracker.ts";
 import { deliverableOf, deliveryState, hindranceOf, statusOfTurn, troubleWith } from "../crew/turn-result.ts";
 import { isOver, needsLead } from "../crew/turn-wait.ts";
+import type { Session } from "../herdr/schemas.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { folderOf, isLaunching, type Job } from "./jobs.ts";
 
 const stamp = (time: number | null | undefined): string | undefined => (time ? isoSeconds(time) : undefined);
 
-const generationOf = ({ attempt }: Job): string | null =>
+export const generationOf = ({ attempt }: Job): string | null =>
   attempt ? digest(String(attempt.id), attempt.content) : null;
 
 export const dumpOf = (job: Job): string => join(folderOf(job), "result.md");
 
 export const collectLine = ({ row }: Job, flag: string): string =>
   selfLine("collect", "--name", row.name, flag);
+
+export const seqOf = (session: Session, { worker }: Job): number | null =>
+  agentOf(session, worker)?.state_change_seq ?? null;
 
 export const workspaceOf = (paneId: string): string => paneId.split(":")[0] ?? "";
 
@@ -42,6 +47,7 @@ export function recordOf(ledger: Ledger, job: Job): Record<string, unknown> {
     brief: attempt?.brief ?? null,
     generation: generationOf(job),
     delivery: deliveryState(ledger, attempt),
+    baseline_seq: row.baseline_seq,
     result: existsSync(dumpOf(job)) ? dumpOf(job) : null,
     deliverable: attempt?.state === "completed" && existsSync(attempt.report ?? "") ? attempt.report : null,
     created_at: stamp(worker.created_at),
@@ -81,7 +87,12 @@ export function actionFor(job: Job, standing: Standing): "wait" | "collect" | "i
 }
 
 /** One job among many. */
-export function summaryOf(ledger: Ledger, job: Job, standing: Standing): Record<string, unknown> {
+export function summaryOf(
+  ledger: Ledger,
+  job: Job,
+  standing: Standing,
+  session: Session,
+): Record<string, unknown> {
   const { worker } = job;
   return {
     name: worker.name,
@@ -90,6 +101,7 @@ export function summaryOf(ledger: Ledger, job: Job, standing: Standing): Record<
     outcome: isLaunching(job) ? "starting" : standing.outcome,
     action: actionFor(job, standing),
     delivery: deliveryState(ledger, job.attempt),
+    state_change_seq: seqOf(session, job),
     pane_id: worker.pane_id,
     cwd: worker.cwd,
     deliverable: deliverableOf(standing),

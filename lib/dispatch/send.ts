@@ -8,11 +8,10 @@ import type { Crew } from "../crew/crew.ts";
 import { makeIgnored, requireLead } from "../crew/delegate.ts";
 import { enlist } from "../crew/enlist.ts";
 import { identify, REPEAT_OPTIONS } from "../crew/repeat.ts";
-import { beginTurn } from "../crew/turn.ts";
 import type { Pane } from "../herdr/schemas.ts";
 import { COMMON, TARGET } from "./flags.ts";
-import { followThrough } from "./harvest.ts";
-import { captainsCrew, filesAt, findJob, folderOf, type Job, noJobFault, recordJob } from "./jobs.ts";
+import { takeTurn } from "./harvest.ts";
+import { captainsCrew, filesAt, findJob, type Job, noJobFault, recordJob } from "./jobs.ts";
 
 /** Naming a live agent that serves nobody makes it this captain's worker. Its pane stays its own. */
 async function adopt(crew: Crew, captain: Pane, name: string, cwd: string | undefined): Promise<Job> {
@@ -49,10 +48,8 @@ export const SEND: Command = command({
     const job = (await findJob(crew, values)) ?? (await adopt(crew, captain, name, values.cwd));
     const identity = identify(crew, ["send", name, text], values.id);
     makeIgnored(filesAt(job.row.home));
-    const turn = { folder: folderOf(job), key: identity.key, text };
-    const begun = await beginTurn(crew, job.worker, turn, { force, resend, unchecked });
-    crew.ledger.update("dispatch_jobs", job.row, { mode: "send_message" });
     const timeout = values.wait ? values.timeout : undefined;
-    return answer(await followThrough(crew, job, begun, { identity, timeout, lines }));
+    const options = { identity, timeout, lines, force, resend, unchecked };
+    return answer(await takeTurn(crew, job, { text }, { ...options, mode: "send_message" }));
   },
 });

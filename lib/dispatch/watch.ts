@@ -16,8 +16,9 @@ import { actionFor, summaryOf } from "./record.ts";
 const MIN_INTERVAL_MS = 100;
 const LAUNCH_MS = 5000;
 
-function summaries(crew: Crew, jobs: Job[], standings: Standing[]): Record<string, unknown>[] {
-  return jobs.map((job, at) => summaryOf(crew.ledger, job, standings[at] as Standing));
+async function summaries(crew: Crew, jobs: Job[], standings: Standing[]): Promise<Record<string, unknown>[]> {
+  const session = await crew.herdr.session();
+  return jobs.map((job, at) => summaryOf(crew.ledger, job, standings[at] as Standing, session));
 }
 
 /** A job that another command is still launching has no turn to watch yet. */
@@ -66,7 +67,13 @@ export const WATCH: Command = command({
       ? "No job needs you yet; watch again"
       : "Nothing is left to wait for";
     const note = changed.length > 0 ? "Collect the changed jobs, or follow their error.next" : idle;
-    return answer({ ok: true, changed, timed_out: timedOut, note, jobs: summaries(crew, jobs, standings) });
+    return answer({
+      ok: true,
+      changed,
+      timed_out: timedOut,
+      note,
+      jobs: await summaries(crew, jobs, standings),
+    });
   },
 });
 
@@ -79,17 +86,19 @@ export const STATUS: Command = command({
     const { name } = values;
     if (name === undefined) {
       const jobs = ownJobs(crew);
-      return answer({ ok: true, jobs: summaries(crew, jobs, await glanceAtTurns(crew, jobs)) });
+      return answer({ ok: true, jobs: await summaries(crew, jobs, await glanceAtTurns(crew, jobs)) });
     }
     const job = await findJob(crew, { ...values, name });
-    const [{ agents }, [standing]] = await Promise.all([
+    const [session, [standing]] = await Promise.all([
       crew.herdr.session(),
       job ? glanceAtTurns(crew, [job]) : [],
     ]);
     const agent =
-      agents.find((each) => (job ? each.terminal_id === job.worker.terminal_id : each.name === name)) ?? null;
+      session.agents.find((each) =>
+        job ? each.terminal_id === job.worker.terminal_id : each.name === name,
+      ) ?? null;
     if (job && standing) {
-      const summary = summaryOf(crew.ledger, job, standing);
+      const summary = summaryOf(crew.ledger, job, standing, session);
       return answer({ ok: !summary.error && summary.status !== "unknown", ...summary, agent });
     }
     if (!agent) throw await noJobFault(crew, name);
