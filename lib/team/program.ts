@@ -1,6 +1,7 @@
 import type { Program } from "../cli/command.ts";
 import { SHARED_COMMANDS } from "../crew/commands.ts";
 import { ADOPT } from "./commands/adopt.ts";
+import { BOARD } from "./commands/board.ts";
 import { INBOX } from "./commands/inbox.ts";
 import { KILL } from "./commands/kill.ts";
 import { MSG } from "./commands/msg.ts";
@@ -16,7 +17,7 @@ const NAME = "herdr-agent-team";
 export const PROGRAM: Program = {
   name: NAME,
   summary: "Run a team of coding agents, each in a Herdr workspace of its own",
-  commands: [SPAWN, ADOPT, STATUS, WAIT, INBOX, REPORT, MSG, KILL, HOOK, ACTION, ...SHARED_COMMANDS],
+  commands: [SPAWN, ADOPT, STATUS, WAIT, INBOX, REPORT, MSG, KILL, BOARD, HOOK, ACTION, ...SHARED_COMMANDS],
   exits: { usage: 1, precondition: 1, invalid: 1, tool: 1 },
   describe: (fault) => faultLines(NAME, fault.toJSON()).join("\n"),
 };

@@ -1,5 +1,5 @@
+import { span } from "../../cli/span.ts";
 import { oneLine, plain } from "../../cli/text.ts";
-import { span } from "./rationale.ts";
 import type { AgentRecord, Snapshot, WindowRecord } from "./record.ts";
 
 const BAR_CELLS = 20;

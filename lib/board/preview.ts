@@ -1,0 +1,49 @@
+import type { Entry } from "./entry.ts";
+import { clip, type Line, piece, type Tone, widthOf, wrap } from "./line.ts";
+
+const NOTE_ROWS = 3;
+
+export function rule(title: Line, width: number): Line {
+  const start = clip([piece("── ", "dim"), ...title, piece(" ")], width);
+  return [...start, piece("─".repeat(Math.max(0, width - widthOf(start))), "dim")];
+}
+
+function titleOf({ name, kind, worker, branch, task }: Entry, subject: string): Line {
+  const facts = [kind, worker?.pane_id, branch, task].filter(Boolean).map((fact) => ` · ${fact}`);
+  return [piece(name, "bold"), piece(subject, "bold"), piece(facts.join(""), "dim")];
+}
+
+function notesOf({ attention, limit, notes }: Entry, width: number): Line[] {
+  const note = (text: string | undefined, tone: Tone): Line[] =>
+    text ? wrap(text, width, NOTE_ROWS, tone) : [];
+  const lines = [
+    ...note(attention && `Asks for attention: ${attention}`, "yellow"),
+    ...note(limit && `Out of quota${limit.resets ? `; it resets ${limit.resets}` : ""}`, "magenta"),
+    ...notes.flatMap((text) => note(text, "red")),
+  ];
+  return lines.length > 0 ? [...lines, []] : [];
+}
+
+/** The end of a screen, where a dialog has its choices and a transcript its news. */
+function endOf(text: string, width: number, rows: number): Line[] {
+  return rows > 0 ? wrap(text, width, Number.POSITIVE_INFINITY).slice(-rows) : [];
+}
+
+function startOfReport(text: string, width: number, rows: number): Line[] {
+  const lines = wrap(text, width, rows + 1);
+  return lines.length > rows
+    ? [...lines.slice(0, Math.max(0, rows - 1)), [piece("… o opens all of it", "dim")]]
+    : lines;
+}
+
+/** A dialog needs a person now, so it comes before the report. With neither, the worker's screen shows. */
+export function previewOf(entry: Entry, reportText: string | undefined, width: number, rows: number): Line[] {
+  const { dialog, screen } = entry;
+  const notes = notesOf(entry, width);
+  const room = rows - 1 - notes.length;
+  const framed = (subject: string, body: Line[]): Line[] =>
+    [rule(titleOf(entry, subject), width), ...notes, ...body].slice(0, rows);
+  if (dialog) return framed("'s dialog", endOf(dialog, width, room));
+  if (reportText !== undefined) return framed("'s report", startOfReport(reportText, width, room));
+  return screen ? framed("'s screen", endOf(screen, width, room)) : framed("", [[piece("No report", "dim")]]);
+}
