@@ -79,7 +79,11 @@ export async function clearContext(crew: Crew, sight: Sight, options: ClearOptio
   };
   const [delivery, cleared] = await runSlash(crew, sight, { ...options, key: CLEAR_KEY, line, taken });
   crew.ledger.update("deliveries", delivery, { state: cleared ? "confirmed" : "unconfirmed" });
-  if (cleared) return cleared;
+  if (cleared) {
+    const cleared_session = pane.agent_session?.value;
+    crew.ledger.update("workers", worker, { session: null, cleared_session });
+    return cleared;
+  }
   const message = `${worker.name} was sent ${line}, but the screen did not change to a new session, so no brief was sent`;
   throw new Fault("clear_unconfirmed", message, {
     next: byHand,

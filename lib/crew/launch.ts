@@ -1,4 +1,5 @@
 import { accessSync, constants, mkdirSync } from "node:fs";
+import type { Profile } from "../agents/profile.ts";
 import { caught, Fault, messageOf } from "../cli/fault.ts";
 import { canonical, requireFolder } from "../cli/paths.ts";
 import { selfLine } from "../cli/shell.ts";
@@ -54,17 +55,29 @@ function makeWritable(folder: string): string {
   }
 }
 
-async function bringUp(crew: Crew, worker: Worker, plan: LaunchPlan): Promise<Launched> {
-  // Without this, Herdr would start the shell in the home folder.
-  const cwd = requireFolder(plan.cwd);
+/** The whole command for a new agent in `cwd`. It makes the folders that the agent must write. */
+export function launchCommand(
+  profile: Profile,
+  cwd: string,
+  plan: Preferences & Pick<LaunchPlan, "writable">,
+): { words: string[]; posture: Launched["posture"] } {
   const repository = repositoryAt(cwd);
   const gitFolders = repository ? [repository.commonDir, repository.gitDir] : [];
   const writable = [...new Set([...plan.writable, ...gitFolders].map(makeWritable))];
   const { trusted } = loadRepoSettings(identityOf(cwd));
-  const { words, posture } = planCommand(profileOf(crew.settings, worker), plan, { trusted, writable });
-  const launched = { posture: { ...posture, trust: trusted ? undefined : selfLine("trust", cwd) } };
+  const { words, posture } = planCommand(profile, plan, { trusted, writable });
+  return {
+    words: [...words, ...tapFlags(profile.kind, cwd, words)],
+    posture: { ...posture, trust: trusted ? undefined : selfLine("trust", cwd) },
+  };
+}
+
+async function bringUp(crew: Crew, worker: Worker, plan: LaunchPlan): Promise<Launched> {
+  // Without this, Herdr would start the shell in the home folder.
+  const cwd = requireFolder(plan.cwd);
+  const { words, ...launched } = launchCommand(profileOf(crew.settings, worker), cwd, plan);
   if (!worker.stage) return launched;
-  const launch = JSON.stringify([...words, ...tapFlags(worker.kind, cwd, words)]);
+  const launch = JSON.stringify(words);
   crew.ledger.update("workers", worker, { cwd, launch, worktree: plan.worktree, branch: plan.branch });
   await placeWorker(crew, worker, plan.place, { cwd, env: plan.env });
   const [started] = await Promise.all([

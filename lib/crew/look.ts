@@ -7,9 +7,10 @@ import { unlessPaneGone } from "../herdr/request.ts";
 import type { HerdrStatus, Pane, Processes } from "../herdr/schemas.ts";
 import { type Worker, workerById } from "../ledger/workers.ts";
 import { type Crew, ownWorkers } from "./crew.ts";
+import { ownCommand } from "./own-command.ts";
 import { profileOf } from "./profile-of.ts";
 import { holdsForeground, isDisputed, onlyShell, statusOf } from "./status.ts";
-import { agentOf, paneOf, reconcile } from "./survey.ts";
+import { agentOf, conversationIn, paneOf, reconcile } from "./survey.ts";
 
 /** One look at a living worker. */
 export interface Sight {
@@ -54,6 +55,15 @@ function isStillThere(worker: Worker, pane: Pane, profile: Profile, processes: P
   return isSame && holdsForeground(processes, pane, profile);
 }
 
+/** The first look at an agent that a person started records its command, for recovery. */
+function flagsSeen(worker: Worker, profile: Profile, processes: Processes): string | undefined {
+  if (worker.launch !== null) return undefined;
+  const leader = processes.foreground_processes.find(
+    ({ pid }) => pid === processes.foreground_process_group_id,
+  );
+  return JSON.stringify(ownCommand(leader?.argv ?? [], profile));
+}
+
 /** Checks the worker's identity and its hold on the keyboard, and reads its screen. Undefined means gone. */
 export async function look(crew: Crew, worker: Worker): Promise<Sight | undefined> {
   const { herdr, ledger } = crew;
@@ -76,7 +86,9 @@ export async function look(crew: Crew, worker: Worker): Promise<Sight | undefine
     return worker.stage ? toShellSight(worker, pane, profile, capture, processes) : undefined;
   }
   const pgid = processes.foreground_process_group_id;
-  ledger.update("workers", worker, { pane_id: pane.pane_id, pgid, stage: null });
+  const launch = flagsSeen(worker, profile, processes);
+  const session = conversationIn(pane, worker);
+  ledger.update("workers", worker, { pane_id: pane.pane_id, pgid, stage: null, launch, session });
   return toSight(worker, pane, profile, pane.scroll?.offset_from_bottom ? await herdr.screen(pane) : capture);
 }
 

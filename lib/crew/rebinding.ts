@@ -2,6 +2,7 @@
 export interface Remains {
   /** The same terminal, or the same conversation. Otherwise only the pane's id is the same. */
   isProven: boolean;
+  /** A `shell` is at an empty prompt. One with a line typed, or under a killed agent's screen, is `other`. */
   holds: "shell" | "agent" | "other";
   isInPlace: boolean;
   /** For an agent: it lacks flags that it was launched with. */

@@ -1,3 +1,4 @@
+import { endsInPrompt } from "../agents/shell.ts";
 import { readScreen } from "../agents/view.ts";
 import { canonical } from "../cli/paths.ts";
 import { until } from "../cli/until.ts";
@@ -43,7 +44,7 @@ async function likelyPane(crew: Crew, session: Session, worker: Worker): Promise
 async function examine(crew: Crew, worker: Worker, pane: Pane, processes: Processes): Promise<Found> {
   const profile = profileOf(crew.settings, worker);
   const isAgent = holdsForeground(processes, pane, profile);
-  const view = readScreen(isAgent ? await crew.herdr.screen(pane) : "", profile.screen);
+  const view = readScreen(await crew.herdr.screen(pane), isAgent ? profile.screen : undefined);
   const pgid = processes.foreground_process_group_id ?? null;
   const flags = launchedWith(worker, profile).slice(1);
   const hasFlags = processes.foreground_processes.some(({ argv }) =>
@@ -57,7 +58,7 @@ async function examine(crew: Crew, worker: Worker, pane: Pane, processes: Proces
     directory,
     // In the worker's own terminal, any other agent is one that somebody started there.
     isProven: isSameTerminal ? !isAgent : holdsConversation(pane, worker),
-    holds: isAgent ? "agent" : onlyShell(processes) ? "shell" : "other",
+    holds: isAgent ? "agent" : onlyShell(processes) && endsInPrompt(view.lines) ? "shell" : "other",
     isInPlace: directory === canonical(worker.cwd ?? "/"),
     lacksFlags: isAgent && pgid !== worker.pgid && !hasFlags,
     isAtRest: isAtRest(statusOf(pane.agent_status, view)) && !view.composer && !view.background,
@@ -77,7 +78,9 @@ export async function findRemains(crew: Crew, session: Session, worker: Worker):
     found =
       pane.terminal_id === likely.terminal_id ? await examine(crew, worker, pane, processes) : undefined;
     if (found?.holds === "agent") return found.isAtRest || pane.agent_status !== "unknown";
-    return found?.holds === "shell" ? !pane.agent : !found?.isProven;
+    if (!found || pane.agent) return !found || (found.holds === "other" && pane.agent !== worker.kind);
+    // A restored pane's shell needs a moment to draw its prompt.
+    return found.holds === "shell" || pane.terminal_id === worker.terminal_id;
   });
   return found;
 }

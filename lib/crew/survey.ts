@@ -12,6 +12,11 @@ export function agentOf(session: Session, worker: Pick<Worker, "terminal_id">): 
   return session.agents.find(({ terminal_id }) => terminal_id === worker.terminal_id);
 }
 
+/** The conversation that Herdr names for this pane, unless it is one that we have cleared away. */
+export function conversationIn({ agent_session }: Pane, worker: Worker): string | undefined {
+  return agent_session?.value === worker.cleared_session ? undefined : agent_session?.value;
+}
+
 async function restoreName(crew: Crew, worker: Worker, agent: Agent): Promise<void> {
   const { foreground_process_group_id: pgid } = await crew.herdr.processes(agent.pane_id);
   // Another agent, started in the same pane after ours ended, is somebody's own.
@@ -28,7 +33,7 @@ export async function reconcile(crew: Crew, session: Session, workers: Worker[])
       const pane = paneOf(session, worker);
       const agent = agentOf(session, worker);
       if (!pane) return;
-      crew.ledger.update("workers", worker, { pane_id: pane.pane_id, session: pane.agent_session?.value });
+      crew.ledger.update("workers", worker, { pane_id: pane.pane_id, session: conversationIn(pane, worker) });
       if (agent && !agent.name && agent.agent === worker.kind && worker.origin !== "lead")
         await caught(() => restoreName(crew, worker, agent));
     }),

@@ -10,6 +10,8 @@ export interface Message {
   line: string;
   sender: string | null;
   attempt_id: number | null;
+  /** It is due only while this attempt is open. */
+  about_id: number | null;
   /** It may join a turn that is under way. */
   mid_turn: number;
   state: "queued" | "delivered" | "unconfirmed" | "dropped";
@@ -17,8 +19,8 @@ export interface Message {
 }
 
 export function queuedFor(ledger: Ledger, worker: Pick<Worker, "id">): Message[] {
-  const sql =
-    "SELECT * FROM messages INDEXED BY messages_queued WHERE worker_id = ? AND state = 'queued' ORDER BY id";
+  const sql = `SELECT * FROM messages INDEXED BY messages_queued WHERE worker_id = ? AND state = 'queued'
+    AND NOT EXISTS (SELECT 1 FROM attempts WHERE id = about_id AND state != 'open') ORDER BY id`;
   return ledger.all(sql, worker.id);
 }
 

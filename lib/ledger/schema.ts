@@ -16,7 +16,7 @@ export const CORE: Part = {
       name TEXT NOT NULL, kind TEXT NOT NULL, origin TEXT NOT NULL, lead TEXT NOT NULL, workflow TEXT NOT NULL,
       task TEXT, role TEXT, branch TEXT, cwd TEXT, worktree TEXT, tab_id TEXT, launch TEXT, session TEXT,
       pgid INTEGER, state TEXT, state_since INTEGER, state_screen TEXT,
-      launch_key TEXT, launcher INTEGER, stage TEXT, placing TEXT, tab_group TEXT,
+      launch_key TEXT, launcher INTEGER, stage TEXT, placing TEXT, tab_group TEXT, cleared_session TEXT,
       created_at INTEGER NOT NULL, retired_at INTEGER
     );
     CREATE UNIQUE INDEX workers_serving ON workers (socket, terminal_id)
@@ -41,7 +41,7 @@ export const CORE: Part = {
     CREATE TABLE messages (
       id INTEGER PRIMARY KEY, worker_id INTEGER NOT NULL REFERENCES workers, key TEXT NOT NULL,
       line TEXT NOT NULL, sender TEXT, attempt_id INTEGER REFERENCES attempts, mid_turn INTEGER NOT NULL,
-      state TEXT NOT NULL, at INTEGER NOT NULL
+      state TEXT NOT NULL, at INTEGER NOT NULL, about_id INTEGER REFERENCES attempts
     );
     CREATE UNIQUE INDEX messages_by_key ON messages (worker_id, key);
     CREATE INDEX messages_queued ON messages (worker_id) WHERE state = 'queued';

@@ -36,6 +36,8 @@ export interface Worker {
   placing: string | null;
   /** The CLI's own conversation id, where Herdr knows it. */
   session: string | null;
+  /** The conversation that our last clear ended, which Herdr goes on naming for a moment. */
+  cleared_session: string | null;
   /** The agent's process group, which tells it from a later agent in the same pane. */
   pgid: number | null;
   state: string | null;

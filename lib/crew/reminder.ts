@@ -1,0 +1,29 @@
+import { pointerTo } from "../briefs/pointer.ts";
+import { type Attempt, latestAttempt } from "../ledger/attempts.ts";
+import { deliveryOf } from "../ledger/deliveries.ts";
+import { type Message, queuedFor } from "../ledger/messages.ts";
+import type { Worker } from "../ledger/workers.ts";
+import { reportOf } from "./brief.ts";
+import type { Crew } from "./crew.ts";
+import { enqueue } from "./message.ts";
+
+const KEY = "recover:";
+const CUT_OFF = "Your turn was cut off. See what is already done, and do not do it twice.";
+
+export const isReminder = ({ key }: Message): boolean => key.startsWith(KEY);
+
+export function unfinished({ ledger }: Crew, worker: Worker): Attempt | undefined {
+  const attempt = latestAttempt(ledger, worker);
+  return attempt?.state === "open" && !reportOf(attempt)?.sealed ? attempt : undefined;
+}
+
+/** Queues one line that points the worker at its open brief again. It lapses when that brief is closed. */
+export function remind(crew: Crew, worker: Worker): void {
+  const { ledger } = crew;
+  const attempt = unfinished(crew, worker);
+  // A brief that never went out is still its sender's to deliver.
+  if (!attempt?.brief || !deliveryOf(ledger, attempt)?.entered) return;
+  if (queuedFor(ledger, worker).some(isReminder)) return;
+  const letter = { key: KEY + crypto.randomUUID(), line: pointerTo(attempt.brief, CUT_OFF) };
+  ledger.update("messages", enqueue(crew, worker, letter), { about_id: attempt.id });
+}
