@@ -1,42 +1,33 @@
 import { expect, test } from "bun:test";
 import { chooseSplit, nextTabLabel } from "./tiling.ts";
 
-/** One tab of panes `p0`, `p1`, ... with these sizes, of which the first `ours` are workers'. */
-function splitOf(sizes, wanted = {}, ours = sizes.length) {
+/** One tab whose panes have these sizes, and are all ours unless `ours` says which. */
+function split(sizes, wanted = {}, ours = sizes.map((_, at) => at)) {
   const panes = sizes.map(([width, height], at) => ({ pane_id: `p${at}`, rect: { width, height } }));
-  const tiles = panes.slice(0, ours).map(({ pane_id }) => ({ pane_id, tab_id: "t" }));
-  const split = chooseSplit([{ tab_id: "t", panes }], tiles, wanted);
-  return split && `${split.pane_id} ${split.direction}`;
+  const tiles = ours.map((at) => ({ pane_id: `p${at}`, tab_id: "t" }));
+  const chosen = chooseSplit([{ tab_id: "t", panes }], tiles, wanted);
+  return chosen && `${chosen.pane_id} ${chosen.direction}`;
 }
 
-test("no half is smaller than 40 by 12", () => {
-  expect(splitOf([[80, 12]], { direction: "right" })).toBe("p0 right");
-  expect(splitOf([[79, 50]], { direction: "right" })).toBeUndefined();
-  expect(splitOf([[40, 24]], { direction: "down" })).toBe("p0 down");
-  expect(splitOf([[200, 23]], { direction: "down" })).toBeUndefined();
+const times = (count, size) => Array.from({ length: count }, () => size);
+
+test("the largest pane of ours is halved, by its shape", () => {
+  expect(split([[200, 50]])).toBe("p0 right");
+  expect(split([[90, 50]])).toBe("p0 down");
+  const uneven = [...times(1, [100, 25]), ...times(1, [100, 50])];
+  expect(split(uneven)).toBe("p1 down");
+  expect(split(uneven, {}, [0])).toBe("p0 right");
 });
 
-test("a profile can ask for more columns", () => {
-  expect(splitOf([[95, 12]], { minColumns: 48 })).toBeUndefined();
-  expect(splitOf([[96, 12]], { minColumns: 48 })).toBe("p0 right");
+test("no pane ends up under 40x12 or a profile's own least width, and no tab has five", () => {
+  expect(split([[80, 12]])).toBe("p0 right");
+  expect(split([[79, 23]])).toBeUndefined();
+  expect(split([[79, 24]], { direction: "right" })).toBeUndefined();
+  expect(split([[99, 12]], { minColumns: 50 })).toBeUndefined();
+  expect(split(times(4, [200, 50]))).toBeUndefined();
 });
 
-test("without a direction, a wide pane goes right and a tall one down", () => {
-  expect(splitOf([[200, 50]])).toBe("p0 right");
-  expect(splitOf([[100, 60]])).toBe("p0 down");
-});
-
-test("a person's pane counts towards the four, and is never the one that is split", () => {
-  const [small, large] = [
-    [100, 25],
-    [200, 50],
-  ];
-  expect(splitOf([small, large], {}, 1)).toBe("p0 right");
-  expect(splitOf([small, large])).toBe("p1 right");
-  expect(splitOf([large, large, large, large], {}, 1)).toBeUndefined();
-});
-
-test("a new tab never takes the label of one that is open", () => {
-  const labels = [[], ["herd"], ["herd-2"], ["herd", "herd-3"]].map((open) => nextTabLabel("herd", open));
-  expect(labels).toEqual(["herd", "herd-2", "herd-3", "herd-4"]);
+test("a new tab never repeats the label of one that is still open", () => {
+  const inUse = [[], ["herd"], ["herd", "herd-3"], ["herd-2"]];
+  expect(inUse.map((labels) => nextTabLabel("herd", labels))).toEqual(["herd", "herd-2", "herd-4", "herd-3"]);
 });

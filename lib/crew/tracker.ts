@@ -3,6 +3,9 @@ import { digest } from "../cli/text.ts";
 import { type Attempt, attemptById, closeAttempt } from "../ledger/attempts.ts";
 import { deliveryOf } from "../ledger/deliveries.ts";
 import type { Worker } from "../ledger/workers.ts";
+import type { Limit } from "../agents/limit.ts";
+import { subscriberOf } from "../quota/account.ts";
+import { recordBanner } from "../quota/banner.ts";
 import { showsTurn } from "./brief.ts";
 import type { Crew } from "./crew.ts";
 import type { Sight } from "./look.ts";
@@ -36,7 +39,8 @@ export class Tracker {
   private blockedSince: number | undefined;
   private quiet: { since: number; modifiedAt: number } | undefined;
   private sight: Sight | undefined;
-  hasLooked = false;
+  private banner: string | undefined;
+  private hasLooked = false;
 
   constructor(
     private readonly crew: Crew,
@@ -96,9 +100,17 @@ export class Tracker {
     });
     const wasOver = attempt?.state === "completed" && !owesReport && judged !== "complete";
     const outcome = wasOver ? "settled" : judged;
+    if (outcome === "out_of_quota" && sight?.view.limit) this.noteLimit(sight.view.limit);
     if (attempt?.state === "open" && (outcome === "complete" || outcome === "settled"))
       this.complete(attempt);
     return { ...subject, outcome, sight, file };
+  }
+
+  /** So that no plan, of any workflow, counts on this account before the reset. */
+  private noteLimit(limit: Limit): void {
+    if (limit.banner === this.banner) return;
+    this.banner = limit.banner;
+    recordBanner(this.crew.ledger, subscriberOf(this.crew, this.subject.worker), limit);
   }
 
   private complete(attempt: Attempt): void {
