@@ -11,7 +11,7 @@ SUITES := ./lib ./scripts ./tools $(filter-out ./fixtures/live/,$(sort $(dir $(w
 -include tools/release.mk
 
 .DEFAULT_GOAL := help
-.PHONY: help build test test-herdr test-live soak lint format demo clean
+.PHONY: help build test test-herdr test-live soak bench bench-live lint format demo clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
@@ -43,6 +43,12 @@ test-live: build $(LIVE) ## Test real Claude Code, Codex, Gemini and pi, offline
 
 soak: build $(LIVE) ## Count lost prompts and answered dialogs under load, for Drover and for plain Herdr
 	fixtures/live/isolate.sh $(BUN) fixtures/live/soak/main.ts
+
+bench: build ## Time the binaries beside plain Herdr (PARTS picks some; RUNS sets the runs)
+	@$(BUN) fixtures/bench/main.ts $(PARTS)
+
+bench-live: build $(LIVE) ## Time launches of real Claude Code and Codex (needs what test-live needs)
+	@fixtures/live/isolate.sh $(BUN) fixtures/bench/real-clis.ts
 
 lint: $(DEPS) ## Run Biome and the type checker
 	$(BUN) --bun node_modules/.bin/biome ci --error-on-warnings
