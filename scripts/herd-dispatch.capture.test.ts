@@ -93,6 +93,18 @@ scene("a composer that has changed is recognised once config.json describes it",
   }
 });
 
+scene("--unchecked sends with no look at the composer, but never at a dialog", async (stage) => {
+  const { ok, refused } = enveloped(stage, "herd-dispatch");
+  await ok("handoff --kind claude --name dev --message Go");
+  const dev = await stage.worker("dev");
+  await dev.until("idle");
+  expect((await ok("send --name dev --unchecked --wait --message More")).composer_checked).toBe(false);
+  await dev.dialog("upgrade");
+  const typed = dev.input();
+  expect((await refused("send --name dev --unchecked --message Again")).code).toBe("agent_blocked");
+  expect([dev.input(), dev.prompts().length]).toEqual([typed, 2]);
+});
+
 scene(
   "a new limit banner means out of quota once config.json describes it",
   async (stage) => {

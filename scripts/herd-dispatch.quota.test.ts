@@ -13,9 +13,11 @@ for (const kind of ["claude", "codex"]) {
       const job = await unmet(`handoff --kind ${kind} --name dev --message Go`);
       expect(job).toMatchObject({ outcome: "out_of_quota", deliverable: null, error: SPENT });
       expect(job.result_excerpt).toContain("limit");
+      expect(job.error.continues).toBe(kind === "claude");
+      expect(job.error.next).toContain(kind === "claude" ? "by itself" : "send --name dev");
       for (const verb of ["collect --wait", "status", "result"])
         expect((await unmet(`${verb} --name dev`)).error).toMatchObject(SPENT);
-      expect((await ok("watch")).jobs).toMatchObject([{ error: SPENT }]);
+      expect((await ok("watch --timeout 100")).jobs).toMatchObject([{ error: SPENT }]);
       expect((await ok("send --name dev --wait --message Continue")).result_source).toBe("file");
     },
     { agents: { turns: [{ turn: "limit" }] } },
@@ -41,7 +43,24 @@ scene(
     });
     expect(readFileSync(half, "utf8")).toBe("half\n");
   },
-  { agents: { turn: "hold", resetMs: 600_000 } },
+  { agents: { turn: "hold" } },
+);
+
+scene(
+  "watch waits for a worker that will go on by itself at the reset",
+  async (stage) => {
+    const { ok, unmet } = enveloped(stage, "herd-dispatch");
+    await ok("assign --kind claude --name dev --message Go");
+    const dev = await stage.worker("dev");
+    await dev.limit();
+    expect((await unmet("collect --name dev --wait")).error).toMatchObject({ ...SPENT, continues: true });
+    expect(await ok("watch --timeout 300")).toMatchObject({ timed_out: true, jobs: [{ action: "wait" }] });
+    const watching = ok("watch");
+    await dev.work();
+    await dev.report();
+    expect(await watching).toMatchObject({ changed: ["dev"], jobs: [{ action: "collect" }] });
+  },
+  { agents: { turn: "hold" } },
 );
 
 scene(

@@ -124,7 +124,8 @@ scene(
     expect((await ok(start("part", "--scope src/x.ts"))).held_by).toEqual([
       { on: "all", why: "scope_overlap" },
     ]);
-    expect((await ok(start("look", "--scope . --read-only"))).status).toBe("working");
+    expect((await ok(start("look", "--read-only"))).status).toBe("working");
+    expect((await ok("result --name look")).scope).toEqual(["."]);
     await ok(start("then", "--scope docs --after all"));
     expect((await refused("prompt --name part --message x")).code).toBe("no_owner");
 
@@ -207,6 +208,7 @@ scene(
   "no CLI is substituted, a failed launch waits for the tower, and towers keep apart",
   async (stage) => {
     const { ok, unmet, refused } = enveloped(stage, "herd-tower");
+    expect((await enveloped(stage, "herd-tower", { pane: null }).refused("init")).code).toBe("outside_herdr");
     expect((await refused("init")).code).toBe("no_host_agent");
     expect((await refused("init --kind gemini")).code).toBe("program_missing");
     expect((await refused(start("a", "--scope a"))).code).toBe("no_run");

@@ -1,3 +1,4 @@
+import { continuesByItself } from "../agents/continuation.ts";
 import { lastReply } from "../agents/reply.ts";
 import { excerpt } from "../agents/rows.ts";
 import { readScreen } from "../agents/view.ts";
@@ -21,6 +22,8 @@ export const HISTORY_LINES = 400;
 export interface Remedies {
   wait: string;
   resend: string;
+  /** Tells a worker to go on. */
+  nudge: string;
   replace: string;
 }
 
@@ -69,9 +72,11 @@ export function troubleWith(ledger: Ledger, standing: Standing, remedies: Remedi
   if (!sight) return new Fault("worker_gone", goneFault(worker).message, { next: remedies.replace });
   if (outcome === "out_of_quota") {
     const { banner, resets } = sight.view.limit ?? {};
+    const continues = continuesByItself(sight.view);
+    const later = continues ? "It goes on by itself at the reset" : `After the reset: ${remedies.nudge}`;
     return new Fault("out_of_quota", `${name} is out of quota${resets ? ` until ${resets}` : ""}`, {
-      next: `Wait for the reset, or give the work to another kind: ${remedies.replace}`,
-      details: { resets, banner },
+      next: `${later}. Or give the work to another kind: ${remedies.replace}`,
+      details: { resets, banner, continues },
     });
   }
   if (outcome === "blocked") {
@@ -84,7 +89,7 @@ export function troubleWith(ledger: Ledger, standing: Standing, remedies: Remedi
     );
   }
   const stalled = new Fault("stalled", `${name} is at rest, and was never seen to start this turn`, {
-    next: `Look at pane ${pane_id}. Prompt it once more, or: ${remedies.replace}`,
+    next: `Once: ${remedies.nudge}. If that fails too: ${remedies.replace}`,
   });
   return undelivered(standing, ledger, remedies) ?? (outcome === "stalled" ? stalled : undefined);
 }

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { continuesByItself } from "../agents/continuation.ts";
 import { Fault } from "../cli/fault.ts";
 import { selfLine } from "../cli/shell.ts";
 import { digest, isoSeconds } from "../cli/text.ts";
@@ -61,7 +62,10 @@ export function errorOf(ledger: Ledger, job: Job, standing: Standing): Fault | u
   const stop = selfLine("stop", "--name", job.row.name, "--yes");
   if (job.attempt) {
     const [wait, resend] = [collectLine(job, "--wait"), collectLine(job, "--resend")];
-    return troubleWith(ledger, standing, { wait, resend, replace: `${stop}, then assign the work again` });
+    const nudge = selfLine("send", "--name", job.row.name, "--message", "Go on with your task");
+    const keeping = job.worker.worktree ? ", with this name and --worktree to keep what is done" : "";
+    const replace = `${stop}, then assign the work again${keeping}`;
+    return troubleWith(ledger, standing, { wait, resend, nudge, replace });
   }
   if (isLaunching(job)) return undefined;
   return new Fault(
@@ -82,7 +86,10 @@ function isCollected({ row, attempt }: Job, standing: Standing): boolean {
 export function actionFor(job: Job, standing: Standing): "wait" | "collect" | "inspect" | "none" {
   if (!job.attempt) return isLaunching(job) ? "wait" : "inspect";
   if (!needsLead(standing)) return "wait";
-  if (isCollected(job, standing)) return "none";
+  if (isCollected(job, standing)) {
+    const isPaused = !isOver(standing) && standing.sight && continuesByItself(standing.sight.view);
+    return isPaused ? "wait" : "none";
+  }
   return isOver(standing) ? "collect" : "inspect";
 }
 

@@ -19,7 +19,7 @@ const OPTIONS = {
   objective: optional(text("TEXT", "What it must achieve")),
   "objective-file": optional(text("FILE", "A file that holds the objective; - is standard input")),
   scope: repeated(text("PATH", "A file, folder or glob that it may change; at least one")),
-  "read-only": toggle("It only reads its scope, and so overlaps with no other"),
+  "read-only": toggle("It only reads its scope, by default everything, and so overlaps with no other"),
   deliverable: text("TEXT", "What it hands in"),
   verification: text("TEXT", "How its owner shows that it works"),
   boundaries: optional(text("TEXT", "More on what it must leave to others")),
@@ -49,11 +49,13 @@ async function termsOf(tower: Tower, values: Values<typeof OPTIONS>): Promise<Te
   if (!objective?.trim() || (file && values.objective)) {
     throw usageFault("herd-tower start", "Give one objective, with --objective or --objective-file");
   }
-  if (values.scope.length === 0) throw usageFault("herd-tower start", "Missing --scope");
+  if (values.scope.length === 0 && !values["read-only"])
+    throw usageFault("herd-tower start", "Missing --scope");
+  const scope = values.scope.length > 0 ? values.scope : [run.top];
   const here = requireFolder(".");
   return {
     objective: checkedText(objective),
-    scope: values.scope.map((typed) => scopeEntry(run.top, isWithin(run.top, here) ? here : run.cwd, typed)),
+    scope: scope.map((typed) => scopeEntry(run.top, isWithin(run.top, here) ? here : run.cwd, typed)),
     readOnly: values["read-only"],
     after: values.after.map((name) => requireStream(tower, name).name),
     kind: await requireKind(tower.crew, values.kind ?? run.kind, values),

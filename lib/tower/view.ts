@@ -43,7 +43,8 @@ export function errorOf(
     const remedies = {
       wait: selfLine("wait"),
       resend: selfLine("result", "--name", name, "--resend"),
-      replace: reassign,
+      nudge: selfLine("prompt", "--name", name, "--message", "Go on with your task"),
+      replace: standing.outcome === "out_of_quota" ? `${reassign} --kind <the user's choice>` : reassign,
     };
     return troubleWith(tower.crew.ledger, standing, remedies);
   }
