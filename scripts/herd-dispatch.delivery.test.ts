@@ -27,7 +27,8 @@ scene(
     expect((await ok("collect --name wary --wait")).deliverable).toEndWith(".md");
     expect(worker.prompts().length).toBe(1);
   },
-  { agents: { startDialog: "trust", provisionalMs: 600 } },
+  // The provisional composer outlasts Herdr's 3 s of "unknown".
+  { agents: { startDialog: "trust", provisionalMs: 5000 } },
 );
 
 scene("a question from the new pane's shell is returned, and no key answers it", async (stage) => {

@@ -20,7 +20,12 @@ for (const kind of ["claude", "codex"]) {
       const { ok } = enveloped(stage, "herd-dispatch");
       const { path } = stage.repo;
       const roots = (name) => [`${path}/.herd-dispatch/jobs/${name}`, `${path}/.git`];
-      const added = (name) => roots(name).map((root) => `--add-dir${kind === "claude" ? "=" : " "}${root}`);
+      const added = (name) =>
+        kind === "claude"
+          ? `--settings {"permissions":${JSON.stringify({ additionalDirectories: roots(name) })}`
+          : roots(name)
+              .map((root) => `--add-dir ${root}`)
+              .join(" ");
       const wary = await launched(stage, `--kind ${kind} --name wary`);
       expect(wary.posture).toMatchObject({
         entrusted: false,
@@ -28,7 +33,7 @@ for (const kind of ["claude", "codex"]) {
         trust: expect.stringContaining(`trust ${path}`),
       });
       expect(wary.flags).not.toMatch(/--permission-mode|--allowedTools|-a never|network_access/);
-      if (kind === "claude") expect(wary.flags).toContain(added("wary").join(" "));
+      if (kind === "claude") expect(wary.flags).toContain(added("wary"));
       else {
         expect(wary.flags).toEndWith(
           `-c sandbox_workspace_write.writable_roots=${JSON.stringify(roots("wary"))}`,
@@ -45,7 +50,7 @@ for (const kind of ["claude", "codex"]) {
         launched(stage, `--kind ${kind} --name tree --worktree`),
         launched(stage, `--kind ${kind} --name far --cwd`, other.path),
       ]);
-      expect(free.flags).toContain(`${UNATTENDED[kind]} ${added("free").join(" ")}`);
+      expect(free.flags).toContain(`${UNATTENDED[kind]} ${added("free")}`);
       expect(free.posture).toEqual({ entrusted: true, says: expect.stringContaining("without asking") });
       expect(inWorktree.flags).toContain(UNATTENDED[kind]);
       expect(elsewhere.flags).not.toContain(UNATTENDED[kind]);

@@ -20,7 +20,7 @@ scene(
     expect([agent, await focus()]).toEqual(["t1-api-2", before]);
     const worker = await stage.worker(agent);
     expect((await worker.assignment()).brief).toMatch(/\nFirst line\nSecond line\n.*No-schema/s);
-    expect(worker.launch.argv.join(" ")).toStartWith("--effort high --add-dir=");
+    expect(worker.launch.argv.join(" ")).toStartWith("--effort high --settings ");
     await ok("wait");
 
     await stage.call("pane.move", { pane_id, destination: { type: "new_workspace" }, focus: false });

@@ -36,6 +36,8 @@ export interface ScreenRules {
   started?: RegExp;
   /** Tops a new session. */
   banner?: RegExp;
+  /** The composer is drawn before a start-up dialog, and the banner after it. */
+  bannerComesLast?: boolean;
   /** Names the model, in its first group. */
   model?: RegExp;
   /** Decoration that is no part of a reply. */
@@ -77,7 +79,8 @@ export interface LaunchRules {
   entrusted: { flags: string[]; means: string };
   /** What will prompt under the CLI's own defaults. */
   prompts: string;
-  writable?(folders: string[], entrusted: boolean): string[];
+  /** `words` is the rest of the command. */
+  writable?(folders: string[], entrusted: boolean, words: string[]): string[];
   /** It reads other folders too. Any other CLI can be given a folder to read only as `writable`. */
   readsAnywhere?: boolean;
   model?(id: string): string[];

@@ -28,6 +28,7 @@ const STATES = [
     /\/(?:after-clear|after-new|idle-empty|idle-bypass|worktree-of-trusted|empty-after-c-c)$/,
     { fresh: true },
   ],
+  [/^gemini\/starting-not-ready$/, { started: false }],
   [/\/starting-not-ready$/, { fresh: true, started: false }],
   [/\/composer-typed$/, typed("please review the branch")],
   [/\/composer-large-paste$/, typed(expect.stringMatching(/^\[paste.*\]$/i))],
@@ -81,7 +82,9 @@ for (const file of CAPTURES.filter((each) => !hasFacts(each))) {
 
     const { screen, usage } = builtInProfile(kind);
     const view = readScreen(read(file), screen);
-    expect(factsOf(view)).toEqual({ ...AT_REST, ...differences });
+    // Gemini shows that start-up is over by its banner or a turn's first row, and a small pane loses both.
+    const scrolled = /^gemini.*\/finished-report\.50x14/.test(file) && { started: false };
+    expect(factsOf(view)).toEqual({ ...AT_REST, ...differences, ...scrolled });
     expect(usage?.parse(view.lines)?.windows.map(({ usedPct }) => usedPct)).toEqual(
       READINGS.find(([pattern]) => pattern.test(state))?.[1],
     );

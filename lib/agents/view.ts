@@ -66,6 +66,12 @@ function isFresh(transcript: string[], rules: Partial<ScreenRules>): boolean {
   return ![rules.prompt, rules.reply, rules.notice, rules.spinner].some((pattern) => any(rest, pattern));
 }
 
+function hasStarted(transcript: string[], footer: string[], rules: Partial<ScreenRules>): boolean {
+  if (rules.started) return any(footer, rules.started);
+  const signs = [rules.banner, rules.prompt, rules.reply, rules.notice, rules.spinner];
+  return !rules.bannerComesLast || signs.some((pattern) => any(transcript, pattern));
+}
+
 /** With no rules, only what all CLIs share is read: whether something looks like a dialog. */
 export function readScreen(capture: string, known: ScreenRules | undefined): View {
   const rules: Partial<ScreenRules> = known ?? {};
@@ -86,7 +92,7 @@ export function readScreen(capture: string, known: ScreenRules | undefined): Vie
       (any(status, rules.spinner) || any(composer ? footer : status.slice(-2), rules.workingHint)),
     background: any([...status.slice(-4), ...footer], rules.background),
     limit: currentLimit(transcript, footer, rules),
-    started: Boolean(composer) && (!rules.started || any(footer, rules.started)),
+    started: Boolean(composer) && hasStarted(transcript, footer, rules),
     fresh: Boolean(composer) && isFresh(transcript, rules),
     model: lines.map((line) => rules.model?.exec(line)?.[1]).findLast(Boolean) ?? null,
   };

@@ -13,6 +13,8 @@ const MEANS_SOMETHING_ELSE = [
   // A command, a shell escape, a note to memory, or help.
   /^[/!#?&:]/,
   /^(?:exit|quit)$/i,
+  // Even pasted, it picks an entry of a dialog that Gemini has just opened.
+  /^\d$/,
   // A file mention or a completion list, which takes the Enter; or a continued line.
   /(?:^|\s)@\S|(?:^|\s)[@$/]\S*$|\\$/,
   // Once in the transcript, these would read as a dialog.

@@ -8,7 +8,7 @@ import { loadRepoSettings } from "../config/repo.ts";
 import type { Settings } from "../config/settings.ts";
 import { identityOf, repositoryAt } from "../git/repository.ts";
 import type { Worker } from "../ledger/workers.ts";
-import { tapFlags } from "../quota/tap.ts";
+import { withTap } from "../quota/tap.ts";
 import type { Crew } from "./crew.ts";
 import { type Place, placeWorker } from "./place.ts";
 import { type Posture, type Preferences, planCommand } from "./posture.ts";
@@ -67,7 +67,7 @@ export function launchCommand(
   const { trusted } = loadRepoSettings(identityOf(cwd));
   const { words, posture } = planCommand(profile, plan, { trusted, writable });
   return {
-    words: [...words, ...tapFlags(profile.kind, cwd, words)],
+    words: withTap(profile.kind, cwd, words),
     posture: { ...posture, trust: trusted ? undefined : selfLine("trust", cwd) },
   };
 }

@@ -61,8 +61,8 @@ export function planCommand(
     ...(entrusted ? launch.entrusted.flags : []),
     ...mapped(profile, "model", preferences.model, own),
     ...mapped(profile, "effort", preferences.effort, own),
-    ...(launch.writable?.(surroundings.writable, entrusted) ?? []),
   ];
+  words.push(...(launch.writable?.(surroundings.writable, entrusted, words) ?? []));
   const usual = entrusted ? launch.entrusted.means : launch.prompts;
   return { words, posture: { entrusted, says: isOverridden ? "as the given permission flags say" : usual } };
 }

@@ -60,11 +60,13 @@ export async function closeUsageScreen(crew: Crew, sight: Sight): Promise<Sight>
 }
 
 /** How long this screen deserves before it is judged: a starting agent's may be provisional, any may be mid-redraw. */
-function patienceFor(sight: Sight, intent: Intent): number {
-  const { view, pane, status } = sight;
+function patienceFor(crew: Crew, sight: Sight, intent: Intent): number {
+  const { worker, view, pane, status } = sight;
   if (status === "blocked" || view.started || view.working) return 0;
   if (pane.agent_status === "unknown") return START_UP_MS;
-  return view.composer === null && !isUnchecked(sight, intent) ? REDRAW_MS : 0;
+  if (view.composer === null) return isUnchecked(sight, intent) ? 0 : REDRAW_MS;
+  // Herdr calls a slow starter idle while its composer is still provisional.
+  return latestDelivery(crew.ledger, worker)?.entered ? 0 : START_UP_MS;
 }
 
 async function clearTheWay(crew: Crew, seen: Sight, approach: Approach): Promise<Sight> {
@@ -97,7 +99,7 @@ export async function readyToType(crew: Crew, worker: Worker, approach: Approach
   const lookNow = approach.midTurn ? requireSight : steadySight;
   let [sight] = await Promise.all([lookNow(crew, worker), refuseOwnPane(crew, worker)]);
   const began = performance.now();
-  const isJudgeable = (): boolean => performance.now() - began >= patienceFor(sight, approach);
+  const isJudgeable = (): boolean => performance.now() - began >= patienceFor(crew, sight, approach);
   if (!isJudgeable()) {
     await until(START_UP_MS, async () => {
       sight = await lookNow(crew, worker);

@@ -20,7 +20,7 @@ function distrusted(words: string[], { launch }: Profile): string[] {
   const rest = without(words, launch.entrusted.flags);
   const folders = words.filter((_, at) => words[at - 1] === "--add-dir");
   if (rest.length === words.length || folders.length === 0 || !launch.writable) return rest;
-  return [...without(rest, launch.writable(folders, true)), ...launch.writable(folders, false)];
+  return [...without(rest, launch.writable(folders, true, rest)), ...launch.writable(folders, false, rest)];
 }
 
 function flagsFor(worker: Worker, profile: Profile, cwd: string, writable: string[]): string[] {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { logWindow, rolloutPath, tokenCount } from "../../fixtures/harness/quota.ts";
 import { writeWhole } from "../cli/files.ts";
 import { readCodexLogs } from "./codex-log.ts";
-import { tapFlags } from "./tap.ts";
+import { withTap } from "./tap.ts";
 import { readTap, writeTap } from "./tap-file.ts";
 
 const dir = mkdtempSync(join(tmpdir(), "drover-quota-"));
@@ -66,10 +66,14 @@ test("a redraw does not make a tap's figures newer, and a response does", () => 
 
 test("only Claude Code is tapped, with the user's layout, and never over the user's own settings", () => {
   writeWhole(join(dir, ".claude/settings.local.json"), '{"statusLine": {"command": "mine", "padding": 2}}');
-  const [flag, value] = tapFlags("claude", dir);
+  const permissions = { additionalDirectories: [dir] };
+  const [flag, value] = withTap("claude", dir, ["--settings", JSON.stringify({ permissions })]);
   expect(flag).toBe("--settings");
   expect(JSON.parse(value)).toEqual({
+    permissions,
     statusLine: { type: "command", padding: 2, command: expect.stringContaining(" status-line-tap ") },
   });
-  expect([tapFlags("codex", dir), tapFlags("claude", dir, ["--settings=x.json"])]).toEqual([[], []]);
+  expect(withTap("codex", dir, [])).toEqual([]);
+  for (const own of [["--settings=x.json"], ["--settings", '{"model":"opus"}']])
+    expect(withTap("claude", dir, own)).toEqual(own);
 });

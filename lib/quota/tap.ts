@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import * as v from "valibot";
+import { choosesSettings } from "../agents/profiles/claude.ts";
 import { type Command, command } from "../cli/command.ts";
 import { caught } from "../cli/fault.ts";
 import { readJson } from "../cli/input.ts";
@@ -33,15 +34,20 @@ function ownStatusLine(project: string): StatusLine | undefined {
   return undefined;
 }
 
+const FoldersSchema = v.strictObject({
+  permissions: v.strictObject({ additionalDirectories: v.array(v.string()) }),
+});
+
 /**
- * The launch arguments that make a worker report its quota. Claude Code takes one `--settings`, so a launch
- * whose `userArgs` choose their own settings gets no tap.
+ * Makes a launch command report its quota. The tap joins the `--settings` with which the profile ends the
+ * command; a launch that chooses its own settings gets none.
  */
-export function tapFlags(kind: string, cwd: string, userArgs: string[] = []): string[] {
-  if (kind !== "claude" || userArgs.some((arg) => /^--(?:settings|setting-sources)(?:=|$)/.test(arg)))
-    return [];
+export function withTap(kind: string, cwd: string, words: string[]): string[] {
+  const folders = words.at(-2) === "--settings" ? parseLine(FoldersSchema, words.at(-1) ?? "") : undefined;
+  const rest = folders ? words.slice(0, -2) : words;
+  if (kind !== "claude" || choosesSettings(rest)) return words;
   const statusLine = { ...ownStatusLine(cwd), type: "command", command: selfLine(VERB, tapsFolder()) };
-  return ["--settings", JSON.stringify({ statusLine })];
+  return [...rest, "--settings", JSON.stringify({ ...folders, statusLine })];
 }
 
 async function record(folder: string, status: Status | undefined): Promise<void> {

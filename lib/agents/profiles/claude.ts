@@ -4,6 +4,11 @@ import { parseClaudeUsage } from "./claude-usage.ts";
 
 const EITHER_RULE = new RegExp(`${RULE.source}|${SCROLLED_RULE.source}`);
 
+/** Claude Code takes one `--settings`, so ours must not go with the user's own. */
+export function choosesSettings(words: string[]): boolean {
+  return words.some((word) => /^--(?:settings|setting-sources)(?:=|$)/.test(word));
+}
+
 export const claude: Profile = {
   kind: "claude",
   aliases: ["claude-code"],
@@ -49,7 +54,11 @@ export const claude: Profile = {
       means: "edits and commands run without asking",
     },
     prompts: "folder trust, edits and commands prompt as Claude Code's own settings say",
-    writable: (folders) => folders.map((folder) => `--add-dir=${folder}`),
+    // `--add-dir` also loads a folder's skills and commands, so it opens a trust dialog. The setting gives file access only.
+    writable: (folders, _, words) =>
+      choosesSettings(words)
+        ? folders.map((folder) => `--add-dir=${folder}`)
+        : ["--settings", JSON.stringify({ permissions: { additionalDirectories: folders } })],
     model: (id) => ["--model", id],
     effort: (level) => ["--effort", level],
     resume: (session) => ["--resume", session],

@@ -19,13 +19,15 @@ export const gemini: Profile = {
     spinner: /^ ?[⠁-⣿] .*\(esc to cancel/,
     limit: /^│ Usage limit reached|^✕ .{0,80}(?:Quota exceeded|429)/,
     banner: /^ ▝▜▄ +Gemini CLI|^\d\. Be specific for the best results/,
+    bannerComesLast: true,
     model: /^ [~/]\S* .* (gemini-[\w.-]+)$/,
     chrome: /^[─▄▀]+$|^ +\? for shortcuts$|^ (?:Shift\+Tab to|YOLO|auto-accept)|^ > \//,
   },
   clearCommand: "/clear",
   // Gemini takes an Enter that follows a paste closely for part of the paste.
   enterGapMs: 80,
-  midTurnKey: "enter",
+  // Enter queues too, but would approve a dialog that has just opened.
+  midTurnKey: "tab",
   recoverKeys: ["ctrl+e", "ctrl+u"],
   cancelKey: "esc",
   launch: {
