@@ -1,5 +1,5 @@
 import type { Entry } from "./entry.ts";
-import { clip, type Line, piece, type Tone, widthOf, wrap } from "./line.ts";
+import { clip, type Line, piece, type Tone, textOf, widthOf, wrap } from "./line.ts";
 
 const NOTE_ROWS = 3;
 
@@ -30,7 +30,9 @@ function endOf(text: string, width: number, rows: number): Line[] {
 }
 
 function startOfReport(text: string, width: number, rows: number): Line[] {
-  const lines = wrap(text, width, rows + 1);
+  const lines = wrap(text, width, rows + 1).map((line) =>
+    /^#+ /.test(textOf(line)) ? [piece(textOf(line), "bold")] : line,
+  );
   return lines.length > rows
     ? [...lines.slice(0, Math.max(0, rows - 1)), [piece("… o opens all of it", "dim")]]
     : lines;

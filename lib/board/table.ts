@@ -34,6 +34,8 @@ const REPORTS: Record<Report["state"], Tone[]> = {
 };
 const GAP = 2;
 const BAR_CELLS = 10;
+/** From these widths on, there is room for a long title, and for what the preview's title otherwise gives. */
+const [WIDE, ROOMY] = [96, 130];
 
 export function stateLabel(state: State, count = ""): Line {
   const [mark, ...tones] = STATES[state];
@@ -45,7 +47,7 @@ const cell = (text: string | null | undefined, ...tones: Tone[]): Line => [
 ];
 
 function mailCell({ attention, queued }: Entry): Line {
-  if (attention) return cell(queued > 0 ? `asks +${queued}` : "asks", "yellow", "bold");
+  if (attention) return cell(queued > 0 ? `attention +${queued}` : "attention", "yellow", "bold");
   return cell(queued > 0 ? `${queued} queued` : null);
 }
 
@@ -57,8 +59,8 @@ function headroomCell({ headroom }: Entry, cells: number): Line {
   return [piece("━".repeat(filled), tone), piece("─".repeat(cells - filled), "dim"), piece(figure, tone)];
 }
 
-/** `isRoomy` adds what a narrow table leaves to the preview's title. */
-function columnsOf(entries: Entry[], isRoomy: boolean): Column[] {
+function columnsOf(entries: Entry[], room: number): Column[] {
+  const isRoomy = room >= ROOMY;
   const isMixed = entries.some(({ team }) => !team || team.dir !== entries[0]?.team?.dir);
   const columns: (Column | false)[] = [
     { title: "WORKER", cell: ({ name }) => cell(name, "bold"), least: 6 },
@@ -74,9 +76,9 @@ function columnsOf(entries: Entry[], isRoomy: boolean): Column[] {
     { title: "TASK", cell: ({ task }) => cell(task), least: 4 },
     { title: "BRANCH", cell: ({ branch }) => cell(branch), least: 6 },
     { title: "REPORT", cell: ({ report }) => cell(report?.state, ...REPORTS[report?.state ?? "read"]) },
-    { title: "MAIL", cell: mailCell, reserved: isRoomy ? 8 : 0 },
+    { title: "MAIL", cell: mailCell, reserved: isRoomy ? 9 : 0 },
     {
-      title: isRoomy ? "HEADROOM" : "LEFT",
+      title: room >= WIDE ? "HEADROOM" : "LEFT",
       cell: (entry) => headroomCell(entry, isRoomy ? BAR_CELLS : 0),
       side: "right",
     },
@@ -95,11 +97,9 @@ function narrowed(columns: Column[], natural: number[], room: number): number[] 
   return capped(cap);
 }
 
-const ROOMY_COLUMNS = 130;
-
 /** The heading, then a line for each entry. */
 export function tableOf(entries: Entry[], room: number, now: number): Line[] {
-  const columns = columnsOf(entries, room >= ROOMY_COLUMNS);
+  const columns = columnsOf(entries, room);
   const rows = [
     columns.map(({ title }) => [piece(title, "dim")]),
     ...entries.map((entry) => columns.map((column) => column.cell(entry, now))),

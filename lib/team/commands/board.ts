@@ -122,7 +122,7 @@ function deckOfTeam(team: Team): Deck {
     crew,
     heading() {
       const { length } = queuedFor(crew.ledger, godOf(team)).filter(({ sender }) => sender);
-      const mail = length > 0 ? [`${length} for the god`] : [];
+      const mail = length > 0 ? [`${length} message${length > 1 ? "s" : ""} for the god`] : [];
       return [`Team ${run.name}`, run.lifecycle === "active" ? run.topology : run.lifecycle, ...mail];
     },
     feeds: () => [teamFeed(team)],
