@@ -39,6 +39,7 @@ scene(
     );
     expect(typed().slice(1)).toEqual(before.slice(1));
     expect((await drafting.view()).composer).toBe("half a thought");
+    await eventually(async () => (await team.status()).triage.some(({ code }) => code === "messages_held"));
     expect(team.read("inbox/events.jsonl")).toMatch(/"at":.*"to":"free","state":"delivered"/);
 
     await Promise.all([asked.answer(false), drafting.draft("")]);

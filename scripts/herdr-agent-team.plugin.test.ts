@@ -125,7 +125,7 @@ scene("every action works as Herdr invokes it", async (stage) => {
   expect((await invoke(stage, "status", dev.pane)).stdout).toContain(team.dir);
   expect(await invoke(stage, "open-report", dev.pane)).toMatchObject({ exit_code: 0 });
   await shownAnywhere(stage, "The work is done.");
-  expect((await team.run("inbox", "--json")).json[0].read).toBe(true);
+  expect((await team.run("inbox", "--json")).json[0].read).toBe(false);
   expect((await invoke(stage, "kill", dev.pane)).stderr).toContain("wrong_pane");
   expect(await invoke(stage, "kill", god)).toMatchObject({ exit_code: 0 });
   expect([(await team.status()).lifecycle, (await newer.status()).lifecycle]).toEqual(["ended", "active"]);

@@ -52,6 +52,9 @@ scene("a dry run reads a spec from Windows and the user's launchers, and makes n
   expect((await dry({ HERDR_PLUGIN_CONFIG_DIR: `${stage.dir}/given` })).workers[0].command).toContain(
     "--given",
   );
+  expect((await stage.run(TEAM, ["spawn", spec, "--dry-run"])).stdout).toContain(
+    ` trust ${stage.repo.path}\n`,
+  );
   expect([runsOf(stage), await stage.repo.git("branch", "--list", "feat/a")]).toEqual([[], ""]);
 });
 
@@ -119,6 +122,14 @@ scene("a setup that fails or hangs half-spawns the team, and --resume does only 
     1, 1, 3,
   ]);
   expect(existsSync(team.path("worktrees/broken/set-up"))).toBe(true);
+});
+
+scene("a spec with its setup corrected finishes the same run; any other change is refused", async (stage) => {
+  const spawn = (branch, command) =>
+    stage.run(TEAM, ["spawn", writeSpec(stage, { dev: builder(branch) }, { setup: [command] }), "--json"]);
+  const half = await spawn("dev", "false");
+  expect((await spawn("other", "true")).json.error.message).toContain("another version of this spec");
+  expect((await spawn("dev", "true")).json).toMatchObject({ ok: true, resumed: true, run: half.json.run });
 });
 
 scene("a half-spawned team can be killed, worktrees and all", async (stage) => {

@@ -1,6 +1,7 @@
 import { expect } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { eventually, scene } from "../fixtures/harness/scene.ts";
+import { injectFaults } from "../fixtures/simulator/inject.ts";
 import { linkPlugin, SEAL, spawnTeam, TEAM, TeamRun } from "../fixtures/team/team.ts";
 
 for (const plugin of [false, true]) {
@@ -187,3 +188,27 @@ scene("with no --run a pane gets its own newest run, and a new god can take a ru
   expect((await older.runWith({ pane }, "inbox")).stdout).toContain("message from dev: from the old team");
   expect(first.prompts()).toHaveLength(1);
 });
+
+scene(
+  "a kill that cannot close a pane, or is cut short, says so and can be repeated",
+  async (stage) => {
+    const team = await spawnTeam(stage, { dev: {} });
+    const dev = await team.worker("dev");
+    const failClose = (effect) =>
+      injectFaults(stage.server.socket, { calls: [{ method: "pane.close", effect, code: "busy" }] });
+    await failClose("error");
+    expect((await team.run("kill")).exit).toBe(1);
+    expect(await team.status()).toMatchObject({ lifecycle: "active", workers: [{ lifecycle: "failed" }] });
+
+    await failClose("hang");
+    const killing = team.start("kill");
+    await eventually(async () => (await team.status()).lifecycle === "ended");
+    await killing.kill();
+    await injectFaults(stage.server.socket, {});
+    const [{ code, next }] = (await team.status()).triage;
+    expect([code, dev.isAlive()]).toEqual(["half_killed", true]);
+    expect((await stage.run("/bin/sh", ["-c", next])).exit).toBe(0);
+    await eventually(() => !dev.isAlive());
+  },
+  { herdr: "simulator" },
+);

@@ -106,9 +106,11 @@ scene(
   async (stage) => {
     const team = await spawnTeam(stage, { crashed: {}, closed: {} });
     const [crashed, closed] = await team.workers("crashed", "closed");
-    const [needed, terminal] = [team.wait("all-reports"), team.wait("all-terminal")];
+    const any = team.wait("any-report");
     await crashed.crash();
-    expect(gist(await needed)).toBe("3 dead_worker crashed failed");
+    expect(gist(await any)).toBe("2 interrupted crashed failed");
+    const terminal = team.wait("all-terminal");
+    expect(gist(await team.wait("all-reports"))).toBe("3 dead_worker crashed failed");
     expect(gist(await team.wait("any-report", "0"))).toBe("2 timeout");
     await stage.call("pane.close", { pane_id: closed.pane });
     expect(gist(await terminal)).toBe("0 reached");
@@ -122,7 +124,8 @@ scene(
     ]);
     expect(triage.map(({ code }) => code)).toEqual(["failed", "orphaned"]);
     expect((await team.run("inbox", "--json")).json.map((row) => row.stopped_not_done)).toEqual([true, true]);
-    for (const { next } of triage) expect((await stage.run("/bin/sh", ["-c", next])).exit).toBe(0);
+    for (const { next } of triage)
+      expect((await stage.run("/bin/sh", ["-c", next.split("after: ")[1]])).exit).toBe(0);
     expect((await stage.call("workspace.list")).workspaces).toHaveLength(1);
   },
   holding,

@@ -10,36 +10,43 @@ import { godOf, type Team } from "./team.ts";
 /** One line of news for the god. Its key makes it once only. */
 export interface Pointer {
   key: string;
+  reason: string;
   line: string;
   /** A person should hear of it too. */
   urgent: boolean;
 }
 
 /** A dialog can hold a clock. */
-export function dialogKey({ member, dialog = "" }: Row): string {
-  return `blocked:${member.id}:${member.blocked_at}:${digest(dialog.replace(/\d+/g, ""))}`;
-}
+const dialogPrint = (dialog: string): string => digest(dialog.replace(/\d+/g, ""));
 
 /** What is true of a worker now, and worth waking the god for. No worker's own text is in a line. */
 export function pointersOf(run: Run, row: Row): Pointer[] {
   const { member, attempt, file, outcome, dialog, ready } = row;
   const { id, name, lifecycle } = member;
-  const say = (key: string, what: string, urgent: boolean): Pointer => ({
-    key,
+  const say = (reason: string, instance: unknown, what: string, urgent: boolean): Pointer => ({
+    key: `${reason}:${id}:${instance}`,
+    reason,
     line: `[team ${run.name}] ${name} ${what}`,
     urgent,
   });
-  const task = `${id}:${attempt?.id}`;
+  // A worker that was revived can stop again, in the same task.
+  const spell = `${attempt?.id}:${row.lastDelivery}`;
   const news = [
     isUnread(row) &&
-      say(`report:${id}:${file?.modifiedAt}`, `is done — report: ${reportPath(run, name)} (unread)`, false),
-    dialog && say(dialogKey(row), "is blocked at a dialog, which status shows", true),
-    outcome === "out_of_quota" && say(`quota:${task}`, "is out of quota; status has the reset time", true),
+      say("report", file?.modifiedAt, `is done — report: ${reportPath(run, name)} (unread)`, false),
+    dialog &&
+      say(
+        "blocked",
+        `${member.blocked_at}:${dialogPrint(dialog)}`,
+        "is blocked at a dialog, which status shows",
+        true,
+      ),
+    outcome === "out_of_quota" && say(outcome, spell, "is out of quota; status has the reset time", true),
     outcome === "stalled" &&
       !member.attention &&
-      say(`stalled:${task}`, "is STOPPED-NOT-DONE: idle with no report", false),
+      say(outcome, spell, "is STOPPED-NOT-DONE: idle with no report", false),
     (lifecycle === "failed" || lifecycle === "orphaned") &&
-      say(`dead:${id}`, `is ${lifecycle}${ready ? "" : ", with no report"}`, true),
+      say(lifecycle, spell, `is ${lifecycle}${ready ? "" : ", with no report"}`, true),
   ];
   return news.filter((each): each is Pointer => Boolean(each));
 }

@@ -6,6 +6,7 @@ import { INBOX } from "./commands/inbox.ts";
 import { KILL } from "./commands/kill.ts";
 import { MSG } from "./commands/msg.ts";
 import { ACTION, HOOK } from "./commands/plugin.ts";
+import { RECOVER } from "./commands/recover.ts";
 import { REPORT } from "./commands/report.ts";
 import { SPAWN } from "./commands/spawn.ts";
 import { STATUS } from "./commands/status.ts";
@@ -17,7 +18,21 @@ const NAME = "herdr-agent-team";
 export const PROGRAM: Program = {
   name: NAME,
   summary: "Run a team of coding agents, each in a Herdr workspace of its own",
-  commands: [SPAWN, ADOPT, STATUS, WAIT, INBOX, REPORT, MSG, KILL, BOARD, HOOK, ACTION, ...SHARED_COMMANDS],
+  commands: [
+    SPAWN,
+    ADOPT,
+    STATUS,
+    WAIT,
+    INBOX,
+    REPORT,
+    MSG,
+    KILL,
+    RECOVER,
+    BOARD,
+    HOOK,
+    ACTION,
+    ...SHARED_COMMANDS,
+  ],
   exits: { usage: 1, precondition: 1, invalid: 1, tool: 1 },
   describe: (fault) => faultLines(NAME, fault.toJSON()).join("\n"),
 };

@@ -24,6 +24,8 @@ export interface Row {
   /** How many messages wait for it, and what keeps them from a worker that is at rest. */
   queued: number;
   heldUp?: Fault;
+  /** The id of the last text that was typed into it. */
+  lastDelivery?: number;
   /** Its brief was entered, and nothing has shown that it arrived. */
   unconfirmed: boolean;
   /** It is pending, and no command is launching it. */

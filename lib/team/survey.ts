@@ -10,7 +10,7 @@ import { type Standing, type Subject, Tracker } from "../crew/tracker.ts";
 import { watch } from "../crew/watch.ts";
 import { repositoryAt } from "../git/repository.ts";
 import { closeAttempt } from "../ledger/attempts.ts";
-import { deliveryOf } from "../ledger/deliveries.ts";
+import { deliveryOf, latestDelivery } from "../ledger/deliveries.ts";
 import { tryLock } from "../ledger/lock.ts";
 import { queuedFor } from "../ledger/messages.ts";
 import { SEAL } from "./briefs.ts";
@@ -88,6 +88,7 @@ function rowOf(team: Team, member: Member, standing: Standing | undefined): Row 
     atRest,
     queued: next ? behind.length + 1 : 0,
     heldUp: sight && next && atRest ? obstacle(sight, { line: next.line }) : undefined,
+    lastDelivery: worker && latestDelivery(ledger, worker)?.id,
     unconfirmed: Boolean(attempt && !ready && deliveryOf(ledger, attempt)?.state === "unconfirmed"),
     abandoned: member.lifecycle === "pending" && !isBeingSpawned(team),
     strayFolder: sight && strayFolder(member, sight),

@@ -50,10 +50,13 @@ function ofLifecycle(run: Folder, { member, worker, ready, abandoned }: Row): Fo
     lifecycle === "failed"
       ? `failed: ${error ?? `its agent has ended in pane ${worker?.pane_id}`}`
       : "is orphaned: its pane is gone";
-  const left = ready
-    ? "Its report is in"
-    : `It left no report; salvage what is in ${cwd} and reassign the rest`;
-  return { code: lifecycle, message: `${name} ${how}. ${left}`, next: kill };
+  if (ready || error)
+    return { code: lifecycle, message: `${name} ${how}${ready ? ". Its report is in" : ""}`, next: kill };
+  return {
+    code: lifecycle,
+    message: `${name} ${how}. It left no report, and its work is in ${cwd}`,
+    next: `Bring it back: ${runLine(run, "recover")}. Or reassign its work, after: ${kill}`,
+  };
 }
 
 function ofPlace(run: Folder, { member, strayFolder, strayBranch }: Row): Found | undefined {

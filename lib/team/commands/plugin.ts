@@ -75,10 +75,9 @@ const ACTIONS = {
     const team = teamInFocus(context);
     const member = team && memberInPane(team, context.focused_pane_id);
     if (!team || !member) throw nowhere("a team's worker");
-    const { path, markRead } = await readReport(team, member);
-    const opened = await openPane("report", context, { DROVER_REPORT: path });
-    markRead();
-    return opened;
+    // A person's reading leaves it unread: the god has yet to see it.
+    const { path } = await readReport(team, member);
+    return await openPane("report", context, { DROVER_REPORT: path });
   },
 };
 

@@ -5,12 +5,12 @@ import { print } from "../../cli/output.ts";
 import { selfLine, shellLine } from "../../cli/shell.ts";
 import { loadRepoSettings } from "../../config/repo.ts";
 import { loadSettings, type Settings } from "../../config/settings.ts";
-import { planCommand } from "../../crew/posture.ts";
+import { type Posture, planCommand } from "../../crew/posture.ts";
 import { profileOf } from "../../crew/profile-of.ts";
 import { identityOf } from "../../git/repository.ts";
 import { requireCaller, socketPath } from "../../herdr/caller.ts";
 import { findGod, type Plan } from "../create.ts";
-import { protocolPath, reportPath } from "../folders.ts";
+import { inboxOf, protocolPath, reportPath } from "../folders.ts";
 import { becomeGod } from "../god.ts";
 import { checkBranches, planTeam } from "../plan.ts";
 import { evidence, faultLines, table } from "../render.ts";
@@ -21,6 +21,13 @@ import { type Answer, verb } from "./verb.ts";
 
 export const DEFAULT_SPEC = "herdr-team.toml";
 
+/** What each kind of agent may do unasked, and how to widen that. */
+function postureLines(workers: { agent: string; posture?: Posture }[], cwd: string): string[] {
+  const said = new Set(workers.flatMap(({ agent, posture }) => (posture ? `${agent}: ${posture.says}` : [])));
+  if (said.size === 0 || loadRepoSettings(identityOf(cwd)).trusted) return [...said];
+  return [...said, `On the user's word, later launches run unattended after: ${selfLine("trust", cwd)}`];
+}
+
 async function dryRun(settings: Settings, plan: Plan): Promise<Answer> {
   await checkBranches(plan);
   const { name, topology, cwd, setup } = plan;
@@ -30,7 +37,7 @@ async function dryRun(settings: Settings, plan: Plan): Promise<Answer> {
     const { words, posture } = planCommand(
       profileOf(settings, launcher),
       { ...worker, command: launcher.command },
-      { trusted, writable: [] },
+      { trusted, writable: [inboxOf({ dir: "<run>" })] },
     );
     return {
       worker: worker.name,
@@ -53,6 +60,7 @@ async function dryRun(settings: Settings, plan: Plan): Promise<Answer> {
         shellLine(...each.command),
       ]),
     ),
+    ...postureLines(workers, cwd),
   ];
   return { json: { ok: true, dry_run: true, team: name, topology, cwd, setup, workers }, lines };
 }
@@ -61,7 +69,10 @@ function explain(team: Team, { member, sent, fault }: Spawned): string[] {
   if (fault)
     return faultLines(member.name, {
       ...fault.toJSON(),
-      next: fault.code === "setup_failed" ? `Read ${fault.details.log}` : fault.next,
+      next:
+        fault.code === "setup_failed"
+          ? `Read ${fault.details.log}. If you correct "setup" in the spec, repeat the spawn of the spec, which resumes this run`
+          : fault.next,
     });
   const pane = workerOf(team, member)?.pane_id;
   if (sent?.state === "unconfirmed")
@@ -98,12 +109,6 @@ function describe(team: Team, spawned: Spawned[], isNew: boolean): Answer {
           next: `Put the cause right, then: ${selfLine("spawn", "--resume", run.dir)}`,
         })
       : undefined;
-  const postures = new Set(
-    workers.flatMap(({ agent, posture }) => (posture ? `${agent}: ${posture.says}` : [])),
-  );
-  const trust = workers.some(({ posture }) => posture?.trust)
-    ? [`On the user's word, later launches run unattended after: ${selfLine("trust", run.cwd)}`]
-    : [];
   const lines = [
     `team run ${isNew ? "created" : "resumed"}: ${run.dir}`,
     ...table(
@@ -116,8 +121,7 @@ function describe(team: Team, spawned: Spawned[], isNew: boolean): Answer {
         each.branch,
       ]),
     ),
-    ...postures,
-    ...trust,
+    ...postureLines(workers, run.cwd),
     ...spawned.flatMap((each) => explain(team, each)),
   ];
   return {

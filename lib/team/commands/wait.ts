@@ -7,23 +7,25 @@ import { awaited, CONDITION, EXITS, namedIn, type Verdict, verdictOf } from "../
 import { reportPath } from "../folders.ts";
 import { type Followed, follow } from "../follow.ts";
 import { takeMail } from "../god.ts";
-import { dialogKey, markTold } from "../pointers.ts";
+import { markTold, pointersOf } from "../pointers.ts";
 import { mailLines, triageLines } from "../render.ts";
 import { isUnread, type Row } from "../row.ts";
 import { rowsOf } from "../survey.ts";
+import { isKilled } from "../tables.ts";
 import { godOf, isGodPane, openTeam, requireActive, requireMember, type Team } from "../team.ts";
 import { triage } from "../triage.ts";
 import { RUN, verb } from "./verb.ts";
 
-/** A dialog or a request that holds up an awaited report, and that the god has not heard of yet. */
+/** Whatever holds up an awaited report, and the god has not heard of yet. */
 function interruption(team: Team, until: string, rows: Row[]): Verdict | undefined {
   if (!isGodPane(team, team.crew.caller)) return undefined;
   const isNews = (key: string): boolean =>
     (messageByKey(team.crew.ledger, godOf(team), key)?.state ?? "queued") === "queued";
   for (const row of awaited(until, rows).filter(({ ready }) => !ready)) {
     const { name: worker, attention_key } = row.member;
-    if (row.outcome === "blocked" && isNews(dialogKey(row)))
-      return { verdict: "interrupted", worker, reason: "blocked" };
+    // A dialog counts once a second read has confirmed it.
+    const trouble = row.outcome !== "working" && pointersOf(team.run, row).find(({ key }) => isNews(key));
+    if (trouble) return { verdict: "interrupted", worker, reason: trouble.reason };
     if (attention_key && isNews(attention_key))
       return { verdict: "interrupted", worker, reason: "attention" };
   }
@@ -64,7 +66,7 @@ export const WAIT: Command = verb({
   },
   notes: [
     "Exit 0: reached. 1: an error, or the run had already ended.",
-    "2: not yet, from a timeout or because an awaited worker has a new dialog or asks for attention.",
+    "2: not yet, from a timeout or because an awaited worker newly needs the god.",
     "3: a needed worker failed, was orphaned, stalled, ran out of quota or was never launched. 4: the run ended meanwhile.",
   ].join("\n"),
   async answer({ until, timeout, run: dir }) {
@@ -82,7 +84,9 @@ export const WAIT: Command = verb({
     const findings = rows.flatMap((row) =>
       triage(run, row).filter(({ code }) => code !== "stopped_not_done" || row.outcome === "stalled"),
     );
-    const owing = rows.filter(({ ready }) => !ready).map(({ member }) => member.name);
+    const owing = rows
+      .filter(({ member, ready }) => !ready && !isKilled(member))
+      .map(({ member }) => member.name);
     const detail = [verdict.worker, verdict.reason].filter(Boolean).join(", ");
     return {
       exit: EXITS[verdict.verdict],
@@ -99,7 +103,7 @@ export const WAIT: Command = verb({
       lines: [
         `${verdict.verdict}: ${until}${detail && ` (${detail})`}`,
         ...reports.map(({ worker, path }) => `unread report of ${worker}: ${path}`),
-        ...(owing.length > 0 ? [`no report yet: ${owing.join(", ")}`] : []),
+        owing.length > 0 ? `no report yet: ${owing.join(", ")}` : "no report is owed",
         ...triageLines(findings),
         ...mailLines(mail, more),
       ],
