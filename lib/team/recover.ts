@@ -1,7 +1,7 @@
 import { type Recovery, recover } from "../crew/recover.ts";
 import { withLock } from "../ledger/lock.ts";
 import { inboxOf, logEvent } from "./folders.ts";
-import { survey } from "./survey.ts";
+import { rollCall } from "./survey.ts";
 import type { Member } from "./tables.ts";
 import { members, refresh, requireActive, rosterLock, type Team, workerOf } from "./team.ts";
 
@@ -11,7 +11,7 @@ export type Revival = Recovery & { member: Member };
 export function recoverTeam(team: Team, confirmed: boolean): Promise<Revival[]> {
   const { crew, run } = team;
   return withLock(rosterLock(run), async () => {
-    await survey(requireActive(refresh(team)));
+    await rollCall(requireActive(refresh(team)));
     const dead = members(team).filter(({ lifecycle }) => lifecycle === "failed" || lifecycle === "orphaned");
     const only = dead.flatMap((member) => workerOf(team, member) ?? []);
     const recoveries = await recover(crew, {

@@ -9,7 +9,7 @@ import { reachGod } from "./god.ts";
 import { acknowledge, collect, drainTeam, post } from "./mail.ts";
 import { type Posted, postTask } from "./new-task.ts";
 import { attemptOf, currentReport } from "./reports.ts";
-import { survey } from "./survey.ts";
+import { rollCall } from "./survey.ts";
 import { isLive, type Member } from "./tables.ts";
 import { godOf, isGodPane, members, requireMember, runLine, type Team, workerOf } from "./team.ts";
 
@@ -78,7 +78,7 @@ export async function queueMessage(team: Team, sending: Sending): Promise<Outgoi
   const roster = members(team);
   collect(team, roster);
   // One target's death shows when it is typed to. Among several, it must show before anyone is.
-  if (sending.to === "all" || sending.to.includes(",") || sending.newTask) await caught(() => survey(team));
+  if (sending.to === "all" || sending.to.includes(",") || sending.newTask) await caught(() => rollCall(team));
   const queueFor = (member: Member | undefined): Outgoing => {
     const target = member?.name ?? "god";
     const note = { from, to: target, text, attention, key: `id:${id}` };

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { excerpt } from "../agents/rows.ts";
 import { canonical, isWithin } from "../cli/paths.ts";
-import { lookAtAll, type Sight } from "../crew/look.ts";
+import { look, lookAtAll, type Sight } from "../crew/look.ts";
 import { obstacle } from "../crew/obstacle.ts";
 import { QUIET_MS, SETTLE_MS } from "../crew/outcome.ts";
 import { isAtRest } from "../crew/status.ts";
@@ -108,7 +108,10 @@ export function rowsOf(team: Team, standings: Standing[]): Row[] {
 }
 
 /** Records each worker that a look did not find. A kill that is under way has recorded its own already. */
-export async function buryDead({ crew, run }: Team, standings: Standing[]): Promise<void> {
+export async function buryDead(
+  { crew, run }: Team,
+  standings: Pick<Standing, "worker" | "sight">[],
+): Promise<void> {
   const burials = standings.map(async ({ worker, sight }) => {
     if (sight) return;
     const pane = await crew.herdr.findPane(worker.pane_id);
@@ -119,6 +122,15 @@ export async function buryDead({ crew, run }: Team, standings: Standing[]): Prom
     if (buried) logEvent(run, lifecycle, { worker: buried.name });
   });
   await Promise.all(burials);
+}
+
+/** Checks each running worker's process, which shows a death that Herdr has yet to notice. */
+export async function rollCall(team: Team): Promise<void> {
+  const looks = subjectsOf(team).map(async ({ worker }) => ({
+    worker,
+    sight: await look(team.crew, worker),
+  }));
+  await buryDead(team, await Promise.all(looks));
 }
 
 /** An unsealed report counts only once its writer has been seen at rest for a moment. */
