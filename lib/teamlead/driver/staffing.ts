@@ -13,6 +13,8 @@ interface Pool {
   free: Worker[];
   /** Agents that would serve once the lead adopts them. */
   found: string[];
+  /** Why members of the team cannot be had. */
+  missing: Fault[];
 }
 
 type Judges = Record<"reviewer" | "tester", Worker>;
@@ -20,17 +22,18 @@ type Judges = Record<"reviewer" | "tester", Worker>;
 const namesOf = (workers: Worker[]): string[] => workers.map(({ name }) => name);
 
 export async function poolOf({ crew, flags }: Run, task?: Task): Promise<Pool> {
-  const { workers } = await currentTeam(crew, flags);
+  const { workers, missing } = await currentTeam(crew, flags);
   const reserved = reservations(crew.ledger);
   const named = workers.filter(({ origin }) => origin !== "found");
   return {
     own: named.filter(({ id }) => task && reserved.get(id) === task.id),
     free: named.filter(({ id }) => !reserved.has(id)),
     found: namesOf(workers.filter(({ origin }) => origin === "found")),
+    missing: missing.map(({ fault }) => fault),
   };
 }
 
-function tooFew(run: Run, { found }: Pool, lack: string, more: (string | false)[]): Fault {
+function tooFew(run: Run, { found, missing }: Pool, lack: string, more: (string | false)[]): Fault {
   const ways = [
     found.length > 0 &&
       `adopt the agents in this repository, whose context will be cleared: ${adoptLine(run.flags, found)}`,
@@ -39,6 +42,7 @@ function tooFew(run: Run, { found }: Pool, lack: string, more: (string | false)[
   ];
   return new Fault("too_few_workers", lack, {
     next: `Repeat the command, but ${ways.filter(Boolean).join("; or ")}`,
+    details: missing.length > 0 ? { unavailable: missing.map((fault) => fault.toJSON()) } : {},
   });
 }
 
