@@ -11,7 +11,7 @@ SUITES := ./lib ./scripts ./tools $(filter-out ./fixtures/live/,$(sort $(dir $(w
 -include tools/release.mk
 
 .DEFAULT_GOAL := help
-.PHONY: help build test test-herdr test-live soak bench bench-live lint format demo clean
+.PHONY: help build test test-herdr test-live soak bench bench-live crash lint format demo clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
@@ -49,6 +49,9 @@ bench: build ## Time the binaries beside plain Herdr (PARTS picks some; RUNS set
 
 bench-live: build $(LIVE) ## Time launches of real Claude Code and Codex (needs what test-live needs)
 	@fixtures/live/isolate.sh $(BUN) fixtures/bench/real-clis.ts
+
+crash: build ## Kill commands at 300 seeded moments and repeat them (SEED=n; DROVER_TEST_HERDR=real for real Herdr)
+	$(BUN) fixtures/crash/main.ts $(SEED)
 
 lint: $(DEPS) ## Run Biome and the type checker
 	$(BUN) --bun node_modules/.bin/biome ci --error-on-warnings

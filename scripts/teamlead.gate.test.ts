@@ -90,7 +90,7 @@ scene("a report that says pass is no pass when anything in it says otherwise", a
     ["reviewer", (text) => text.replace("pass", "fail"), "Its verdict is fail"],
     ["reviewer", (text) => text.replace(/SHA.*\n/, ""), 'It has no "SHA:" line'],
     ["reviewer", (text) => text.replace(/REPORT.*/, ""), "may not be whole"],
-    ["reviewer", finding("x".repeat(2 ** 20)), "larger than the limit of 1 MiB"],
+    ["reviewer", finding("x".repeat(2 ** 24)), "larger than the limit of 16 MiB"],
   ];
   for (const [role, edit, reason] of cases) {
     round.report(role, edit);

@@ -55,10 +55,11 @@ export class Outline {
   private fenced = false;
 
   constructor(text: string) {
-    const lines = text.split("\n").map(toLine);
-    for (const [at, line] of lines.entries()) {
-      const next = lines[at + 1];
-      const headsTable = line.cells.length > 0 && next && next.cells.length > 0 && isRule(next);
+    const rows = text.split("\n");
+    for (const [at, row] of rows.entries()) {
+      const line = toLine(row);
+      const next = line.cells.length > 0 ? toLine(rows[at + 1] ?? "") : undefined;
+      const headsTable = next && next.cells.length > 0 && isRule(next);
       if (headsTable && fieldsIn(line).length === 0 && !isBad(labelOf(line)?.label)) continue;
       this.take(line);
     }

@@ -26,7 +26,7 @@ export interface Report extends Fields {
   problems: string[];
 }
 
-const REPORT_LIMIT = MIB;
+export const REPORT_LIMIT = 16 * MIB;
 const PROBLEMS_SHOWN = 5;
 const FAILED_GATE = /[:`—–)-][^a-z\d]*fail(?:s|ed)?[^a-z\d]*$/i;
 

@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 
 /** Readers see the old file or the whole new one, whenever the writer dies. */
@@ -8,7 +8,10 @@ export function writeWhole(path: string, content: string): void {
   try {
     writeFileSync(draft, content);
     renameSync(draft, path);
-  } finally {
-    rmSync(draft, { force: true });
+  } catch (error) {
+    if (existsSync(draft)) rmSync(draft);
+    // The system's message for a full disk names no file.
+    if (error instanceof Error) error.message = `Cannot write "${path}": ${error.message}`;
+    throw error;
   }
 }

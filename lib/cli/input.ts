@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { closeSync, openSync, readSync } from "node:fs";
 import * as v from "valibot";
 import { codeOf, Fault, type FaultKind, messageOf } from "./fault.ts";
 
@@ -19,14 +19,27 @@ function refuse(source: Source, where: string, problem: string): Fault {
   });
 }
 
+/** At most `limit` bytes, so that neither a huge file nor an endless pipe is read whole. */
+export function readStart(path: string, limit: number): Buffer {
+  const descriptor = path === "-" ? 0 : openSync(path, "r");
+  const bytes = Buffer.allocUnsafe(limit);
+  let length = 0;
+  try {
+    for (let more = 1; more > 0 && length < limit; length += more)
+      more = readSync(descriptor, bytes, length, limit - length, null);
+    return bytes.subarray(0, length);
+  } finally {
+    if (path !== "-") closeSync(descriptor);
+  }
+}
+
 /** Reads UTF-8 text with LF line ends. `-` is standard input. */
 export function readText(path: string, source: Source): string {
   const { limit = MIB } = source;
-  const tooLarge = refuse(source, `"${path}"`, `is larger than the limit of ${limit / MIB} MiB`);
   try {
-    if (path !== "-" && statSync(path).size > limit) throw tooLarge;
-    const bytes = readFileSync(path === "-" ? 0 : path);
-    if (bytes.length > limit) throw tooLarge;
+    const bytes = readStart(path, limit + 1);
+    if (bytes.length > limit)
+      throw refuse(source, `"${path}"`, `is larger than the limit of ${limit / MIB} MiB`);
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
   } catch (error) {
     if (error instanceof Fault) throw error;

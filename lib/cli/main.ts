@@ -1,6 +1,6 @@
 import { version } from "../../package.json";
 import type { Program, Reply } from "./command.ts";
-import { type Fault, toFault } from "./fault.ts";
+import { caught, Fault, toFault } from "./fault.ts";
 import { helpFor } from "./help.ts";
 import { afterPrinting, print, toJson } from "./output.ts";
 import { parseValues, type Selection, selectCommand, titleOf, usageFault } from "./parse.ts";
@@ -27,9 +27,13 @@ export async function main(program: Program): Promise<never> {
   const selection = selectCommand(program, process.argv.slice(2));
   const reply = await run(program, selection).catch((error): Reply => ({ fault: toFault(error) }));
   const document = reply.text ?? (reply.json === undefined ? "" : toJson(reply.json));
-  if (document) print(1, plain(document));
-  if (reply.fault) print(2, plain(redact(describe(program, reply.fault))));
-  for (const job of afterPrinting) job();
   const exits = selection.command?.exits ?? program.exits;
+  const unheard = await caught(async () => document && print(1, plain(document)));
+  const fault = unheard instanceof Fault ? unheard : reply.fault;
+  if (fault) print(2, plain(redact(describe(program, fault))));
+  // The caller has no result, so its repeat must find this command still open.
+  if (unheard instanceof Fault) process.exit(exits.tool);
+  // The result stands, whether or not the ledger can still be tidied.
+  for (const job of afterPrinting) await caught(async () => job(fault));
   process.exit(reply.exit ?? (reply.fault ? exits[reply.fault.kind] : 0));
 }

@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { basename } from "node:path";
-import { codeOf } from "./fault.ts";
+import { codeOf, type Fault } from "./fault.ts";
 import { plain } from "./text.ts";
 
-/** Jobs for the moment when the result has reached the caller. */
-export const afterPrinting: (() => void)[] = [];
+/** Jobs for the moment when the result has reached the caller. Each is given the command's fault, if any. */
+export const afterPrinting: ((fault: Fault | undefined) => void)[] = [];
 
 export function print(descriptor: 1 | 2, text: string): void {
   try {

@@ -5,6 +5,7 @@ import { Fault } from "../cli/fault.ts";
 import { until } from "../cli/until.ts";
 import { unlessPaneGone } from "../herdr/request.ts";
 import type { HerdrStatus, Pane, Processes } from "../herdr/schemas.ts";
+import { latestDelivery } from "../ledger/deliveries.ts";
 import { type Worker, workerById } from "../ledger/workers.ts";
 import { type Crew, ownWorkers } from "./crew.ts";
 import { ownCommand } from "./own-command.ts";
@@ -117,6 +118,13 @@ export async function steadySight(crew: Crew, worker: Worker): Promise<Sight> {
   return settled ?? { ...latest, status: latest.status === "working" ? "idle" : latest.status };
 }
 
+/** A `measure` that is under way, or was killed, has this screen open. */
+function showsOurUsage({ ledger }: Crew, { worker, profile, view }: Sight): boolean {
+  const last = latestDelivery(ledger, worker);
+  const isAsked = last?.state === "pending" && last.entered === 1 && last.line === profile.usage?.command;
+  return isAsked && view.composer === null && view.lines.some((line) => profile.usage?.title.test(line));
+}
+
 /** A cheaper look, for reporting on many workers. Typing needs `look`. */
 export async function lookAtAll(crew: Crew, workers: Worker[]): Promise<(Sight | undefined)[]> {
   const session = await crew.herdr.session();
@@ -132,7 +140,12 @@ export async function lookAtAll(crew: Crew, workers: Worker[]): Promise<(Sight |
       if (capture === undefined) return undefined;
       const sight = toSight(worker, pane, profileOf(crew.settings, worker), capture);
       // These end a wait at once, and may be the last screen of an agent that Herdr has not yet seen die.
-      return sight.view.limit || sight.view.dialog ? await look(crew, worker) : sight;
+      if (!sight.view.limit && !sight.view.dialog) return sight;
+      const sure = await look(crew, worker);
+      // Our own usage screen asks nothing of anybody, and is closed before the next text goes in.
+      return sure && showsOurUsage(crew, sure)
+        ? { ...sure, status: "idle", view: { ...sure.view, dialog: null } }
+        : sure;
     }),
   );
 }

@@ -29,7 +29,7 @@ const lockOf = (id: string): string => `command ${id}`;
 
 /**
  * Tells a repeat from a new command. `words` are what makes two commands identical. An earlier one is
- * repeated if it died before it printed its result, or ended unconfirmed.
+ * repeated if it died before it printed its result, was cut short by a failing tool, or ended unconfirmed.
  */
 export function identify(crew: Crew, words: string[], explicitId: string | undefined): Identity {
   const { ledger } = crew;
@@ -48,8 +48,10 @@ export function identify(crew: Crew, words: string[], explicitId: string | undef
     return chosen;
   });
   let isOpen = false;
-  afterPrinting.push(() => {
-    if (!isOpen) ledger.run("DELETE FROM open_commands WHERE id = ?", id);
+  afterPrinting.push((fault) => {
+    // Herdr or the disk can fail after the text went out, and the error then asks for a repeat.
+    if (!isOpen && fault?.kind !== "tool" && fault?.code !== "herdr_absent")
+      ledger.run("DELETE FROM open_commands WHERE id = ?", id);
     release?.();
     forgetLock(lockOf(id));
   });

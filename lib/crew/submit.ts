@@ -58,7 +58,10 @@ async function enter(crew: Crew, from: Sight, delivery: Delivery): Promise<Sight
   const { entered } = delivery;
   // Stored before the read, so that no write to disk widens the gap between the read and the key.
   crew.ledger.update("deliveries", delivery, { entered: 1 });
-  const sight = await glance(crew, alive);
+  const sight = await glance(crew, alive).catch((error) => {
+    crew.ledger.update("deliveries", delivery, { entered });
+    throw error;
+  });
   if (sight.view.dialog === null && holdsLine(sight, delivery.line)) {
     const key =
       (sight.status === "working" && !delivery.line.startsWith("/") && sight.profile.midTurnKey) || "enter";

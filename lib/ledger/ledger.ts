@@ -1,6 +1,7 @@
-import type { Database } from "bun:sqlite";
+import { type Database, SQLiteError } from "bun:sqlite";
 import { existsSync } from "node:fs";
 import { stateDir } from "../cli/paths.ts";
+import { ledgerFault } from "./failure.ts";
 import { migrate, openDatabase } from "./open.ts";
 import { CORE, type Part } from "./schema.ts";
 
@@ -17,18 +18,24 @@ export class Ledger {
   /** The same ledger, with this part's tables in it. */
   use(part: Part): this {
     if (this.parts.includes(part)) return this;
-    if (this.opened) migrate(this.opened, [part], this.path);
+    if (this.opened) this.withDatabase((db) => migrate(db, [part], this.path));
     this.parts.push(part);
     return this;
   }
 
-  private get db(): Database {
+  /** Damage and a full disk can show at any statement. */
+  private withDatabase<T>(job: (db: Database) => T): T {
     this.opened ??= openDatabase(this.path, this.parts);
-    return this.opened;
+    try {
+      return job(this.opened);
+    } catch (error) {
+      throw error instanceof SQLiteError ? ledgerFault(this.path, error) : error;
+    }
   }
 
   all<Row>(sql: string, ...values: Value[]): Row[] {
-    return this.opened || existsSync(this.path) ? this.db.query<Row, Value[]>(sql).all(...values) : [];
+    if (!this.opened && !existsSync(this.path)) return [];
+    return this.withDatabase((db) => db.query<Row, Value[]>(sql).all(...values));
   }
 
   get<Row>(sql: string, ...values: Value[]): Row | undefined {
@@ -36,13 +43,13 @@ export class Ledger {
   }
 
   run(sql: string, ...values: Value[]): number {
-    return this.db.query(sql).run(...values).changes;
+    return this.withDatabase((db) => db.query(sql).run(...values).changes);
   }
 
   insert<Row>(table: string, fields: Fields<Row>): Row {
     const [columns, values] = split(fields);
     const sql = `INSERT INTO ${table} (${columns.join()}) VALUES (${columns.map(() => "?").join()}) RETURNING *`;
-    return this.db.query(sql).all(...values)[0] as Row;
+    return this.withDatabase((db) => db.query(sql).all(...values)[0] as Row);
   }
 
   /** Stores the fields that differ, and changes `row` to match. */
@@ -60,7 +67,7 @@ export class Ledger {
 
   /** `job` is synchronous, so that no transaction can span a call to Herdr. */
   transaction<T>(job: () => T): T {
-    return this.db.transaction(job).immediate();
+    return this.withDatabase((db) => db.transaction(job).immediate());
   }
 }
 

@@ -1,8 +1,8 @@
 import { Database } from "bun:sqlite";
 import { existsSync, linkSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { codeOf, Fault, messageOf } from "../cli/fault.ts";
-import { shellLine } from "../cli/shell.ts";
+import { codeOf, Fault } from "../cli/fault.ts";
+import { ledgerFault, refuseStrayLog } from "./failure.ts";
 import type { Part } from "./schema.ts";
 
 interface Version {
@@ -37,6 +37,7 @@ export function migrate(db: Database, parts: Part[], path: string): void {
 
 /** Built aside and linked into place, so that racing first commands all find a whole ledger. */
 function create(path: string, parts: Part[]): void {
+  refuseStrayLog(path);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const draft = `${path}.${process.pid}.new`;
   try {
@@ -63,13 +64,6 @@ export function openDatabase(path: string, parts: Part[]): Database {
     migrate(db, parts, path);
     return db;
   } catch (error) {
-    if (error instanceof Fault) throw error;
-    const damaged = /NOTADB|CORRUPT/.test(codeOf(error)) || /no such table/.test(messageOf(error));
-    throw new Fault("state_error", `Cannot open the ledger "${path}": ${messageOf(error)}`, {
-      kind: "tool",
-      next: damaged
-        ? `Restore it from a backup, or set it aside and start a new one: ${shellLine("mv", path, `${path}.damaged`)}`
-        : `Make "${dirname(path)}" writable, with room to spare. In a sandbox (Codex has one), run this command outside it, with escalated permissions`,
-    });
+    throw ledgerFault(path, error);
   }
 }

@@ -11,7 +11,7 @@ import { withLock } from "../ledger/lock.ts";
 import { servingWorkers } from "../ledger/workers.ts";
 import { addMember, type Recruit } from "./create.ts";
 import { launcherFor, loadLaunchers } from "./launchers.ts";
-import { briefMember } from "./spawn.ts";
+import { awaitsBrief, briefMember } from "./spawn.ts";
 import type { Member } from "./tables.ts";
 import { godOf, members, refresh, requireActive, rosterLock, type Team, workerOf } from "./team.ts";
 
@@ -116,7 +116,7 @@ export function adopt(team: Team, adoption: Adoption): Promise<Adopted> {
     }
     const [session, agent] = await findAdoptee(team.crew, adoption.pane);
     const member = earlierAdoption(team, agent, adoption.name) ?? enrol(team, session, agent, adoption);
-    const worker = member.lifecycle === "pending" && workerOf(team, member);
+    const worker = awaitsBrief(team, member) && workerOf(team, member);
     return { member, sent: worker ? await briefMember(team, member, worker) : undefined };
   });
 }

@@ -55,6 +55,8 @@ async function tellReleased({ crew, run }: Team, member: Member, worker: Worker)
   const line = `[team ${run.name}] You are released from the team. Its protocol no longer applies to you.`;
   const letter = { line, key: "release", midTurn: Boolean(member.mid_turn) };
   const sent = await caught(() => sendMessage(crew, worker, letter, { nowOrNever: true }));
+  // Half of it may be in the composer, and only a repeat can finish that.
+  if (sent instanceof Fault && sent.kind === "tool") throw sent;
   return !(sent instanceof Fault) && sent.state === "delivered";
 }
 

@@ -10,6 +10,7 @@ import { requireRepository } from "../git/git.ts";
 import { provision } from "../git/provision.ts";
 import type { Pane } from "../herdr/schemas.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
+import { deliveryOf } from "../ledger/deliveries.ts";
 import { withLock } from "../ledger/lock.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { createRun, firstBrief, type Plan, printOf, setupOf } from "./create.ts";
@@ -97,9 +98,17 @@ export async function briefMember(team: Team, member: Member, worker: Worker): P
   return sent;
 }
 
+/** It has had no brief yet, or its first may still sit in its composer. */
+export function awaitsBrief(team: Team, member: Member): boolean {
+  const worker = member.lifecycle === "running" && !member.task_id ? workerOf(team, member) : undefined;
+  const attempt = worker && latestAttempt(team.crew.ledger, worker);
+  const delivery = attempt?.state === "open" ? deliveryOf(team.crew.ledger, attempt) : undefined;
+  return member.lifecycle === "pending" || delivery?.state === "unconfirmed";
+}
+
 async function advance(team: Team, member: Member): Promise<Spawned> {
   const { ledger } = team.crew;
-  if (member.lifecycle !== "pending" || member.adopted) return { member };
+  if (!awaitsBrief(team, member) || member.adopted) return { member };
   const result = await caught(async () => {
     const earlier = workerOf(team, member);
     // Once a brief may have gone out, a second agent would do the work twice.

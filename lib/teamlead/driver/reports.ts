@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
-import { type Report, readReport } from "../../briefs/report.ts";
+import { REPORT_LIMIT, type Report, readReport } from "../../briefs/report.ts";
 import { sameCommit } from "../../briefs/report-fields.ts";
+import { readStart } from "../../cli/input.ts";
 import { plain } from "../../cli/text.ts";
 import type { Job } from "./job.ts";
 import { type Assessment, gates } from "./state.ts";
@@ -29,7 +29,8 @@ export function readSeatReport({ crew }: Job, stage: Stage, seat: Seat): Assessm
     ...finding,
     label: relabels.find((each) => each.finding === finding.number)?.label ?? finding.label,
   }));
-  const read = { report: { ...written, findings }, text: plain(readFileSync(seat.report, "utf8")) };
+  const text = plain(new TextDecoder().decode(readStart(seat.report, REPORT_LIMIT)));
+  const read = { report: { ...written, findings }, text };
   if (written.blocked) return { ...read, state: "question" };
   const flaws = flawsOf(written, seat, stage);
   return flaws.length > 0
