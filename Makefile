@@ -8,10 +8,11 @@ LIVE := .cache/live/node_modules/.installed
 # The live tier has a target of its own.
 SUITES := ./lib ./scripts ./tools $(filter-out ./fixtures/live/,$(sort $(dir $(wildcard ./fixtures/*/*.test.ts))))
 
--include tools/release.mk
+# PREFIX and DESTDIR reach the installer through the environment. A PROJECT there is likely meant for another tool.
+INSTALLER = sh install.sh $(if $(filter command line,$(origin PROJECT)),--project "$$PROJECT")
 
 .DEFAULT_GOAL := help
-.PHONY: help build test test-herdr test-live soak bench bench-live crash lint format demo clean
+.PHONY: help build install uninstall release reference test test-herdr test-live soak bench bench-live crash lint format demo clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
@@ -25,6 +26,18 @@ $(BUILT): $(DEPS) $(SOURCES)
 	@mkdir -p .cache && touch $@
 
 build: $(BUILT) ## Compile each executable into its skill's folder
+
+install: build ## Install the skills for your agent CLIs (takes PREFIX, DESTDIR or PROJECT)
+	@$(INSTALLER)
+
+uninstall: ## Remove what install added, given the same variables
+	@$(INSTALLER) --uninstall
+
+release: build ## Write an archive per platform, and checksums, to dist/ (takes PLATFORMS; needs npm and xz)
+	@$(BUN) tools/release.ts $(PLATFORMS)
+
+reference: $(DEPS) ## Write docs/commands.md from the command tables
+	@$(BUN) tools/write-reference.ts
 
 test: build ## Test on the Herdr simulator, with scripted agents
 	$(BUN) test $(SUITES)

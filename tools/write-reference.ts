@@ -1,0 +1,3 @@
+import { REFERENCE, renderReference } from "./reference.ts";
+
+await Bun.write(REFERENCE, renderReference());
