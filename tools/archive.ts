@@ -9,8 +9,7 @@ import { run } from "./run.ts";
 const CONTENTS = [".claude-plugin/*", "{LICENSE,*.md,herdr-plugin.toml,install.sh}", "docs/**", "skills/**"];
 
 /** The window spans a whole binary, so that the runtime is stored once for all of them. */
-const WINDOW = "dict=128MiB,nice=273";
-const EFFORTS = { quick: `preset=0,${WINDOW}`, full: `preset=6,mf=hc4,depth=24,${WINDOW}` };
+const COMPRESSION = "--lzma2=preset=0,dict=128MiB,nice=273";
 
 /** Hard links are safe here, because a build replaces a binary and never writes to it. */
 function gather(folder: string): void {
@@ -22,11 +21,7 @@ function gather(folder: string): void {
 }
 
 /** Packs the built checkout for one platform into the folder `out`, and gives the archive's path. */
-export async function writeArchive(
-  platform: Platform,
-  out: string,
-  effort: keyof typeof EFFORTS,
-): Promise<string> {
+export async function writeArchive(platform: Platform, out: string): Promise<string> {
   const name = `drover-${version}-${platform}`;
   for (const folder of [out, join(ROOT, ".cache")]) mkdirSync(folder, { recursive: true });
   const scratch = mkdtempSync(join(ROOT, ".cache/release-"));
@@ -39,7 +34,7 @@ export async function writeArchive(
     const tar = join(out, `${name}.tar`);
     await run("tar", "-cf", tar, "-C", scratch, name);
     // Threads would cut the stream into blocks, each with its own copy of the runtime.
-    await run("xz", "--force", "--threads=1", `--lzma2=${EFFORTS[effort]}`, tar);
+    await run("xz", "--force", "--threads=1", COMPRESSION, tar);
     return `${tar}.xz`;
   } finally {
     rmSync(scratch, { recursive: true });

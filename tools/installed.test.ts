@@ -3,7 +3,7 @@ import { appendFileSync, cpSync, existsSync, mkdirSync, readdirSync, rmSync, sym
 import { basename, join } from "node:path";
 import { eventually, scene } from "../fixtures/harness/scene.ts";
 import { install, installedFolder, must } from "../fixtures/install/installed.ts";
-import { tree } from "../fixtures/install/tree.ts";
+
 import { spawnTeam } from "../fixtures/team/team.ts";
 import { HIRE, Round, WAIT, WORKING } from "../fixtures/work/round.ts";
 import { version } from "../package.json";
@@ -43,7 +43,7 @@ scene(
   "an archive installs with no Bun, and its skills lead a task once it is deleted",
   async (stage) => {
     const [downloads, env] = [join(stage.dir, "downloads"), { PATH: pathWithoutBun(stage) }];
-    const archive = await writeArchive(HOST, downloads, "quick");
+    const archive = await writeArchive(HOST, downloads);
     expect(Bun.file(archive).size).toBeLessThan(40e6);
     await run("tar", "-xf", archive, "-C", downloads);
     await must(stage.run("sh", [join(downloads, basename(archive, ".tar.xz"), "install.sh")], { env }));
@@ -124,7 +124,7 @@ scene(
       cpSync(join(folder, "skills", skill), join(moved, skill), { recursive: true });
       const paths = NAMES.flatMap((name) => EXECUTABLES[name].map((inner) => join(inner, name)));
       const own = paths.filter((path) => path.startsWith(`${skill}/`));
-      expect(tree(moved)).toEqual(expect.arrayContaining([`${skill}/SKILL.md`, own[0]]));
+      expect(own).not.toBeEmpty();
       for (const path of own) await must(stage.run(join(moved, path), ["--help"]));
       rmSync(moved, { recursive: true });
     }

@@ -14,7 +14,7 @@ if (platforms.length < asked.length) throw new Error(`The platforms are ${PLATFO
 rmSync(DIST, { recursive: true, force: true });
 const sums: string[] = [];
 for (const platform of platforms) {
-  const path = await writeArchive(platform, DIST, "full");
+  const path = await writeArchive(platform, DIST);
   const bytes = await Bun.file(path).bytes();
   const size = bytes.length / 1e6;
   const how = platform === HOST ? "the binaries of make build" : "cross-compiled, and not run";
