@@ -209,6 +209,9 @@ scene(
     expect(jobs.find(({ name }) => name === "one").status).toBe("working");
     expect(jobs.find(({ name }) => name === "three").result_excerpt).toContain("Would you like to run");
 
+    // No deadline is so short that a dialog passes for work.
+    expect((await ok("watch --timeout 1")).changed).toEqual(["three"]);
+
     const typed = three.input();
     expect((await refused("send --name three --message Stop")).code).toBe("agent_blocked");
     expect(three.input()).toBe(typed);
