@@ -2,9 +2,11 @@
 export interface Remains {
   /** The same terminal, or the same conversation. Otherwise only the pane's id is the same. */
   isProven: boolean;
-  /** A `shell` is at an empty prompt. One with a line typed, or under a killed agent's screen, is `other`. */
+  /** A `shell` is at an empty prompt. One with a line typed is `other`. */
   holds: "shell" | "agent" | "other";
   isInPlace: boolean;
+  /** The agent ended in this very terminal. If it was killed, it left modes in which Enter runs nothing. */
+  isSpoilt: boolean;
   /** For an agent: it lacks flags that it was launched with. */
   lacksFlags: boolean;
   /** For an agent: it is at its prompt, with nothing typed. */
@@ -46,6 +48,6 @@ export function remedyFor(facts: Case): Remedy {
   if (!isLikely) return isNeeded ? "reopen" : "leave";
   if (!remains.isProven && !isConfirmed) return remains.holds === "agent" ? "confirm" : "reopen";
   if (remains.holds === "agent") return remedyForAgent(remains, facts);
-  if (remains.isInPlace) return "restart";
+  if (remains.isInPlace && !remains.isSpoilt) return "restart";
   return isOwned ? "replace" : "reopen";
 }

@@ -64,7 +64,7 @@ async function recoverWorker(
     }
     const hasNewFlags = worker.launch === null && remedy !== "rebind";
     recovery.noticed = faultsOf(worker, remains);
-    await applyRemedy(crew, session, worker, remedy, remains, options.writable);
+    await applyRemedy(crew, worker, remedy, remains, options.writable);
     Object.assign(recovery, {
       state: "rebound",
       hasNewFlags,

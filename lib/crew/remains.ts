@@ -60,6 +60,7 @@ async function examine(crew: Crew, worker: Worker, pane: Pane, processes: Proces
     isProven: isSameTerminal ? !isAgent : holdsConversation(pane, worker),
     holds: isAgent ? "agent" : onlyShell(processes) && endsInPrompt(view.lines) ? "shell" : "other",
     isInPlace: directory === canonical(worker.cwd ?? "/"),
+    isSpoilt: isSameTerminal,
     lacksFlags: isAgent && pgid !== worker.pgid && !hasFlags,
     isAtRest: isAtRest(statusOf(pane.agent_status, view)) && !view.composer && !view.background,
   };
@@ -77,7 +78,8 @@ export async function findRemains(crew: Crew, session: Session, worker: Worker):
     ]);
     found =
       pane.terminal_id === likely.terminal_id ? await examine(crew, worker, pane, processes) : undefined;
-    if (found?.holds === "agent") return found.isAtRest || pane.agent_status !== "unknown";
+    // Herdr gives no name to an agent that it has not recognised.
+    if (found?.holds === "agent") return pane.agent && (found.isAtRest || pane.agent_status !== "unknown");
     if (!found || pane.agent) return !found || (found.holds === "other" && pane.agent !== worker.kind);
     // A restored pane's shell needs a moment to draw its prompt.
     return found.holds === "shell" || pane.terminal_id === worker.terminal_id;

@@ -101,7 +101,6 @@ export async function restart(crew: Crew, worker: Worker): Promise<boolean> {
 /** Binds the worker to the agent that was found, or readies its record for `restart`. */
 export async function applyRemedy(
   crew: Crew,
-  session: Session,
   worker: Worker,
   remedy: Remedy,
   found: Found | undefined,
@@ -119,6 +118,8 @@ export async function applyRemedy(
       { pane_id, terminal_id, tab_id, pgid: found.pgid, stage: null },
       found.isAtRest,
     );
+  // Read now, since Herdr lists an agent for a moment after it has ended.
+  const session = await crew.herdr.session();
   const launch = JSON.stringify(
     commandFor(crew, session, worker, remedy === "reopen" ? undefined : pane_id, writable),
   );

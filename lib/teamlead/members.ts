@@ -5,6 +5,7 @@ import { siblingLine } from "../cli/shell.ts";
 import { MarkersSchema } from "../config/settings.ts";
 import { type Crew, ownWorkers } from "../crew/crew.ts";
 import { claimedFault, enlist, takeOver } from "../crew/enlist.ts";
+import { paneOf } from "../crew/survey.ts";
 import type { Session } from "../herdr/schemas.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
 import { release, type Worker } from "../ledger/workers.ts";
@@ -21,6 +22,10 @@ export interface Team {
 
 export function adoptLine(flags: StoreFlags, names: string[]): string {
   return siblingLine("teamlead.sh", "adopt", ...names, ...carried(flags));
+}
+
+function recoverLine(flags: StoreFlags): string {
+  return siblingLine("teamlead.sh", "task", "recover", ...carried(flags));
 }
 
 function absentFault({ session, own, candidates }: Survey, name: string): Fault {
@@ -81,20 +86,35 @@ function record(crew: Crew, session: Session, candidate: Candidate, origin: Work
 }
 
 /** Recording a newcomer retires the worker that bore its name, so what recovery needs is never dropped unasked. */
-function member(crew: Crew, { session }: Survey, candidate: Candidate, flags: StoreFlags): Worker {
-  const { name, worker, predecessor, origin = "found" } = candidate;
+function refuseReplacement(crew: Crew, candidate: Candidate, flags: StoreFlags): void {
+  const { name, agent, worker, predecessor } = candidate;
   const former = worker ? undefined : (predecessor ?? ownWorkers(crew).find((each) => each.name === name));
-  if (former && (former.origin === "owned" || latestAttempt(crew.ledger, former)?.state === "open")) {
-    const recovers = siblingLine("teamlead.sh", "task", "recover", ...carried(flags));
-    throw new Fault(
-      "worker_replaced",
-      `${name} is not the agent that this lead launched or briefed as ${former.name}`,
-      {
-        next: `After a Herdr restart: ${recovers}. To use this agent instead, dropping any open brief: ${adoptLine(flags, [name])}`,
-      },
-    );
+  if (!former) return;
+  // Its pane's id with a new terminal: Herdr has restarted, and keeps neither flags nor directories.
+  const isRestored = !predecessor && agent.pane_id === former.pane_id;
+  if (!isRestored && former.origin !== "owned" && latestAttempt(crew.ledger, former)?.state !== "open")
+    return;
+  throw new Fault("worker_replaced", `${name} is not the agent that this lead knew as ${former.name}`, {
+    next: `After a Herdr restart: ${recoverLine(flags)}. To use this agent as it is, dropping any open brief: ${adoptLine(flags, [name])}`,
+  });
+}
+
+/** The agent with this name, unless recovery should look at it, or for it, first. */
+function knownAs(crew: Crew, seen: Survey, name: string, flags: StoreFlags): Candidate {
+  const isAbsent = !seen.candidates.some((each) => each.name === name);
+  if (isAbsent && ownWorkers(crew).some((each) => each.name === name && !paneOf(seen.session, each))) {
+    const { code, message } = absentFault(seen, name);
+    throw new Fault(code, message, {
+      next: `Its pane is gone. After a Herdr restart: ${recoverLine(flags)}`,
+    });
   }
-  return record(crew, session, candidate, origin);
+  const candidate = candidateNamed(seen, name);
+  refuseReplacement(crew, candidate, flags);
+  return candidate;
+}
+
+function member(crew: Crew, { session }: Survey, candidate: Candidate): Worker {
+  return record(crew, session, candidate, candidate.origin ?? "found");
 }
 
 /** The whole team, with every running member recorded in the ledger. */
@@ -104,7 +124,7 @@ export async function currentTeam(crew: Crew, flags: LeadFlags): Promise<Team> {
   const team: Team = { session: seen.session, workers: [], missing: [] };
   for (const name of new Set([...running, ...crew.settings.agents.map((each) => each.name)])) {
     try {
-      team.workers.push(member(crew, seen, candidateNamed(seen, name), flags));
+      team.workers.push(member(crew, seen, knownAs(crew, seen, name, flags)));
     } catch (error) {
       team.missing.push({ name, fault: toFault(error) });
     }
@@ -112,22 +132,29 @@ export async function currentTeam(crew: Crew, flags: LeadFlags): Promise<Team> {
   return team;
 }
 
-/** For names on a command line, which adopts them. One bad name adopts nobody. */
-export async function adopt(crew: Crew, names: string[], flags: LeadFlags): Promise<Worker[]> {
+/** For names on a command line, which adopts them. One bad name adopts nobody. `replaces` takes any agent as it is. */
+export async function adopt(
+  crew: Crew,
+  names: string[],
+  flags: LeadFlags,
+  replaces = false,
+): Promise<Worker[]> {
   const seen = await surveyAs(crew, flags, names);
-  const candidates = names.map((name) => candidateNamed(seen, name));
+  const candidates = names.map((name) =>
+    replaces ? candidateNamed(seen, name) : knownAs(crew, seen, name, flags),
+  );
   return crew.ledger.transaction(() => candidates.map((each) => record(crew, seen.session, each, "adopted")));
 }
 
 /** For names from a file, which must be on the team already. */
 export async function membersNamed(crew: Crew, names: string[], flags: LeadFlags): Promise<Worker[]> {
   const seen = await surveyAs(crew, flags, names);
-  const candidates = names.map((name) => candidateNamed(seen, name));
+  const candidates = names.map((name) => knownAs(crew, seen, name, flags));
   const outsiders = candidates.flatMap(({ name, origin }) => (origin ? [] : name));
   if (outsiders.length > 0) {
     throw new Fault("not_on_team", `Not on this lead's team: ${outsiders.join(", ")}`, {
       next: adoptLine(flags, outsiders),
     });
   }
-  return candidates.map((each) => member(crew, seen, each, flags));
+  return candidates.map((each) => member(crew, seen, each));
 }

@@ -67,9 +67,7 @@ function describe({
     pane_id: state === "gone" || state === "lost" ? null : worker.pane_id,
     cwd: worker.cwd,
     conversation: resumed === undefined ? undefined : resumed ? "resumed" : "new",
-    flags: hasNewFlags
-      ? "A person had started it, so it has the flags of a new launch in place of its own"
-      : undefined,
+    flags: hasNewFlags ? "Its own flags were not on record, so it has those of a new launch" : undefined,
     reminded: Boolean(reminded),
     noticed: noticed.length > 0 ? noticed : undefined,
     left_pane: leftPane,

@@ -16,7 +16,7 @@ const ADOPT = command({
   },
   notes: "A member may be measured, cleared and briefed.",
   async run(flags) {
-    const workers = await adopt(openLead(flags), [...new Set(flags.name)], flags);
+    const workers = await adopt(openLead(flags), [...new Set(flags.name)], flags, true);
     return { json: { adopted: workers.map(({ name, kind, pane_id }) => ({ name, kind, pane_id })) } };
   },
 });

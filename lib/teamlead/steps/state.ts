@@ -1,4 +1,5 @@
 import { isoSeconds } from "../../cli/text.ts";
+import { reportOf } from "../../crew/brief.ts";
 import type { Attempt } from "../../ledger/attempts.ts";
 import { deliveryOf } from "../../ledger/deliveries.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
@@ -13,7 +14,8 @@ export function recentAssignments(ledger: Ledger, limit: number): object[] {
   return attempts
     .filter((attempt) => deliveryOf(ledger, attempt)?.entered)
     .reverse()
-    .map(({ opened_at, role, agent, started_at, task, branch, brief, report, state }) => ({
+    .map((attempt) => ({ ...attempt, reported: Boolean(reportOf(attempt)?.sealed) }))
+    .map(({ opened_at, role, agent, started_at, task, branch, brief, report, state, reported }) => ({
       schema_version: 2,
       at: isoSeconds(opened_at),
       role,
@@ -24,5 +26,6 @@ export function recentAssignments(ledger: Ledger, limit: number): object[] {
       brief,
       report,
       attempt: state,
+      reported: reported || state === "completed",
     }));
 }
