@@ -142,12 +142,12 @@ ignore_in_git() {
   exclude=$(git -C "$project" rev-parse --path-format=absolute --git-path info/exclude 2>/dev/null) || return 0
   inner=$(git -C "$project" rev-parse --show-prefix | sed 's/[][*?\\]/\\&/g')
   make_folder "${exclude%/*}"
+  stop_ignoring
   remember "ignore $exclude"
   [ -z "$(tail -c 1 "$exclude" 2>/dev/null)" ] || echo >>"$exclude"
   { say "- $home"; recorded link; } | while read -r _ path; do
-    pattern=/$inner${path#"$project"/}
-    grep -qsxF -- "$pattern" "$exclude" || printf '%s %s\n%s\n' "$IGNORE_MARK" "$home" "$pattern" >>"$exclude"
-  done
+    case $path in "$project"/*) printf '%s %s\n/%s\n' "$IGNORE_MARK" "$home" "$inner${path#"$project"/}" ;; esac
+  done >>"$exclude"
 }
 
 stop_ignoring() {

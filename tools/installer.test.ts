@@ -155,6 +155,16 @@ test("a project's install stays inside it, and out of its git status", async () 
   expect([tree(home), tree(project), read(repo, ".git/info/exclude")]).toEqual([[], [], "*.log\n"]);
 });
 
+test("two worktrees of a repository are ignored independently", async () => {
+  const git = (...args) => must(run(["git", "-c", "user.name=a", "-c", "user.email=a@example.com", ...args]));
+  await git("init", "one");
+  await git("-C", "one", "commit", "--allow-empty", "-m", "First");
+  await git("-C", "one", "worktree", "add", "../two");
+  for (const project of ["one", "two"]) await must(sh("--project", project));
+  await must(sh("--project", "one", "--uninstall"));
+  expect((await git("-C", "two", "status", "--porcelain")).stdout).toBe("");
+});
+
 test("installing again mends the links of a project that has moved", async () => {
   fs.mkdirSync(join(dir, "before"));
   await must(sh("--project", "before"));
