@@ -29,6 +29,15 @@ scene("idle workers are asked at once, and nobody is cleared, interrupted or ask
   const { exit, json } = await running;
   expect(exit).toBe(0);
   expect(json).toMatchObject({ answered: ["yan", "zed"], unasked: ["asks", "busy", "types"], silent: [] });
+  expect(json.blockers).toEqual([
+    { agent: "yan", blocked: "a key" },
+    {
+      agent: "asks",
+      blocked: "at a dialog",
+      pane_id: asks.pane,
+      dialog: expect.stringContaining("Do you want"),
+    },
+  ]);
   const lines = json.block.split("\n");
   expect(new Set(lines.map((line) => Bun.stringWidth(line)))).toEqual(new Set([108]));
   expect(lines[1]).toContain("STANDUP — 2027-01-04T09:00 Shop");
@@ -89,3 +98,30 @@ scene("a standup that is killed between the paste and the answer asks once", asy
   expect(ann.input().match(/Standup/g)).toHaveLength(1);
   expect(ann.prompts()).toHaveLength(1);
 });
+
+scene(
+  "a worker that died with a brief keeps its row, and one that stops to ask has its pane named",
+  async (stage) => {
+    const [ann, bo] = await Promise.all([
+      stage.addWorker("ann", { turn: "hold" }),
+      stage.addWorker("bo", { turn: "approval" }),
+      stage.addWorker("cy", { report: "DONE: x\nPLAN: y\nBLOCKED: 缺少密钥" }),
+    ]);
+    await stage.run("teamlead.sh", ["adopt", "bo", "cy"]);
+    await apply(stage, { developer: "ann" });
+    await stage.call("pane.close", { pane_id: ann.pane });
+    const { json } = await stage.run("teamlead.sh", ["standup"]);
+    expect(json).toMatchObject({ answered: ["cy"], unasked: ["ann"], silent: ["bo"] });
+    expect(json.blockers).toEqual([
+      { agent: "cy", blocked: "缺少密钥" },
+      { agent: "ann", blocked: "gone" },
+      {
+        agent: "bo",
+        blocked: "at a dialog",
+        pane_id: bo.pane,
+        dialog: expect.stringContaining("Do you want"),
+      },
+    ]);
+    expect(json.block).toMatch(/ann \(gone\) .* developer on /);
+  },
+);

@@ -24,7 +24,7 @@ export function adoptLine(flags: StoreFlags, names: string[]): string {
   return siblingLine("teamlead.sh", "adopt", ...names, ...carried(flags));
 }
 
-function recoverLine(flags: StoreFlags): string {
+export function recoverLine(flags: StoreFlags): string {
   return siblingLine("teamlead.sh", "task", "recover", ...carried(flags));
 }
 

@@ -9,12 +9,13 @@ import { fromEnv } from "../../cli/parse.ts";
 import { stateDir } from "../../cli/paths.ts";
 import { isoSeconds, oneLine } from "../../cli/text.ts";
 import { LEAD_OPTIONS, NOW, openLead } from "../lead.ts";
-import { adoptLine, currentTeam } from "../members.ts";
+import { adoptLine, currentTeam, recoverLine } from "../members.ts";
 import { cell } from "./answer.ts";
 import { blankRow, holdStandup, type Row } from "./standup.ts";
 import { boxTable, markdownTable } from "./table.ts";
 
 const WAIT_MS = 90_000;
+const UNBLOCKED = /^\p{P}*(?:(?:none|nothing|no|n\/a)\p{P}*)?$/iu;
 
 const words = v.pipe(v.string(), v.transform(cell));
 const some = v.exactOptional(words);
@@ -61,11 +62,16 @@ export const STANDUP: Command = command({
       fromEnv("teamlead.sh standup", "STANDUP_WAIT_BUDGET_SEC", duration("s", "")) ??
       WAIT_MS;
     const crew = openLead(flags);
-    const team = await currentTeam(crew, flags);
-    if (team.workers.length + team.missing.length === 0) {
-      throw new Fault("no_team", "This lead has no workers", { next: adoptLine(flags, ["NAME"]) });
+    const heard = await holdStandup(crew, await currentTeam(crew, flags), {
+      timeoutMs,
+      folder: flags.reports,
+    });
+    if (heard.length === 0) {
+      throw new Fault("no_team", "This lead has no running workers", {
+        next: `See the agents that are running with \`herdr agent list\`, then: ${adoptLine(flags, ["NAME"])}. After a Herdr restart: ${recoverLine(flags)}`,
+      });
     }
-    const rows = amended(await holdStandup(crew, team, { timeoutMs, folder: flags.reports }), extra, roles);
+    const rows = amended(heard, extra, roles);
     const now = flags.now ?? isoSeconds(Date.now());
     const title = oneLine(`STANDUP — ${now} ${flags.team ?? ""}`);
     const markdown_path = resolve(
@@ -75,6 +81,14 @@ export const STANDUP: Command = command({
     const [answered, unasked, silent] = ["answered", "unasked", "silent"].map((kind) =>
       rows.flatMap(({ agent, source }) => (source === kind ? agent : [])),
     );
-    return { json: { markdown_path, block: boxTable(title, rows), answered, unasked, silent } };
+    const blockers = rows
+      .filter(({ blocked }) => !UNBLOCKED.test(blocked))
+      .map(({ agent, blocked, dialog }) => ({
+        agent,
+        blocked,
+        pane_id: dialog?.pane_id,
+        dialog: dialog?.text,
+      }));
+    return { json: { markdown_path, block: boxTable(title, rows), answered, unasked, silent, blockers } };
   },
 });

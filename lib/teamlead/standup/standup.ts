@@ -1,8 +1,10 @@
+import { excerpt } from "../../agents/rows.ts";
 import { caught, Fault } from "../../cli/fault.ts";
 import { readText } from "../../cli/input.ts";
 import { isoSeconds } from "../../cli/text.ts";
 import { reportOf } from "../../crew/brief.ts";
-import type { Crew } from "../../crew/crew.ts";
+import { type Crew, ownWorkers } from "../../crew/crew.ts";
+import { unfinished } from "../../crew/reminder.ts";
 import type { Standing } from "../../crew/tracker.ts";
 import { watch } from "../../crew/watch.ts";
 import { type Attempt, latestAttempt } from "../../ledger/attempts.ts";
@@ -17,6 +19,8 @@ export interface Row extends Answer {
   /** `silent`: asked, and no answer could be read. */
   source: "answered" | "unasked" | "silent";
   note: string;
+  /** What its pane asks a person. */
+  dialog?: { pane_id: string; text: string };
 }
 
 /** How a row says why its worker gave no answer, by a fault's code or a wait's outcome. */
@@ -27,6 +31,7 @@ const NOTES: Record<string, string> = {
   composer_occupied: "has a draft",
   out_of_quota: "out of quota",
   worker_gone: "gone",
+  worker_replaced: "gone",
   gone: "gone",
   unknown_agent: "not running",
   serves_another: "serves another lead",
@@ -56,11 +61,18 @@ function fromLedger(crew: Crew, worker: Worker, source: Row["source"], note: str
   };
 }
 
-async function rowOf(crew: Crew, { worker, report, file, outcome }: Standing): Promise<Row> {
+function withDialog(row: Row, { pane_id }: Worker, text: unknown): Row {
+  return typeof text === "string" ? { ...row, dialog: { pane_id, text } } : row;
+}
+
+async function rowOf(crew: Crew, { worker, report, file, outcome, sight }: Standing): Promise<Row> {
   const text =
     report && file && (await caught(async () => readText(report.path, { what: "answer", code: "" })));
   const answer = typeof text === "string" ? parseAnswer(text) : undefined;
-  if (!answer) return fromLedger(crew, worker, "silent", NOTES[outcome] ?? "no answer");
+  if (!answer) {
+    const dialog = outcome === "blocked" && sight && (sight.view.dialog ?? excerpt(sight.view.lines));
+    return withDialog(fromLedger(crew, worker, "silent", NOTES[outcome] ?? "no answer"), worker, dialog);
+  }
   return { agent: worker.name, roles: worker.role ?? "", ...answer, source: "answered", note: "" };
 }
 
@@ -79,13 +91,21 @@ export async function holdStandup(
   const subjects = asked.flatMap(({ result }) => (result instanceof Fault ? [] : result));
   const wakes = (all: Standing[]): boolean => all.every(({ outcome }) => !/working|resting/.test(outcome));
   const { standings } = await watch(crew, subjects, { timeoutMs: options.timeoutMs, wakes });
+  const lost = ownWorkers(crew).filter(
+    (worker) => unfinished(crew, worker) && !team.workers.some(({ id }) => id === worker.id),
+  );
   const noteOf = ({ code }: Fault): string => NOTES[code] ?? code.replaceAll("_", " ");
   return [
     ...(await Promise.all(standings.map((standing) => rowOf(crew, standing)))),
     ...asked.flatMap(({ worker, result }) =>
-      result instanceof Fault ? fromLedger(crew, worker, "unasked", noteOf(result)) : [],
+      result instanceof Fault
+        ? withDialog(fromLedger(crew, worker, "unasked", noteOf(result)), worker, result.details.dialog)
+        : [],
     ),
-    ...team.missing.map(({ name, fault }) => blankRow(name, noteOf(fault))),
+    ...lost.map((worker) => fromLedger(crew, worker, "unasked", "gone")),
+    ...team.missing.flatMap(({ name, fault }) =>
+      lost.some((worker) => worker.name === name) ? [] : blankRow(name, noteOf(fault)),
+    ),
   ];
 }
 
