@@ -189,6 +189,22 @@ scene(
 );
 
 scene(
+  "a turn that began before anyone looked is timed from its prompt",
+  async (stage) => {
+    await enveloped(stage, "herd-dispatch").ok(
+      "assign --kind codex --role implementer --name job --message Fix",
+    );
+    const assigned = Date.now();
+    // The printed time is in whole seconds.
+    await eventually(() => Date.now() - assigned > 1000);
+    const [job] = (await stage.run(TEAM, ["board", "--all", "--json"])).json.workers;
+    expect(job.state).toBe("working");
+    expect(Date.parse(job.state_since)).toBeLessThanOrEqual(assigned);
+  },
+  HOLDING,
+);
+
+scene(
   "the plugin's action opens the board, with a team or without",
   async (stage) => {
     await linkPlugin(stage);

@@ -25,6 +25,7 @@ export interface Scene {
 }
 
 const KEYS = ["j/k select", "m message", "g acknowledge", "K kill", "o open", "p adopt", "q quit"];
+const FEW_KEYS = ["q quit", "m msg", "g ack", "K kill", "o open", "p adopt"];
 const NOTICE_ROWS = 3;
 /** What the preview keeps, however many workers there are. */
 const PREVIEW_SHARE = 0.4;
@@ -110,7 +111,8 @@ function footerOf({ controls: { question, notice }, trouble }: Scene, width: num
     ...(notice ? wrap(notice.text, width, NOTICE_ROWS, notice.isBad ? "red" : "green") : []),
   ];
   if (question) return [...said, ...questionOf(question, width)];
-  return [...(said.length > 0 ? said : [[]]), hints(KEYS)];
+  const keys = widthOf(hints(KEYS)) > width ? FEW_KEYS : KEYS;
+  return [...(said.length > 0 ? said : [[]]), hints(keys)];
 }
 
 /** A line for each row of the terminal. None reaches the last column, where terminals differ on wrapping. */

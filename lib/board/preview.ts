@@ -25,9 +25,7 @@ function notesOf({ attention, limit, notes }: Entry, width: number): Line[] {
 }
 
 /** The end of a screen, where a dialog has its choices and a transcript its news. */
-function endOf(text: string, width: number, rows: number): Line[] {
-  return rows > 0 ? wrap(text, width, Number.POSITIVE_INFINITY).slice(-rows) : [];
-}
+const endOf = (lines: Line[], rows: number): Line[] => (rows > 0 ? lines.slice(-rows) : []);
 
 function startOfReport(text: string, width: number, rows: number): Line[] {
   const lines = wrap(text, width, rows + 1).map((line) =>
@@ -45,7 +43,10 @@ export function previewOf(entry: Entry, reportText: string | undefined, width: n
   const room = rows - 1 - notes.length;
   const framed = (subject: string, body: Line[]): Line[] =>
     [rule(titleOf(entry, subject), width), ...notes, ...body].slice(0, rows);
-  if (dialog) return framed("'s dialog", endOf(dialog, width, room));
+  if (dialog) return framed("'s dialog", endOf(wrap(dialog, width, Number.POSITIVE_INFINITY), room));
   if (reportText !== undefined) return framed("'s report", startOfReport(reportText, width, room));
-  return screen ? framed("'s screen", endOf(screen, width, room)) : framed("", [[piece("No report", "dim")]]);
+  if (!screen) return framed("", [[piece("No report", "dim")]]);
+  // Its CLI has wrapped it already, so it is cut instead.
+  const lines = screen.split("\n").map((line) => [piece(line)]);
+  return framed("'s screen", endOf(lines, room));
 }

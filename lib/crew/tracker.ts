@@ -1,9 +1,9 @@
+import type { Limit } from "../agents/limit.ts";
 import { inspectReport, type ReportFile, showsSeal } from "../briefs/report-file.ts";
 import { digest } from "../cli/text.ts";
 import { type Attempt, attemptById, closeAttempt } from "../ledger/attempts.ts";
-import { deliveryOf } from "../ledger/deliveries.ts";
+import { deliveryOf, latestDelivery } from "../ledger/deliveries.ts";
 import type { Worker } from "../ledger/workers.ts";
-import type { Limit } from "../agents/limit.ts";
 import { subscriberOf } from "../quota/account.ts";
 import { recordBanner } from "../quota/banner.ts";
 import { showsTurn } from "./brief.ts";
@@ -68,13 +68,21 @@ export class Tracker {
     const state = !sight ? "gone" : sight.status === "done" ? "idle" : sight.status;
     const state_screen = this.rest?.screen ?? null;
     if (state !== worker.state || state_screen !== worker.state_screen) {
-      this.crew.ledger.update("workers", worker, { state, state_screen, state_since: Date.now() });
+      const state_since = (state === "working" && isBusy && this.unseenPromptAt()) || Date.now();
+      this.crew.ledger.update("workers", worker, { state, state_screen, state_since });
     }
     const awaitsStart =
       attempt?.state === "open" && !attempt.started_at && deliveryOf(this.crew.ledger, attempt)?.entered;
     if (awaitsStart && sight && showsTurn(sight, attempt.line) && !sight.view.composer) {
       this.crew.ledger.update("attempts", attempt, { started_at: Date.now() });
     }
+  }
+
+  /** A turn that nobody saw begin began with its prompt, not with this look. */
+  private unseenPromptAt(): number | undefined {
+    const { worker } = this.subject;
+    const delivery = latestDelivery(this.crew.ledger, worker);
+    return delivery?.entered && delivery.at > (worker.state_since ?? 0) ? delivery.at : undefined;
   }
 
   standing(): Standing {
