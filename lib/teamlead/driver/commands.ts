@@ -23,7 +23,7 @@ const EXITS: ExitCodes = { usage: 1, precondition: 1, invalid: 1, tool: 2 };
 const EXIT_NOTE =
   "Exit 0: the verb did its job. 1: refused. 2: a tool failed. 3: a person, or a decision, is needed. 4: still working.\nEvery result has `state` and `next`, and is safe to repeat.";
 const NO_STEP =
-  "No step was taken: this one was taken before, or the task is not at a point that you have been shown. Read this result and use its next command";
+  "No step was taken, and no note or relabel was kept: the step was taken before, or does not fit this state, or you had not been shown this state. Read this result and use its next command";
 const NEEDS_PERSON: Record<string, string> = {
   needs_permission: "needs_permission",
   agent_blocked: "blocked",
