@@ -6,7 +6,7 @@ import { selfLine } from "../cli/shell.ts";
 import { findProgram } from "../cli/subprocess.ts";
 import { loadRepoSettings } from "../config/repo.ts";
 import type { Settings } from "../config/settings.ts";
-import { identityOf, repositoryAt } from "../git/repository.ts";
+import { checkoutOf, identityOf, repositoryAt } from "../git/repository.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { withTap } from "../quota/tap.ts";
 import type { Crew } from "./crew.ts";
@@ -68,7 +68,7 @@ export function launchCommand(
   const { words, posture } = planCommand(profile, plan, { trusted, writable });
   return {
     words: withTap(profile.kind, cwd, words),
-    posture: { ...posture, trust: trusted ? undefined : selfLine("trust", cwd) },
+    posture: { ...posture, trust: trusted ? undefined : selfLine("trust", checkoutOf(cwd)) },
   };
 }
 

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { canonical } from "../cli/paths.ts";
 
 export interface Repository {
@@ -14,6 +14,12 @@ export interface Repository {
 /** What a folder's settings are stored under. All work trees of a repository share them. */
 export function identityOf(folder: string): string {
   return repositoryAt(folder)?.commonDir ?? canonical(folder);
+}
+
+/** The repository's main work tree, which outlives the others. Failing that, the folder itself. */
+export function checkoutOf(folder: string): string {
+  const identity = identityOf(folder);
+  return basename(identity) === ".git" ? dirname(identity) : canonical(folder);
 }
 
 /** Reads git's own pointer files, which is much quicker than starting git once per pane. */
