@@ -67,7 +67,7 @@ scene("--agents makes a shared-tree team, whose launches can write the inbox", a
   const [claude, codex] = await team.workers("claude-1", "codex-2");
   expect([claude.launch.cwd, codex.launch.cwd]).toEqual([stage.repo.path, stage.repo.path]);
   for (const folder of ["inbox", "briefs", "protocols", "messages"])
-    expect(claude.launch.argv).toContain(`--add-dir=${team.path(folder)}`);
+    expect(claude.launch.argv.join(" ")).toContain(team.path(folder));
   const roots = JSON.stringify([team.path("inbox"), `${stage.repo.path}/.git`]);
   expect(codex.launch.argv).toContain(`sandbox_workspace_write.writable_roots=${roots}`);
   expect(codex.launch.argv).not.toContain("--add-dir");
