@@ -244,3 +244,18 @@ scene(
   },
   HIRING,
 );
+
+scene(
+  "a recovery that starts before Herdr has resumed the agent starts no second one",
+  async (stage) => {
+    const ann = await briefed(stage);
+    await conversations(stage);
+    stage.script({}, { startMs: 1500 });
+    await stage.server.restart();
+    const result = await recover(stage);
+    expect(byName(result).ann, result.stdout).toMatchObject({ state: "rebound", reminded: true });
+    expect((await stage.worker(ann.pane)).prompts()).toEqual([REMINDER]);
+    expect(stage.agents.launches()).toHaveLength(2);
+  },
+  { ...HOLDING, resumeAgents: true },
+);

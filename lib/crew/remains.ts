@@ -2,6 +2,7 @@ import { endsInPrompt } from "../agents/shell.ts";
 import { readScreen } from "../agents/view.ts";
 import { canonical } from "../cli/paths.ts";
 import { until } from "../cli/until.ts";
+import { unlessPaneGone } from "../herdr/request.ts";
 import type { Pane, Processes, Session } from "../herdr/schemas.ts";
 import { servingWorkers, type Worker } from "../ledger/workers.ts";
 import type { Crew } from "./crew.ts";
@@ -70,6 +71,8 @@ async function examine(crew: Crew, worker: Worker, pane: Pane, processes: Proces
 export async function findRemains(crew: Crew, session: Session, worker: Worker): Promise<Found | undefined> {
   const likely = await likelyPane(crew, session, worker);
   if (!likely) return undefined;
+  // A pane whose agent Herdr has yet to resume is listed, but has no process to ask about.
+  await until(RESUMING_MS, () => unlessPaneGone(crew.herdr.processes(likely.pane_id)));
   let found: Found | undefined;
   await until(RESUMING_MS, async () => {
     const [pane, processes] = await Promise.all([
