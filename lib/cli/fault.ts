@@ -43,13 +43,20 @@ export function codeOf(error: unknown): string {
   return error instanceof Error && "code" in error ? String(error.code) : "";
 }
 
+/** Ends the remedy for anything that a sandbox may have denied. */
+export const OUTSIDE_SANDBOX =
+  "In a sandbox (Codex has one), run this command outside it, with escalated permissions";
+
+const DENIED = /^(?:EROFS|EPERM|EACCES|SQLITE_(?:READONLY|CANTOPEN|PERM).*)$/;
+
 export function toFault(error: unknown): Fault {
   if (error instanceof Fault) return error;
   const code = codeOf(error);
+  const orEscalate = DENIED.test(code) ? `. ${OUTSIDE_SANDBOX}` : "";
   if (code.startsWith("SQLITE_")) {
     return new Fault("state_error", `Cannot use the ledger: ${messageOf(error)}`, {
       kind: "tool",
-      next: "Check that the state folder is writable and its disk has room, then repeat the command",
+      next: `Check that the state folder is writable and its disk has room, then repeat the command${orEscalate}`,
       cause: error,
     });
   }
@@ -57,7 +64,7 @@ export function toFault(error: unknown): Fault {
   return new Fault(isSystemError ? "io_error" : "internal_error", messageOf(error), {
     kind: "tool",
     next: isSystemError
-      ? "Check that path, its permissions and free space, then repeat the command"
+      ? `Check that path, its permissions and free space, then repeat the command${orEscalate}`
       : undefined,
     cause: error,
   });

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import * as v from "valibot";
-import { codeOf, Fault, messageOf } from "../cli/fault.ts";
+import { codeOf, Fault, messageOf, OUTSIDE_SANDBOX } from "../cli/fault.ts";
 import { trace } from "../cli/trace.ts";
 import { converse } from "./connection.ts";
 import { EnvelopeSchema } from "./schemas.ts";
@@ -42,7 +42,7 @@ function unreachable(socketPath: string, method: string, error: unknown): Fault 
     `Cannot reach Herdr at "${socketPath}": ${codeOf(error) || messageOf(error)}`,
     {
       kind: "tool",
-      next: "Check `herdr status`. In a sandbox (Codex has one), run this command outside it, with escalated permissions",
+      next: `Check \`herdr status\`. ${OUTSIDE_SANDBOX}`,
     },
   );
 }

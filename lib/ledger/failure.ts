@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { codeOf, Fault, messageOf } from "../cli/fault.ts";
+import { codeOf, Fault, messageOf, OUTSIDE_SANDBOX } from "../cli/fault.ts";
 import { shellLine } from "../cli/shell.ts";
 
 /** The log holds the latest writes, so it goes where the ledger goes. */
@@ -13,7 +13,7 @@ function remedyFor(path: string, error: unknown): string {
   if (/NOTADB|CORRUPT/.test(codeOf(error)) || /no such (?:table|column)|no column/.test(messageOf(error)))
     return `Restore it from a backup, or set it aside and start a new one: ${setAside(path)}`;
   if (/BUSY/.test(codeOf(error))) return "Close the program that has it locked, then repeat the command";
-  return `Make "${dirname(path)}" writable, with room on its disk, then repeat the command. In a sandbox (Codex has one), run it outside, with escalated permissions`;
+  return `Make "${dirname(path)}" writable, with room on its disk, then repeat the command. ${OUTSIDE_SANDBOX}`;
 }
 
 export function ledgerFault(path: string, error: unknown): Fault {

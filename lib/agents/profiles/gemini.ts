@@ -32,7 +32,10 @@ export const gemini: Profile = {
   cancelKey: "esc",
   launch: {
     executable: "gemini",
-    entrusted: { flags: ["--approval-mode", "yolo", "--skip-trust"], means: "tools run without asking" },
+    entrusted: {
+      flags: ["--approval-mode", "yolo", "--skip-trust"],
+      means: "tools run without asking; a report folder outside those that Gemini trusts prompts at launch",
+    },
     prompts: "folder trust, in each new worktree, and tools prompt as Gemini's own settings say",
     writable: (folders) => folders.map((folder) => `--include-directories=${folder}`),
     model: (id) => ["--model", id],
