@@ -1,3 +1,4 @@
+import { Database } from "bun:sqlite";
 import { expect } from "bun:test";
 import { eventually, scene } from "../fixtures/harness/scene.ts";
 import { SEAL, spawnTeam, TEAM } from "../fixtures/team/team.ts";
@@ -54,6 +55,17 @@ scene("the terminal is restored on every way out", async (stage) => {
       expect([way, await child.exited, modes(terminal)]).toEqual([way, exit, cooked]);
     });
   }
+});
+
+scene("a fault restores the terminal first, so that its message can be read", async (stage) => {
+  await spawnTeam(stage, { api: {} });
+  await onTerminal(stage, ["--all"], {}, async ({ child, take }) => {
+    await take(/api/);
+    using ledger = new Database(`${stage.env.XDG_STATE_HOME}/drover/ledger.db`);
+    ledger.run("PRAGMA busy_timeout = 30000; ALTER TABLE team_runs RENAME TO lost");
+    expect(await take(/_error\]/)).toContain(`${LEAVE}herdr-agent-team: `);
+    expect(await child.exited).toBe(1);
+  });
 });
 
 scene("the board ends when its terminal is closed", async (stage) => {

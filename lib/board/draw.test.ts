@@ -65,8 +65,14 @@ test("a wide terminal adds the agent, the pane and a bar", () => {
     entry("api", { worker: { pane_id: "w2:p1" }, headroom: 31, attention: "Help", queued: 1 }),
   ];
   expect(text({ entries }, { columns: 200, rows: 50 })[3]).toMatch(
-    /api +codex +w2:p1 .* attention \+1 +━{4}─{6} +31%$/,
+    /api +codex +w2:p1 .* attention \+1 +█{4}░{6} +31%$/,
   );
+});
+
+test("at 80 columns, a board of several workflows keeps every column", () => {
+  const long = { task: WIDE, branch: "feat/a-long-branch", report, queued: 12, headroom: 100 };
+  const entries = [entry("implementer", long), entry("job", { team: undefined, workflow: "dispatch" })];
+  expect(text({ entries })[3]).toMatch(/^ › impl\S+ +team .* 1m 导出.* feat\/.* unread 12 queued 100%$/);
 });
 
 test("a dialog comes before a report, and its last lines are kept", () => {

@@ -32,7 +32,8 @@ const REPORTS: Record<Report["state"], Tone[]> = {
   unread: ["green", "bold"],
   read: [],
 };
-const GAP = 2;
+/** Rather than cut a text shorter than this, the columns move closer together. */
+const LEGIBLE = 10;
 const BAR_CELLS = 10;
 /** From these widths on, there is room for a long title, and for what the preview's title otherwise gives. */
 const [WIDE, ROOMY] = [96, 130];
@@ -56,7 +57,7 @@ function headroomCell({ headroom }: Entry, cells: number): Line {
   const tone = headroom < 10 ? "red" : headroom < 30 ? "yellow" : "green";
   const filled = Math.ceil((headroom / 100) * cells);
   const figure = `${Math.floor(headroom)}%`.padStart(cells > 0 ? 5 : 0);
-  return [piece("━".repeat(filled), tone), piece("─".repeat(cells - filled), "dim"), piece(figure, tone)];
+  return [piece("█".repeat(filled), tone), piece("░".repeat(cells - filled), "dim"), piece(figure, tone)];
 }
 
 function columnsOf(entries: Entry[], room: number): Column[] {
@@ -86,10 +87,9 @@ function columnsOf(entries: Entry[], room: number): Column[] {
   return columns.filter((column) => column !== false);
 }
 
-const total = (widths: number[]): number => widths.reduce((sum, width) => sum + width + GAP, -GAP);
-
 /** Takes columns off the widest text until the table fits, or no text can give more. */
-function narrowed(columns: Column[], natural: number[], room: number): number[] {
+function narrowed(columns: Column[], natural: number[], room: number, gap: number): number[] {
+  const total = (widths: number[]): number => widths.reduce((sum, width) => sum + width + gap, -gap);
   const capped = (cap: number): number[] =>
     natural.map((width, at) => Math.min(width, Math.max(cap, columns[at]?.least ?? width)));
   let cap = Math.min(room, Math.max(...natural));
@@ -107,8 +107,10 @@ export function tableOf(entries: Entry[], room: number, now: number): Line[] {
   const natural = columns.map(({ reserved = 0 }, at) =>
     Math.max(reserved, ...rows.map((row) => widthOf(row[at] ?? []))),
   );
-  const widths = narrowed(columns, natural, room);
-  const gap = piece(" ".repeat(total(widths) > room ? 1 : GAP));
+  const spaced = narrowed(columns, natural, room, 2);
+  const isTight = spaced.some((width, at) => width < Math.min(LEGIBLE, natural[at] ?? 0));
+  const widths = isTight ? narrowed(columns, natural, room, 1) : spaced;
+  const gap = piece(isTight ? " " : "  ");
   return rows.map((row) =>
     row.flatMap((line, at) => [...(at > 0 ? [gap] : []), ...fit(line, widths[at] ?? 0, columns[at]?.side)]),
   );
