@@ -250,9 +250,8 @@ scene(
     expect((await stage.worker("codex")).launch.argv).toContain(
       `sandbox_workspace_write.writable_roots=${JSON.stringify(folders)}`,
     );
-    expect((await stage.worker("claude")).launch.argv).toEqual(
-      expect.arrayContaining(folders.map((folder) => `--add-dir=${folder}`)),
-    );
+    const [, settings] = (await stage.worker("claude")).launch.argv;
+    expect(JSON.parse(settings).permissions.additionalDirectories).toEqual(folders);
   },
   { ...WORKING, ...BLIND },
 );

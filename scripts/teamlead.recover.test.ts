@@ -84,7 +84,7 @@ scene(
     await stage.server.restart();
     expect(await recover(stage)).toMatchObject({ exit: 0 });
     const [claude, codex] = (await team(stage)).map(({ launch }) => launch.argv);
-    expect(claude.filter((word) => /resume|permission|allowed/.test(word))).toEqual(["--resume"]);
+    expect(claude.filter((word) => /^--(?:resume|permission|allowed)/.test(word))).toEqual(["--resume"]);
     const roots = expect.stringMatching(/^sandbox_workspace_write\.writable_roots=.*app\/\.git/);
     expect(codex).toEqual(["resume", ids.codex, "--no-daemon", "-c", roots]);
   },
@@ -152,7 +152,9 @@ scene(
       flags: expect.any(String),
     });
     const back = await stage.worker("ann");
-    expect(back.launch.argv).toContain(`--add-dir=${join(stage.dir, "reports")}`);
+    expect(JSON.parse(back.launch.argv[1]).permissions.additionalDirectories).toContain(
+      join(stage.dir, "reports"),
+    );
     expect(back.launch.argv).not.toContain("A first prompt");
     await back.report();
     expect(await stage.run("wait-report.sh", ["ann", reportPath(stage, "developer")])).toMatchObject({

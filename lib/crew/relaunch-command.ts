@@ -20,7 +20,8 @@ function distrusted(words: string[], { launch }: Profile): string[] {
   const rest = without(words, launch.entrusted.flags);
   const folders = words.filter((_, at) => words[at - 1] === "--add-dir");
   if (rest.length === words.length || folders.length === 0 || !launch.writable) return rest;
-  return [...without(rest, launch.writable(folders, true, rest)), ...launch.writable(folders, false, rest)];
+  const bare = without(rest, launch.writable(folders, true, rest));
+  return bare.length === rest.length ? rest : [...bare, ...launch.writable(folders, false, rest)];
 }
 
 function flagsFor(worker: Worker, profile: Profile, cwd: string, writable: string[]): string[] {
