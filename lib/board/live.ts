@@ -64,7 +64,9 @@ export class LiveBoard {
         () => (this.isPaging && signal === "SIGINT") || resolve(128 + constants.signals[signal]),
       );
     }
-    process.on("uncaughtException", reject).on("unhandledRejection", reject);
+    // Not chained: `process` as a value keeps the build from trimming the runtime.
+    process.on("uncaughtException", reject);
+    process.on("unhandledRejection", reject);
     process.stdin.on("end", () => resolve(0));
     process.stdout.on("resize", () => this.carryOut({ verb: "redraw" }));
     const tick = (): void => {
