@@ -55,7 +55,7 @@ test-live: build $(LIVE) ## Test real Claude Code, Codex, Gemini and pi, offline
 	fixtures/live/isolate.sh $(BUN) test ./fixtures/live
 
 soak: build $(LIVE) ## Count lost prompts and answered dialogs under load, for Drover and for plain Herdr
-	fixtures/live/isolate.sh $(BUN) fixtures/live/soak/main.ts
+	fixtures/live/isolate.sh $(BUN) fixtures/live/soak/main.ts $(SOAK)
 
 bench: build ## Time the binaries beside plain Herdr (PARTS picks some; RUNS sets the runs)
 	@$(BUN) fixtures/bench/main.ts $(PARTS)

@@ -2,6 +2,7 @@ import { expect } from "bun:test";
 import { readFileSync, realpathSync, symlinkSync } from "node:fs";
 import { enveloped } from "../fixtures/harness/envelope.ts";
 import { scene } from "../fixtures/harness/scene.ts";
+import { injectFaults } from "../fixtures/simulator/inject.ts";
 
 const WIDE = { size: { columns: 200, rows: 50 } };
 const snapshot = async (stage) => (await stage.call("session.snapshot")).snapshot;
@@ -128,3 +129,16 @@ scene("an agent that a person started can be talked to, and is never closed", as
   expect((await ok("stop --name guest --yes")).stopped).toBe(false);
   expect((await guest.info()).name).toBe("guest");
 });
+
+scene(
+  "a launch chooses again when the pane that it meant to split has just closed",
+  async (stage) => {
+    const { ok } = enveloped(stage, "herd-dispatch");
+    const first = await ok("assign --kind claude --name first --message Go");
+    const closed = { method: "pane.split", effect: "error", code: "pane_not_found", times: 1 };
+    await injectFaults(stage.server.socket, { calls: [closed] });
+    expect((await ok("assign --kind claude --name second --message Go")).tab_id).toBe(first.tab_id);
+    expect((await snapshot(stage)).panes).toHaveLength(3);
+  },
+  { herdr: "simulator" },
+);

@@ -2,6 +2,7 @@ import { Fault } from "../cli/fault.ts";
 import { canonical } from "../cli/paths.ts";
 import { until } from "../cli/until.ts";
 import type { Direction, Shell } from "../herdr/client.ts";
+import { refusalOf } from "../herdr/request.ts";
 import type { Pane, Session } from "../herdr/schemas.ts";
 import { withLock } from "../ledger/lock.ts";
 import { servingWorkers, type Worker, workerById } from "../ledger/workers.ts";
@@ -24,6 +25,7 @@ interface Request {
 
 /** Herdr may still act on a request whose sender has died. */
 const IN_FLIGHT_MS = 500;
+const MAX_TRIES = 4;
 
 /** The pane that a killed launch of this worker opened, if it did. */
 export async function findUnrecorded(crew: Crew, worker: Worker): Promise<Pane | undefined> {
@@ -80,7 +82,13 @@ async function choose(
   return [label, (shell) => herdr.openTab(lead.workspace_id, label, shell)];
 }
 
-async function open(crew: Crew, worker: Worker, place: Place, shell: Shell): Promise<Pane> {
+async function open(
+  crew: Crew,
+  worker: Worker,
+  place: Place,
+  shell: Shell,
+  tries = MAX_TRIES,
+): Promise<Pane> {
   const session = await crew.herdr.session();
   const [within, create] = await choose(crew, session, worker, place);
   const request: Request = {
@@ -90,7 +98,11 @@ async function open(crew: Crew, worker: Worker, place: Place, shell: Shell): Pro
     at: Date.now(),
   };
   crew.ledger.update("workers", worker, { placing: JSON.stringify(request) });
-  return await create(shell);
+  return await create(shell).catch((error) => {
+    // A person or another command has just closed the pane that was to be split.
+    if (refusalOf(error) !== "pane_not_found" || tries === 1) throw error;
+    return open(crew, worker, place, shell, tries - 1);
+  });
 }
 
 /** Gives a reserved worker a pane, without taking the focus. `shell.cwd` is canonical. */
