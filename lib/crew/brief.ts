@@ -37,7 +37,7 @@ export interface Handed {
   repeated: boolean;
 }
 
-const START_MS = 15_000;
+export const START_MS = 15_000;
 
 export function reportOf(attempt: Attempt): ReportFile | undefined {
   return attempt.report && attempt.seal && !attempt.held

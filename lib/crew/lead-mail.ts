@@ -1,6 +1,7 @@
+import { afterPrinting } from "../cli/output.ts";
 import type { Pane } from "../herdr/schemas.ts";
 import { deliveryByKey } from "../ledger/deliveries.ts";
-import { type Message, queuedFor } from "../ledger/messages.ts";
+import { inDoubtFor, type Message, queuedFor } from "../ledger/messages.ts";
 import type { Worker } from "../ledger/workers.ts";
 import type { Crew } from "./crew.ts";
 import { withKeyboard } from "./ready.ts";
@@ -32,19 +33,21 @@ export function leadAsRecipient(
 }
 
 /**
- * The messages that wait for a lead, for its own command to print. Call `markRead` once they are printed.
- * One that is half typed is left to the drain that finishes it.
+ * The messages for a lead's own command to print: those that wait, and those that it may have missed. One that
+ * is half typed is left to the drain that finishes it.
  */
-export async function unreadMail(
-  crew: Crew,
-  lead: Worker,
-): Promise<{ messages: Message[]; markRead(): void }> {
-  const { ledger } = crew;
-  const waiting = (): Message[] =>
-    queuedFor(ledger, lead).filter(({ key }) => !deliveryByKey(ledger, lead, key)?.entered);
-  const messages = waiting().length > 0 ? await withKeyboard(lead, async () => waiting()) : [];
-  const markRead = (): void => {
-    for (const message of messages) ledger.update("messages", message, { state: "delivered" });
-  };
-  return { messages, markRead };
+export async function unreadMail({ ledger }: Crew, lead: Worker): Promise<Message[]> {
+  const unread = (): Message[] => [
+    ...inDoubtFor(ledger, lead),
+    ...queuedFor(ledger, lead).filter(({ key }) => !deliveryByKey(ledger, lead, key)?.entered),
+  ];
+  return unread().length > 0 ? await withKeyboard(lead, async () => unread()) : [];
+}
+
+/** Call it for what this command prints. An unconfirmed message keeps its state, since it may yet need its Enter. */
+export function printsMessages({ ledger }: Crew, messages: Message[]): void {
+  afterPrinting.push(() => {
+    for (const message of messages)
+      ledger.update("messages", message, message.state === "queued" ? { state: "delivered" } : { told: 1 });
+  });
 }

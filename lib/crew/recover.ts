@@ -78,7 +78,7 @@ async function recoverWorker(
     recovery.resumed = resumed;
   }
   const { sent, fault } = await drain(crew, worker);
-  recovery.reminded = sent.some(isReminder);
+  recovery.reminded = sent.some((message) => isReminder(message) && message.state === "delivered");
   if (fault && recovery.state !== "running") throw fault;
 }
 

@@ -105,6 +105,17 @@ export function hindranceOf({ outcome, sight }: Standing): string | undefined {
   return outcome === "out_of_quota" ? sight?.view.limit?.banner : undefined;
 }
 
+/** What dispatch and the tower both say of a turn in a list. */
+export function factsOfTurn(ledger: Ledger, standing: Standing): Record<string, unknown> {
+  return {
+    status: statusOfTurn(standing),
+    outcome: standing.outcome,
+    delivery: deliveryState(ledger, standing.attempt),
+    deliverable: deliverableOf(standing),
+    result_excerpt: hindranceOf(standing),
+  };
+}
+
 /** The pane's text, and the part of it that the lead should read. Undefined when the worker is gone. */
 export async function readPane(
   crew: Crew,

@@ -1,5 +1,6 @@
 import type { Attempt } from "../ledger/attempts.ts";
 import type { Worker } from "../ledger/workers.ts";
+import { START_MS } from "./brief.ts";
 import type { Crew } from "./crew.ts";
 import { BLOCKED_MS, SETTLE_MS } from "./outcome.ts";
 import { type Standing, subjectOf } from "./tracker.ts";
@@ -44,9 +45,10 @@ export async function awaitTurn(crew: Crew, owing: Owing, timeoutMs: number): Pr
   return standings[0] as Standing;
 }
 
-/** A turn that has begun is working until it has settled, however quick it was. */
+/** A turn that has begun is working until it has settled, however quick it was. One that never did has stalled. */
 export function asBegun(standing: Standing): Standing {
-  return standing.outcome === "resting" && standing.attempt?.started_at
-    ? { ...standing, outcome: "working" }
-    : standing;
+  const { outcome, attempt } = standing;
+  if (outcome !== "resting" || !attempt || attempt.held) return standing;
+  if (attempt.started_at) return { ...standing, outcome: "working" };
+  return Date.now() - attempt.opened_at >= START_MS ? { ...standing, outcome: "stalled" } : standing;
 }

@@ -5,6 +5,7 @@ import { Fault } from "../cli/fault.ts";
 import { writeWhole } from "../cli/files.ts";
 import type { Crew } from "../crew/crew.ts";
 import type { SendOptions } from "../crew/message.ts";
+import { overtakenTurns } from "../crew/overtaken.ts";
 import type { Identity } from "../crew/repeat.ts";
 import type { Standing } from "../crew/tracker.ts";
 import { beginTurn, type Turn } from "../crew/turn.ts";
@@ -13,7 +14,7 @@ import { asBegun, awaitTurn, glanceAtTurns, isOver, needsLead } from "../crew/tu
 import type { Attempt } from "../ledger/attempts.ts";
 import { folderOf, type Job, type JobRow } from "./jobs.ts";
 import { mirror } from "./mirror.ts";
-import { collectLine, dumpOf, errorOf, generationOf, recordOf, seqOf } from "./record.ts";
+import { collectLine, dumpOf, errorOf, generationOf, recordOf, sendLine, seqOf } from "./record.ts";
 
 const MAX_EARLIER = 10;
 
@@ -47,6 +48,7 @@ async function envelopeOf(
     partial_deliverable: !deliverable && standing.file ? standing.report?.path : undefined,
     result_excerpt: excerpt,
     result_source: deliverable ? "file" : excerpt ? "pane" : null,
+    unconfirmed_messages: overtakenTurns(crew, job, sendLine.bind(null, job), true),
     error: error ?? null,
   };
 }

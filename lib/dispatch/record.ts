@@ -4,9 +4,11 @@ import { continuesByItself } from "../agents/continuation.ts";
 import { Fault } from "../cli/fault.ts";
 import { selfLine } from "../cli/shell.ts";
 import { digest, isoSeconds } from "../cli/text.ts";
+import type { Crew } from "../crew/crew.ts";
+import { overtakenTurns } from "../crew/overtaken.ts";
 import { agentOf } from "../crew/survey.ts";
 import type { Standing } from "../crew/tracker.ts";
-import { deliverableOf, deliveryState, hindranceOf, statusOfTurn, troubleWith } from "../crew/turn-result.ts";
+import { deliveryState, factsOfTurn, troubleWith } from "../crew/turn-result.ts";
 import { isOver, needsLead } from "../crew/turn-wait.ts";
 import type { Session } from "../herdr/schemas.ts";
 import type { Ledger } from "../ledger/ledger.ts";
@@ -21,6 +23,9 @@ export const dumpOf = (job: Job): string => join(folderOf(job), "result.md");
 
 export const collectLine = ({ row }: Job, flag: string): string =>
   selfLine("collect", "--name", row.name, flag);
+
+export const sendLine = ({ row }: Job, ...flags: string[]): string =>
+  selfLine("send", "--name", row.name, ...flags);
 
 export const seqOf = (session: Session, { worker }: Job): number | null =>
   agentOf(session, worker)?.state_change_seq ?? null;
@@ -62,7 +67,7 @@ export function errorOf(ledger: Ledger, job: Job, standing: Standing): Fault | u
   const stop = selfLine("stop", "--name", job.row.name, "--yes");
   if (job.attempt) {
     const [wait, resend] = [collectLine(job, "--wait"), collectLine(job, "--resend")];
-    const nudge = selfLine("send", "--name", job.row.name, "--message", "Go on with your task");
+    const nudge = sendLine(job, "--message", "Go on with your task");
     const keeping = job.worker.worktree ? ", with this name and --worktree to keep what is done" : "";
     const replace = `${stop}, then assign the work again${keeping}`;
     return troubleWith(ledger, standing, { wait, resend, nudge, replace });
@@ -95,24 +100,23 @@ export function actionFor(job: Job, standing: Standing): "wait" | "collect" | "i
 
 /** One job among many. */
 export function summaryOf(
-  ledger: Ledger,
+  crew: Crew,
   job: Job,
   standing: Standing,
   session: Session,
 ): Record<string, unknown> {
+  const { ledger } = crew;
   const { worker } = job;
   return {
     name: worker.name,
     generation: generationOf(job),
-    status: statusOfTurn(standing),
+    ...factsOfTurn(ledger, standing),
     outcome: isLaunching(job) ? "starting" : standing.outcome,
     action: actionFor(job, standing),
-    delivery: deliveryState(ledger, job.attempt),
     state_change_seq: seqOf(session, job),
     pane_id: worker.pane_id,
     cwd: worker.cwd,
-    deliverable: deliverableOf(standing),
-    result_excerpt: hindranceOf(standing),
+    unconfirmed_messages: overtakenTurns(crew, job, sendLine.bind(null, job), false),
     error: errorOf(ledger, job, standing) ?? null,
   };
 }

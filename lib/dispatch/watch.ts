@@ -18,7 +18,7 @@ const LAUNCH_MS = 5000;
 
 async function summaries(crew: Crew, jobs: Job[], standings: Standing[]): Promise<Record<string, unknown>[]> {
   const session = await crew.herdr.session();
-  return jobs.map((job, at) => summaryOf(crew.ledger, job, standings[at] as Standing, session));
+  return jobs.map((job, at) => summaryOf(crew, job, standings[at] as Standing, session));
 }
 
 /** A job that another command is still launching has no turn to watch yet. */
@@ -98,7 +98,7 @@ export const STATUS: Command = command({
         job ? each.terminal_id === job.worker.terminal_id : each.name === name,
       ) ?? null;
     if (job && standing) {
-      const summary = summaryOf(crew.ledger, job, standing, session);
+      const summary = summaryOf(crew, job, standing, session);
       return answer({ ok: !summary.error && summary.status !== "unknown", ...summary, agent });
     }
     if (!agent) throw await noJobFault(crew, name);

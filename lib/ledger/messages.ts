@@ -15,6 +15,8 @@ export interface Message {
   /** It may join a turn that is under way. */
   mid_turn: number;
   state: "queued" | "delivered" | "unconfirmed" | "dropped";
+  /** The lead knows that it ended unconfirmed. */
+  told: number;
   at: number;
 }
 
@@ -22,6 +24,20 @@ export function queuedFor(ledger: Ledger, worker: Pick<Worker, "id">): Message[]
   const sql = `SELECT * FROM messages INDEXED BY messages_queued WHERE worker_id = ? AND state = 'queued'
     AND NOT EXISTS (SELECT 1 FROM attempts WHERE id = about_id AND state != 'open') ORDER BY id`;
   return ledger.all(sql, worker.id);
+}
+
+/** The messages that were entered, were not seen to arrive, and that the lead has yet to hear of. */
+export function inDoubtFor(ledger: Ledger, worker: Pick<Worker, "id">): Message[] {
+  const sql = `SELECT * FROM messages INDEXED BY messages_in_doubt
+    WHERE worker_id = ? AND state = 'unconfirmed' AND told = 0
+    AND NOT EXISTS (SELECT 1 FROM attempts WHERE id = about_id AND state != 'open') ORDER BY id`;
+  return ledger.all(sql, worker.id);
+}
+
+export function dropQueued(ledger: Ledger, worker: Pick<Worker, "id">): number {
+  const sql =
+    "UPDATE messages INDEXED BY messages_queued SET state = 'dropped' WHERE worker_id = ? AND state = 'queued'";
+  return ledger.run(sql, worker.id);
 }
 
 export function messageByKey(ledger: Ledger, worker: Pick<Worker, "id">, key: string): Message | undefined {

@@ -21,7 +21,7 @@ export const CORE: Part = {
     );
     CREATE UNIQUE INDEX workers_serving ON workers (socket, terminal_id)
       WHERE retired_at IS NULL AND origin != 'lead';
-    CREATE INDEX workers_leading ON workers (socket, terminal_id) WHERE origin = 'lead';
+    CREATE INDEX workers_leading ON workers (socket, terminal_id, name) WHERE origin = 'lead';
     CREATE TABLE attempts (
       id INTEGER PRIMARY KEY, worker_id INTEGER NOT NULL REFERENCES workers, workflow TEXT NOT NULL,
       task TEXT, role TEXT, branch TEXT, content TEXT NOT NULL, brief TEXT, line TEXT NOT NULL,
@@ -41,10 +41,12 @@ export const CORE: Part = {
     CREATE TABLE messages (
       id INTEGER PRIMARY KEY, worker_id INTEGER NOT NULL REFERENCES workers, key TEXT NOT NULL,
       line TEXT NOT NULL, sender TEXT, attempt_id INTEGER REFERENCES attempts, mid_turn INTEGER NOT NULL,
-      state TEXT NOT NULL, at INTEGER NOT NULL, about_id INTEGER REFERENCES attempts
+      state TEXT NOT NULL, at INTEGER NOT NULL, about_id INTEGER REFERENCES attempts,
+      told INTEGER NOT NULL DEFAULT 0
     );
     CREATE UNIQUE INDEX messages_by_key ON messages (worker_id, key);
     CREATE INDEX messages_queued ON messages (worker_id) WHERE state = 'queued';
+    CREATE INDEX messages_in_doubt ON messages (worker_id) WHERE state = 'unconfirmed' AND told = 0;
     CREATE TABLE open_commands (id TEXT PRIMARY KEY, digest TEXT NOT NULL);
     CREATE INDEX open_commands_by_digest ON open_commands (digest);`,
   ],

@@ -1,5 +1,5 @@
-import { isUnread, type Row } from "./row.ts";
-import { isKilled, isLive } from "./tables.ts";
+import { isUnread, owesReport, type Row } from "./row.ts";
+import { isLive } from "./tables.ts";
 
 export const CONDITION = /^(?:any-report|report:.+|all-reports|blocked|attention|all-terminal)$/;
 
@@ -23,18 +23,19 @@ export function namedIn(until: string): string | undefined {
 }
 
 /** Why no report will come from this worker unless the god acts. */
-function hopeless({ member, outcome, abandoned }: Row): string | undefined {
+function hopeless({ member, outcome, abandoned, taskless }: Row): string | undefined {
   if (!isLive(member)) return member.lifecycle;
   if (abandoned) return "not_launched";
+  if (taskless && outcome === "stalled") return "no_task";
   return outcome === "stalled" || outcome === "out_of_quota" ? outcome : undefined;
 }
 
-/** The workers whose reports a condition asks for. One that the god has killed is owed by nobody. */
+/** The workers whose reports a condition asks for. One that was killed, or has no task, owes none. */
 export function awaited(until: string, rows: Row[]): Row[] {
   const name = namedIn(until);
   if (name) return rows.filter(({ member }) => member.name === name);
   if (until !== "any-report" && until !== "all-reports") return [];
-  const kept = rows.filter(({ member, ready }) => ready || !isKilled(member));
+  const kept = rows.filter((row) => row.ready || owesReport(row));
   return kept.length > 0 ? kept : rows;
 }
 

@@ -15,7 +15,7 @@ import type { Member, Run } from "./tables.ts";
 import type { Team } from "./team.ts";
 
 /** A worker that is about to join, with its launcher found. `cwd` is set for one that is adopted. */
-export type Recruit = WorkerSpec & { launcher: Launcher; cwd?: string };
+export type Recruit = WorkerSpec & { launcher: Launcher; cwd?: string; taskless?: boolean };
 export type Plan = Omit<Spec, "workers"> & { workers: Recruit[]; base?: string };
 
 /** Setup is left out, so that a spec with its setup corrected is still the same team. */
@@ -47,6 +47,7 @@ export function addMember({ crew, run }: Team, recruit: Recruit, peers: string[]
     launch: JSON.stringify({ command: launcher.command, model, effort, args }),
     mid_turn: Number(launcher.midTurn),
     adopted: Number(recruit.cwd !== undefined),
+    taskless: Number(Boolean(recruit.taskless)),
     lifecycle: "pending",
   });
 }

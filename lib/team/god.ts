@@ -1,7 +1,6 @@
-import { afterPrinting } from "../cli/output.ts";
-import { unreadMail } from "../crew/lead-mail.ts";
+import { printsMessages, unreadMail } from "../crew/lead-mail.ts";
 import { drain } from "../crew/queue.ts";
-import { type Message, queuedFor } from "../ledger/messages.ts";
+import { inDoubtFor, type Message, queuedFor } from "../ledger/messages.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { findGod, godRecord } from "./create.ts";
 import { logEvent } from "./folders.ts";
@@ -31,20 +30,19 @@ export async function drainGod(team: Team): Promise<void> {
   if (god) await drain(crew, god);
 }
 
+/** How many messages the god's next `wait` or `inbox` has to print. */
+export function mailCount(team: Team): number {
+  const [{ ledger }, god] = [team.crew, godOf(team)];
+  return [...inDoubtFor(ledger, god), ...queuedFor(ledger, god)].filter(({ sender }) => sender).length;
+}
+
 /** The god's waiting messages, when it is the god that asks. Printing them is their delivery. */
-export async function takeMail(
-  team: Team,
-  wanted: (sender: string) => boolean = () => true,
-): Promise<{ mail: Mail[]; more: number }> {
+export async function takeMail(team: Team): Promise<{ mail: Mail[]; more: number }> {
   const { crew } = team;
   if (!isGodPane(team, crew.caller)) return { mail: [], more: 0 };
-  const waiting = (await unreadMail(crew, godOf(team))).messages.filter(
-    ({ sender }) => sender && wanted(sender),
-  );
+  const waiting = (await unreadMail(crew, godOf(team))).filter(({ sender }) => sender);
   const taken = waiting.slice(0, MAX_PRINTED);
-  afterPrinting.push(() => {
-    for (const message of taken) crew.ledger.update("messages", message, { state: "delivered" });
-  });
+  printsMessages(crew, taken);
   const textOf = ({ id, line }: Message): string =>
     crew.ledger.get<{ text: string }>("SELECT text FROM team_texts WHERE message_id = ?", id)?.text ?? line;
   const mail = taken.map((message) => ({ from: message.sender ?? "", text: textOf(message) }));
@@ -58,11 +56,8 @@ export async function becomeGod(team: Team, pane: string): Promise<void> {
   const found = await findGod(crew, pane);
   ledger.transaction(() => {
     const god_id = godRecord(crew, run.dir, found);
-    ledger.run(
-      "UPDATE OR IGNORE messages SET worker_id = ? WHERE worker_id = ? AND state = 'queued'",
-      god_id,
-      run.god_id,
-    );
+    for (const { id } of [...inDoubtFor(ledger, godOf(team)), ...queuedFor(ledger, godOf(team))])
+      ledger.run("UPDATE OR IGNORE messages SET worker_id = ? WHERE id = ?", god_id, id);
     ledger.run(
       "UPDATE workers SET lead = ? WHERE id IN (SELECT worker_id FROM team_members WHERE run_id = ?)",
       pane,

@@ -6,7 +6,7 @@ import { follow } from "./follow.ts";
 import { drainGod } from "./god.ts";
 import { collect, drainTeam } from "./mail.ts";
 import { queuePointers, untold, withdrawOutdated } from "./pointers.ts";
-import type { Row } from "./row.ts";
+import { owesReport, type Row } from "./row.ts";
 import { survey } from "./survey.ts";
 import { activeTeams, isGodPane, memberInPane, openLedger, type Team } from "./team.ts";
 
@@ -25,13 +25,13 @@ async function announce(team: Team, rows: Row[]): Promise<void> {
     return pointers;
   });
   const lines = news.filter(({ urgent }) => urgent).map(({ line }) => line);
-  if (news.some(({ urgent }) => !urgent) && rows.every(({ ready }) => ready))
+  if (news.some(({ reason }) => reason === "report") && !rows.some(owesReport))
     lines.push("Every worker has reported");
   if (lines.length > 0) await caught(() => crew.herdr.notify(`Team ${run.name}`, lines.join("; ")));
 }
 
 /** At rest with no report: time will show whether it has stalled, and no event will say so. */
-const isUndecided = ({ outcome, ready }: Row): boolean => outcome === "resting" && !ready;
+const isUndecided = (row: Row): boolean => row.outcome === "resting" && owesReport(row);
 
 /** One hook of a run stays until its resting workers are decided. */
 async function linger(team: Team): Promise<void> {

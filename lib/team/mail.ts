@@ -64,7 +64,8 @@ function postDropped(team: Team, roster: Member[], note: Note): boolean {
     else post(team, redirected, godOf(team), false);
     logEvent(team.run, "message", { from: note.from, to: note.to, state: "queued" });
   } catch (error) {
-    if (!(error instanceof Fault)) throw error;
+    // Only a note that is itself at fault is given up. With the ledger failing, it stays in the folder.
+    if (!(error instanceof Fault) || error.kind === "tool") throw error;
     logEvent(team.run, "message", { from: note.from, to: note.to, state: "failed", error: error.message });
   }
   return true;

@@ -35,7 +35,8 @@ export function postTask(team: Team, member: Member, worker: Worker, text: strin
     const isRepeat = same && (member.task_id === id || (same.state === "open" && !reportOf(same)?.sealed));
     const archived = isRepeat ? undefined : archiveReport(run, member);
     const attempt = isRepeat ? same : recordBrief(crew, worker, briefWith(id), { held: 1 });
-    if (!isRepeat) crew.ledger.update("team_members", member, { task, task_id: id, read_mark: null });
+    if (!isRepeat)
+      crew.ledger.update("team_members", member, { task, task_id: id, taskless: 0, read_mark: null });
     const letter = { line: attempt.line, key: keyOfAttempt(attempt), sender: "god" };
     return { message: enqueue(crew, worker, letter, attempt), archived };
   });

@@ -1,11 +1,13 @@
+import { afterPrinting } from "../cli/output.ts";
 import { digest } from "../cli/text.ts";
+import { printsMessages } from "../crew/lead-mail.ts";
 import { enqueue } from "../crew/message.ts";
 import { deliveryByKey } from "../ledger/deliveries.ts";
 import { messageByKey, queuedFor } from "../ledger/messages.ts";
 import { reportPath } from "./folders.ts";
-import { isUnread, type Row } from "./row.ts";
+import { isUnread, owesReport, type Row } from "./row.ts";
 import type { Run } from "./tables.ts";
-import { godOf, type Team } from "./team.ts";
+import { godOf, isGodPane, type Team } from "./team.ts";
 
 /** One line of news for the god. Its key makes it once only. */
 export interface Pointer {
@@ -21,7 +23,7 @@ const dialogPrint = (dialog: string): string => digest(dialog.replace(/\d+/g, ""
 
 /** What is true of a worker now, and worth waking the god for. No worker's own text is in a line. */
 export function pointersOf(run: Run, row: Row): Pointer[] {
-  const { member, attempt, file, outcome, dialog, ready } = row;
+  const { member, attempt, file, outcome, dialog } = row;
   const { id, name, lifecycle } = member;
   const say = (reason: string, instance: unknown, what: string, urgent: boolean): Pointer => ({
     key: `${reason}:${id}:${instance}`,
@@ -44,9 +46,18 @@ export function pointersOf(run: Run, row: Row): Pointer[] {
     outcome === "out_of_quota" && say(outcome, spell, "is out of quota; status has the reset time", true),
     outcome === "stalled" &&
       !member.attention &&
+      !row.taskless &&
       say(outcome, spell, "is STOPPED-NOT-DONE: idle with no report", false),
     (lifecycle === "failed" || lifecycle === "orphaned") &&
-      say(lifecycle, spell, `is ${lifecycle}${ready ? "" : ", with no report"}`, true),
+      say(lifecycle, spell, `is ${lifecycle}${owesReport(row) ? ", with no report" : ""}`, true),
+    ...row.inDoubt.map((message) =>
+      say(
+        "message_unconfirmed",
+        message.id,
+        "may have missed a message; status has the command that resends it",
+        false,
+      ),
+    ),
   ];
   return news.filter((each): each is Pointer => Boolean(each));
 }
@@ -73,8 +84,7 @@ export function queuePointers(team: Team, pointers: Pointer[]): void {
   for (const { key, line } of pointers) enqueue(team.crew, godOf(team), { key, line });
 }
 
-/** The god's own command has printed all this, so none of it is typed later. */
-export function markTold(team: Team, rows: Row[]): void {
+function markTold(team: Team, rows: Row[]): void {
   const { crew } = team;
   const god = godOf(team);
   for (const { key, line } of rows.flatMap((row) => pointersOf(team.run, row))) {
@@ -83,4 +93,14 @@ export function markTold(team: Team, rows: Row[]): void {
       crew.ledger.update("messages", enqueue(crew, god, { key, line }), { state: "delivered" }),
     );
   }
+}
+
+/** Call it for the rows that this command prints. What the god has so read is not typed later. */
+export function printsNews(team: Team, rows: Row[]): void {
+  if (!isGodPane(team, team.crew.caller)) return;
+  printsMessages(
+    team.crew,
+    rows.flatMap(({ inDoubt }) => inDoubt),
+  );
+  afterPrinting.push(() => markTold(team, rows));
 }

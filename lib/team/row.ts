@@ -4,8 +4,9 @@ import type { Fault } from "../cli/fault.ts";
 import type { Sight } from "../crew/look.ts";
 import type { Outcome } from "../crew/outcome.ts";
 import type { Attempt } from "../ledger/attempts.ts";
+import type { Message } from "../ledger/messages.ts";
 import type { Worker } from "../ledger/workers.ts";
-import { isLive, type Member } from "./tables.ts";
+import { isKilled, isLive, type Member } from "./tables.ts";
 
 /** All that is known of one worker. Every verb, and the board, judges from this. */
 export interface Row {
@@ -26,6 +27,10 @@ export interface Row {
   heldUp?: Fault;
   /** The id of the last text that was typed into it. */
   lastDelivery?: number;
+  /** The messages that it may have missed, which the god has yet to hear of. */
+  inDoubt: Message[];
+  /** It was launched with no task, and has neither been given one nor written a report. */
+  taskless: boolean;
   /** Its brief was entered, and nothing has shown that it arrived. */
   unconfirmed: boolean;
   /** It is pending, and no command is launching it. */
@@ -45,7 +50,12 @@ export function isUnread({ ready, read }: Row): boolean {
   return ready && !read;
 }
 
+export function owesReport({ member, ready, taskless }: Row): boolean {
+  return !ready && !taskless && !isKilled(member);
+}
+
 /** A file that is there but not yet whole may still be on its way. */
-export function isStoppedNotDone({ member, ready, file, atRest, queued }: Row): boolean {
+export function isStoppedNotDone({ member, ready, file, atRest, queued, taskless }: Row): boolean {
+  if (taskless) return false;
   return isLive(member) ? !file && atRest && queued === 0 : !ready;
 }

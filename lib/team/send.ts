@@ -1,6 +1,7 @@
 import { checkedText } from "../briefs/pointer.ts";
 import { caught, Fault, type FaultRecord } from "../cli/fault.ts";
 import { commaList } from "../cli/options.ts";
+import { printsMessages } from "../crew/lead-mail.ts";
 import { flush } from "../crew/message.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { dropNote } from "./drops.ts";
@@ -96,10 +97,10 @@ export async function queueMessage(team: Team, sending: Sending): Promise<Outgoi
   return team.crew.ledger.transaction(() => targetsOf(team, sending).map(queueFor));
 }
 
-async function deliverOne(
+export async function deliverOne(
   team: Team,
   { target, member, worker, message, archived }: Outgoing,
-  sending: Sending,
+  sending: Pick<Sending, "from" | "newTask" | "resend">,
 ): Promise<Receipt> {
   const { crew, run } = team;
   if (!worker || !message) return { target, state: "queued", note: "It follows the worker's first brief" };
@@ -112,7 +113,12 @@ async function deliverOne(
       : undefined;
   if (!member) return { target, state: sent && !(sent instanceof Fault) ? sent.state : "queued" };
   if (sent instanceof Fault || !sent) return { target, state: "failed", reason: sent?.toJSON(), archived };
+  if (sent.state === "unconfirmed" && sending.from === "god")
+    printsMessages(crew, [{ ...message, state: sent.state }]);
   const notes = [
+    member.taskless &&
+      sending.from === "god" &&
+      "It has no task; --new-task gives it one, and awaits its report",
     !sent.checked && "Its composer was not checked",
     hadReported && sending.from === "god" && "Its report still counts; --new-task asks for a new one",
   ];

@@ -12,7 +12,7 @@ import { repositoryAt } from "../git/repository.ts";
 import { closeAttempt } from "../ledger/attempts.ts";
 import { deliveryOf, latestDelivery } from "../ledger/deliveries.ts";
 import { tryLock } from "../ledger/lock.ts";
-import { queuedFor } from "../ledger/messages.ts";
+import { inDoubtFor, type Message, queuedFor } from "../ledger/messages.ts";
 import { SEAL } from "./briefs.ts";
 import { logEvent, reportPath } from "./folders.ts";
 import { attemptOf, currentReport } from "./reports.ts";
@@ -73,6 +73,8 @@ function rowOf(team: Team, member: Member, standing: Standing | undefined): Row 
   if (sight)
     ledger.update("team_members", member, { blocked_at: dialog ? (member.blocked_at ?? Date.now()) : null });
   const [next, ...behind] = worker && member.lifecycle === "running" ? queuedFor(ledger, worker) : [];
+  const stillMatters = ({ attempt_id }: Message): boolean =>
+    !attempt_id || (attempt_id === attempt?.id && !file);
   const atRest = Boolean(sight && isAtRest(sight.status) && !sight.view.background);
   return {
     member,
@@ -89,6 +91,8 @@ function rowOf(team: Team, member: Member, standing: Standing | undefined): Row 
     queued: next ? behind.length + 1 : 0,
     heldUp: sight && next && atRest ? obstacle(sight, { line: next.line }) : undefined,
     lastDelivery: worker && latestDelivery(ledger, worker)?.id,
+    inDoubt: worker && member.lifecycle === "running" ? inDoubtFor(ledger, worker).filter(stillMatters) : [],
+    taskless: Boolean(member.taskless) && !file,
     unconfirmed: Boolean(attempt && !ready && deliveryOf(ledger, attempt)?.state === "unconfirmed"),
     abandoned: member.lifecycle === "pending" && !isBeingSpawned(team),
     strayFolder: sight && strayFolder(member, sight),

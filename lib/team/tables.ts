@@ -53,6 +53,8 @@ export interface Member {
   blocked_at: number | null;
   /** The id of the command that gave it its latest task. */
   task_id: string | null;
+  /** Its first brief tells it to await a task, and none has come. */
+  taskless: number;
 }
 
 export const TEAM: Part = {
@@ -72,7 +74,7 @@ export const TEAM: Part = {
       launch TEXT NOT NULL, mid_turn INTEGER NOT NULL, adopted INTEGER NOT NULL,
       worker_id INTEGER REFERENCES workers, lifecycle TEXT NOT NULL, error TEXT,
       attention TEXT, attention_key TEXT, read_mark REAL, blocked_at INTEGER, task_id TEXT,
-      UNIQUE (run_id, name)
+      taskless INTEGER NOT NULL DEFAULT 0, UNIQUE (run_id, name)
     );
     CREATE TABLE team_texts (message_id INTEGER PRIMARY KEY REFERENCES messages, text TEXT NOT NULL);`,
   ],

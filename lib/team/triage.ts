@@ -1,4 +1,5 @@
 import { selfLine, shellLine } from "../cli/shell.ts";
+import { resendLine } from "./resend.ts";
 import { isStoppedNotDone, type Row } from "./row.ts";
 import { isKilled, type Run } from "./tables.ts";
 import { runLine } from "./team.ts";
@@ -14,6 +15,7 @@ export type Trouble =
   | "wrong_branch"
   | "attention"
   | "messages_held"
+  | "message_unconfirmed"
   | "stopped_not_done";
 
 /** Something that the god must deal with. */
@@ -110,10 +112,17 @@ function ofAttention(run: Folder, { member }: Row): Found | undefined {
   };
 }
 
+function ofMessages(run: Folder, { member, worker, inDoubt }: Row): Found[] {
+  return inDoubt.map((message) => ({
+    code: "message_unconfirmed",
+    message: `${member.name} was not seen to take a message from ${message.sender ?? "Drover"}: ${message.line}`,
+    next: `Look at pane ${worker?.pane_id}. Only if the text never arrived: ${resendLine(run, member.name, message)}`,
+  }));
+}
+
 /** What is wrong with a worker, the gravest first, each with the command that deals with it. */
 export function triage(run: Folder, row: Row): Finding[] {
-  return [ofLifecycle, ofScreen, ofPlace, ofAttention].flatMap((check) => {
-    const found = check(run, row);
-    return found ? { worker: row.member.name, ...found } : [];
-  });
+  return [ofLifecycle, ofScreen, ofPlace, ofMessages, ofAttention]
+    .flatMap((check) => check(run, row) ?? [])
+    .map((found) => ({ worker: row.member.name, ...found }));
 }

@@ -1,8 +1,9 @@
 import type { Envelope } from "../cli/envelope.ts";
 import { Fault, type FaultRecord } from "../cli/fault.ts";
 import { selfLine } from "../cli/shell.ts";
+import { overtakenTurns } from "../crew/overtaken.ts";
 import type { Standing } from "../crew/tracker.ts";
-import { deliverableOf, deliveryState, hindranceOf, statusOfTurn, troubleWith } from "../crew/turn-result.ts";
+import { factsOfTurn, troubleWith } from "../crew/turn-result.ts";
 import { asBegun, glanceAtTurns, isOver, needsLead, type Owing } from "../crew/turn-wait.ts";
 import { holdsOn } from "./holds.ts";
 import { ownerOf, postureOf, streamsOf, type Tower } from "./run.ts";
@@ -75,19 +76,18 @@ export function summaryOf(tower: Tower, seen: Seen, all: Workstream[]): Record<s
   const owner = ownerOf(tower, stream);
   const holds = stream.state === "held" ? holdsOn(stream, all) : [];
   const usesDefaults = stream.state === "running" && tier === "maximum" && !model && !effort;
+  const action = actionFor(tower, seen, all);
+  const prompt = (...flags: string[]): string => selfLine("prompt", "--name", stream.name, ...flags);
   return {
     name: stream.name,
     state: stream.state,
-    action: actionFor(tower, seen, all),
+    action,
     ...{ kind, role, tier, model, effort },
     agent: owner?.worker.name,
     pane_id: owner?.worker.pane_id,
     ...(standing && {
-      status: statusOfTurn(standing),
-      outcome: standing.outcome,
-      delivery: deliveryState(tower.crew.ledger, standing.attempt),
-      deliverable: deliverableOf(standing),
-      result_excerpt: hindranceOf(standing),
+      ...factsOfTurn(tower.crew.ledger, standing),
+      unconfirmed_messages: overtakenTurns(tower.crew, standing, prompt, action === "review"),
     }),
     held_by: holds.length > 0 ? holds : undefined,
     note: usesDefaults

@@ -1,16 +1,16 @@
 import type { Command } from "../../cli/command.ts";
 import { caught, Fault } from "../../cli/fault.ts";
 import { toggle } from "../../cli/options.ts";
-import { afterPrinting, warn } from "../../cli/output.ts";
+import { warn } from "../../cli/output.ts";
 import { isoSeconds } from "../../cli/text.ts";
 import { reportPath } from "../folders.ts";
 import { takeMail } from "../god.ts";
 import { collect } from "../mail.ts";
-import { markTold } from "../pointers.ts";
+import { printsNews } from "../pointers.ts";
 import { mailLines, triageLines } from "../render.ts";
 import { isStoppedNotDone, type Row } from "../row.ts";
 import { rowsOf, survey } from "../survey.ts";
-import { isGodPane, openTeam, type Team } from "../team.ts";
+import { openTeam, type Team } from "../team.ts";
 import { triage } from "../triage.ts";
 import { RUN, verb } from "./verb.ts";
 
@@ -36,20 +36,18 @@ export const INBOX: Command = verb({
   options: { unread: toggle("Leave out workers whose report has been read and who need nothing"), run: RUN },
   notes:
     "The columns are the worker, REPORT, PARTIAL or STOPPED-NOT-DONE, the report's time, read or unread, and ATTENTION.",
-  async answer({ unread, run: dir, json: isJson }) {
+  async answer({ unread, run: dir }) {
     const team = openTeam(dir);
     const { run } = team;
     collect(team);
     const all = await rowsAnyhow(team);
-    // The JSON has a row for each worker and no other place, so it leaves a person's messages waiting.
-    const hasPlace = (sender: string): boolean => !isJson || all.some(({ member }) => member.name === sender);
-    const { mail, more } = await takeMail(team, hasPlace);
+    const { mail, more } = await takeMail(team);
     const textsOf = ({ member }: Row): string[] =>
       mail.filter(({ from }) => from === member.name).map(({ text }) => text);
     const rows = all.filter(
       (row) => !unread || !(row.ready && row.read) || triage(run, row).length + textsOf(row).length > 0,
     );
-    if (isGodPane(team, team.crew.caller)) afterPrinting.push(() => markTold(team, rows));
+    printsNews(team, rows);
     const json = rows.map((row) => ({
       worker: row.member.name,
       report_present: row.file !== undefined,
@@ -64,6 +62,11 @@ export const INBOX: Command = verb({
       messages: textsOf(row),
     }));
     const findings = json.flatMap((entry) => entry.triage);
-    return { json, lines: [...rows.map(lineOf), ...triageLines(findings), ...mailLines(mail, more)] };
+    const others = mail.filter(({ from }) => !all.some(({ member }) => member.name === from));
+    const rest = { worker: null, messages: others.map(({ text }) => text), more_messages: more };
+    return {
+      json: others.length + more > 0 ? [...json, rest] : json,
+      lines: [...rows.map(lineOf), ...triageLines(findings), ...mailLines(mail, more)],
+    };
   },
 });

@@ -12,7 +12,8 @@ import { dropNote } from "../drops.ts";
 import { protocolPath } from "../folders.ts";
 import { acknowledge, collect } from "../mail.ts";
 import { evidence, faultLines } from "../render.ts";
-import { deliverQueued, queueMessage, type Receipt, type Sending } from "../send.ts";
+import { earlierMessage } from "../resend.ts";
+import { deliverOne, deliverQueued, queueMessage, type Receipt, type Sending } from "../send.ts";
 import {
   isGodPane,
   memberInPane,
@@ -46,13 +47,22 @@ const DENIED = /^(?:state_error|io_error|no_run|config_error)$/;
 const misuse = (message: string): Fault =>
   new Fault("usage_error", message, { kind: "usage", next: selfLine("msg", "--help") });
 
-function checkFlags({ target, text: typed, file, attention, ack, "new-task": newTask }: Given): void {
+function checkFlags({
+  target,
+  text: typed,
+  file,
+  attention,
+  ack,
+  id,
+  resend,
+  "new-task": newTask,
+}: Given): void {
   if (attention && target !== "god") throw misuse("--attention goes only with the one target god");
   if (ack && (/^(?:god|all)$/.test(target) || target.includes(",")))
     throw misuse("--ack goes only with one worker");
   if (newTask && commaList(target).includes("god")) throw misuse("--new-task goes only to workers");
   if (typed && file) throw misuse("Give the text or --file, not both");
-  if (!typed && !file && (!ack || newTask)) throw misuse("Missing <text>");
+  if (!typed && !file && (!(ack || (resend && id)) || newTask)) throw misuse("Missing <text>");
 }
 
 function senderOf(team: Team, given: Given): string | null {
@@ -151,16 +161,26 @@ function acknowledgeOnly(given: Given): Answer {
   return describe([{ target: given.target, state: "acknowledged" }]);
 }
 
+async function resendOnly(given: Given): Promise<Answer> {
+  const team = requireActive(openTeam(given.run));
+  const outgoing = earlierMessage(team, given.target, given.id ?? "");
+  const receipt = await deliverOne(team, outgoing, { from: senderOf(team, given), resend: true });
+  return describe(
+    [receipt],
+    `Once the worker is at an empty prompt, and only if the text is not there, repeat the command`,
+  );
+}
+
 export const MSG: Command = verb({
   name: "msg",
   summary: "Send a message to the god, a worker, several or all",
   options: OPTIONS,
   notes:
-    "Exit 0: each target's message is delivered, or queued to arrive once and in order. Exit 1: a bad target, and then nothing was sent; or a delivery that failed or is unconfirmed.",
+    "Exit 0: each target's message is delivered, or queued to arrive once and in order. Exit 1: a bad target, and then nothing was sent; or a delivery that failed or is unconfirmed. With --resend and --id, the text can be left out.",
   async answer(given) {
     checkFlags(given);
     const typed = given.file ? readText(given.file, { what: "message", code: "message_error" }) : given.text;
-    if (typed === undefined) return acknowledgeOnly(given);
+    if (typed === undefined) return given.ack ? acknowledgeOnly(given) : await resendOnly(given);
     const words = checkedText(typed);
     const deliver = await caught(() => queue(given, words));
     if (!(deliver instanceof Fault)) return await deliver();

@@ -2,7 +2,7 @@ import type { Command } from "../../cli/command.ts";
 import { count, optional, positional, text } from "../../cli/options.ts";
 import { afterPrinting, warn } from "../../cli/output.ts";
 import { readReport } from "../reports.ts";
-import { openTeam, requireMember } from "../team.ts";
+import { memberInPane, openTeam, requireMember } from "../team.ts";
 import { RUN, verb } from "./verb.ts";
 
 export const REPORT: Command = verb({
@@ -22,7 +22,8 @@ export const REPORT: Command = verb({
       cut,
       markRead,
     } = await readReport(team, requireMember(team, worker), head);
-    afterPrinting.push(markRead);
+    // A peer's reading must not hide the report from the god's wait.
+    if (!memberInPane(team, team.crew.caller)) afterPrinting.push(markRead);
     if (cut) warn(`The report goes on in ${path}`);
     if (!file.sealed) warn("The report lacks its closing line, so it may be unfinished");
     const facts = { report_mtime_ms: Math.floor(file.modifiedAt), sealed: file.sealed };

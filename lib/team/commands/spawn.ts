@@ -171,6 +171,7 @@ export const SPAWN: Command = verb({
       return describe(team, await advanceTeam(team), false);
     }
     const spec = agents ? adhocSpec("adhoc", commaList(agents), ".") : loadSpec(file ?? DEFAULT_SPEC);
+    if (agents) spec.workers = spec.workers.map((worker) => ({ ...worker, taskless: true }));
     if (!isDry) return await spawnSpec(spec, () => requireCaller().pane);
     const settings = loadSettings();
     return await dryRun(settings, planTeam(settings, spec));

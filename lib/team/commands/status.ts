@@ -1,8 +1,7 @@
 import type { Command } from "../../cli/command.ts";
 import { optional, positional, text } from "../../cli/options.ts";
 import { selfLine } from "../../cli/shell.ts";
-import { queuedFor } from "../../ledger/messages.ts";
-import { reachGod } from "../god.ts";
+import { mailCount, reachGod } from "../god.ts";
 import { collect } from "../mail.ts";
 import { table, triageLines } from "../render.ts";
 import { isStoppedNotDone, type Row, statusOf } from "../row.ts";
@@ -13,11 +12,12 @@ import { type Answer, RUN, verb } from "./verb.ts";
 
 function reportWord(row: Row): string {
   if (row.ready) return row.read ? "read" : "unread";
+  if (row.taskless) return "no task";
   return isStoppedNotDone(row) ? "STOPPED-NOT-DONE" : row.file ? "partial" : "";
 }
 
 export async function statusOfTeam(team: Team): Promise<Answer> {
-  const { run, crew } = team;
+  const { run } = team;
   collect(team);
   const [rows, isGodGone] = await Promise.all([
     survey(team),
@@ -44,7 +44,7 @@ export async function statusOfTeam(team: Team): Promise<Answer> {
   });
   const findings = rows.flatMap((row) => triage(run, row));
   const { pane_id } = godOf(team);
-  const waiting = queuedFor(crew.ledger, godOf(team)).filter(({ sender }) => sender).length;
+  const waiting = mailCount(team);
   const next = isGodGone ? selfLine("spawn", "--resume", run.dir, "--take-over") : undefined;
   const lines = [
     `team ${run.name} (${run.topology}, ${run.lifecycle}): ${run.dir}`,

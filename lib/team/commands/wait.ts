@@ -1,26 +1,26 @@
 import type { Command } from "../../cli/command.ts";
 import { caught, Fault } from "../../cli/fault.ts";
 import { defaulted, duration, matching } from "../../cli/options.ts";
-import { afterPrinting } from "../../cli/output.ts";
 import { messageByKey } from "../../ledger/messages.ts";
 import { awaited, CONDITION, EXITS, namedIn, type Verdict, verdictOf } from "../conditions.ts";
 import { reportPath } from "../folders.ts";
 import { type Followed, follow } from "../follow.ts";
 import { takeMail } from "../god.ts";
-import { markTold, pointersOf } from "../pointers.ts";
+import { pointersOf, printsNews } from "../pointers.ts";
 import { mailLines, triageLines } from "../render.ts";
-import { isUnread, type Row } from "../row.ts";
+import { isUnread, owesReport, type Row } from "../row.ts";
 import { rowsOf } from "../survey.ts";
-import { isKilled } from "../tables.ts";
 import { godOf, isGodPane, openTeam, requireActive, requireMember, type Team } from "../team.ts";
 import { triage } from "../triage.ts";
 import { RUN, verb } from "./verb.ts";
 
-/** Whatever holds up an awaited report, and the god has not heard of yet. */
+/** A message that may be lost, or whatever holds up an awaited report, if the god has not heard of it yet. */
 function interruption(team: Team, until: string, rows: Row[]): Verdict | undefined {
   if (!isGodPane(team, team.crew.caller)) return undefined;
   const isNews = (key: string): boolean =>
     (messageByKey(team.crew.ledger, godOf(team), key)?.state ?? "queued") === "queued";
+  const unheard = rows.find((row) => row.inDoubt.length > 0);
+  if (unheard) return { verdict: "interrupted", worker: unheard.member.name, reason: "message_unconfirmed" };
   for (const row of awaited(until, rows).filter(({ ready }) => !ready)) {
     const { name: worker, attention_key } = row.member;
     // A dialog counts once a second read has confirmed it.
@@ -67,7 +67,7 @@ export const WAIT: Command = verb({
   notes: [
     "Exit 0: reached. 1: an error, or the run had already ended.",
     "2: not yet, from a timeout or because an awaited worker newly needs the god.",
-    "3: a needed worker failed, was orphaned, stalled, ran out of quota or was never launched. 4: the run ended meanwhile.",
+    "3: a needed worker failed, was orphaned, stalled, ran out of quota, has no task or was never launched. 4: the run ended meanwhile.",
   ].join("\n"),
   async answer({ until, timeout, run: dir }) {
     const team = requireActive(openTeam(dir));
@@ -76,7 +76,7 @@ export const WAIT: Command = verb({
     if (name) requireMember(team, name);
     const { rows, verdict, elapsedMs } = await waitFor(team, until, timeout);
     const { mail, more } = await takeMail(team);
-    if (isGodPane(team, team.crew.caller)) afterPrinting.push(() => markTold(team, rows));
+    printsNews(team, rows);
     const reports = rows
       .filter(isUnread)
       .map(({ member }) => ({ worker: member.name, path: reportPath(run, member.name) }));
@@ -84,9 +84,7 @@ export const WAIT: Command = verb({
     const findings = rows.flatMap((row) =>
       triage(run, row).filter(({ code }) => code !== "stopped_not_done" || row.outcome === "stalled"),
     );
-    const owing = rows
-      .filter(({ member, ready }) => !ready && !isKilled(member))
-      .map(({ member }) => member.name);
+    const owing = rows.filter(owesReport).map(({ member }) => member.name);
     const detail = [verdict.worker, verdict.reason].filter(Boolean).join(", ");
     return {
       exit: EXITS[verdict.verdict],
