@@ -42,11 +42,12 @@ function unmarkedReply(rows: string[], rules: ScreenRules | undefined, line: str
 }
 
 function dedented(rows: string[]): string {
-  const margin = Math.min(...rows.filter(Boolean).map((row) => row.search(/\S/)));
+  const margin = rows.filter(Boolean).reduce((least, row) => Math.min(least, row.search(/\S/)), Infinity);
   return rows
     .map((row) => row.slice(margin))
     .join("\n")
-    .replace(/^\n+|\s+$/g, "");
+    .replace(/^\n+/, "")
+    .trimEnd();
 }
 
 /** The worker's last reply as far as the screen has it, indentation kept. `line` is what it answers. */

@@ -24,7 +24,7 @@ const undecorated = (line: string): string =>
 export function endsWithSeal(text: string, seal: string): boolean {
   const lines = text.split(/\r\n?|\n/).map(undecorated);
   const last = lines.findLast(Boolean) ?? "";
-  const [, path] = /^report: *(\/.*)$/i.exec(last) ?? [];
+  const [, path] = /^report[:：]\s*(\/.*)$/i.exec(last) ?? [];
   const [, sealedPath] = /^REPORT: (.*)$/.exec(seal) ?? [];
   if (unspaced(last) === unspaced(undecorated(seal))) return true;
   return (

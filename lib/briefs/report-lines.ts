@@ -26,9 +26,17 @@ export function undressed(text: string): string {
     .replace(/^_|_$/g, "");
 }
 
+/** A model that writes in Chinese or Japanese punctuates the report's own words in that way too. */
+export function narrowed(text: string): string {
+  return text
+    .replace(/[\u00a0\u3000\uff01-\uff5e]/g, (wide) => wide.normalize("NFKC"))
+    .replaceAll("【", "[")
+    .replaceAll("】", "]");
+}
+
 export function toLine(raw: string): Line {
   const start = raw.trimStart();
-  const seen = start.slice(0, SEEN).replace(/^[>\s]+/, "");
+  const seen = narrowed(start.slice(0, SEEN)).replace(/^[>\s]+/, "");
   const [hashes = ""] = /^#{1,6}(?!#)/.exec(seen) ?? [];
   const body = seen.slice(hashes.length).trim();
   const isBold = /^(\*\*|__)[^*_]+\1:?$/.test(body);
@@ -39,7 +47,7 @@ export function toLine(raw: string): Line {
     level: hashes.length || (isBold ? 7 : 0),
     isItem: MARKER.test(body),
     isFence: /^(?:`{3,}[^`]*|~{3,}.*)$/.test(seen),
-    cells: seen.startsWith("|") ? start.split("|").map(undressed).filter(Boolean) : [],
+    cells: seen.startsWith("|") ? narrowed(start).split("|").map(undressed).filter(Boolean) : [],
   };
 }
 
@@ -67,7 +75,7 @@ export interface Labelled {
 function after(raw: string, label: string): string {
   const [word = ""] = /[a-z]+(?=[^a-z]*$)/i.exec(label) ?? [];
   const rest = raw.slice(raw.indexOf(word) + word.length);
-  return rest.replace(/^(?: ?[\])]|[*_:]|`(?=[\s:]))*(?: +[—–-](?= ))?/, "").trim();
+  return rest.replace(/^(?: ?[\])］）】]|[*_:：]|`(?=[\s:]))*(?: +[—–-](?= ))?/, "").trim();
 }
 
 /** `[blocking] …`, `Blocking: …`, `**blocking** …`, or a table's row with a label in a cell of its own. */

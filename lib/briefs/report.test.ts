@@ -1,4 +1,6 @@
 import { expect, test } from "bun:test";
+import { expectLinear } from "../../fixtures/crash/linear.ts";
+import { seeded } from "../../fixtures/crash/random.ts";
 import { parseReport } from "./report.ts";
 
 const SHA = "0123456789abcdef0123456789abcdef01234567";
@@ -18,6 +20,8 @@ function passes(text) {
 test.each(
   Object.entries({
     "a BOM and CRLF": `\ufeff${CLEAN.replaceAll("\n", "\r\n")}`,
+    "full-width punctuation": fields("$1：$2").replace("[met] ", "【met】"),
+    "no-break spaces": fields("$1:\u00a0$2").replaceAll("## ", "##\u00a0"),
     "a title first": `# Verification of #7\n\nI ran it all.\n\n${CLEAN}`,
     "bold names": fields("**$1:** $2"),
     "bold lines": fields("**$1: $2**"),
@@ -87,14 +91,6 @@ test.each([
   expect(parseReport(text).problems.join("\n")).toContain(problem);
 });
 
-function seeded(seed) {
-  let state = seed;
-  return (limit) => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return Math.floor((state / 2 ** 32) * limit);
-  };
-}
-
 const NOISE = [
   ...[
     "```",
@@ -137,6 +133,13 @@ const NOISE = [
 
 const FAILURES = [
   ...[
+    "Verdict：fail",
+    "- 【blocking】 泄漏",
+    "- Blocking：泄漏",
+    "- Not\u00a0met: it adds",
+    "Blocked：哪种货币？",
+  ],
+  ...[
     "- [blocking] It leaks",
     "  * **[BLOCKING]** It leaks",
     "1. Blocking: it leaks",
@@ -159,7 +162,7 @@ const FAILURES = [
 ];
 
 test("no lines round a failure turn the report into a pass", () => {
-  const random = seeded(6);
+  const random = seeded(6).below;
   for (let run = 0; run < 6000; run++) {
     const lines = CLEAN.split("\n");
     for (let more = random(6); more > 0; more--)
@@ -172,7 +175,7 @@ test("no lines round a failure turn the report into a pass", () => {
 });
 
 test("no jumble of a report's pieces throws, and findings stay numbered in order", () => {
-  const random = seeded(7);
+  const random = seeded(7).below;
   const pieces = [...NOISE, ...FAILURES, ...CLEAN.split(/\b/), "\n", "\n", "\r", "\t"];
   for (let run = 0; run < 2000; run++) {
     const text = Array.from({ length: random(60) }, () => pieces[random(pieces.length)]).join(
@@ -184,11 +187,6 @@ test("no jumble of a report's pieces throws, and findings stay numbered in order
 });
 
 test("the work grows in step with the text", () => {
-  const cpuMs = (text) => {
-    const before = process.cpuUsage();
-    parseReport(text);
-    return process.cpuUsage(before).user / 1000;
-  };
   const units = [
     " ",
     "*",
@@ -207,9 +205,7 @@ test("the work grows in step with the text", () => {
   ];
   for (const unit of units) {
     for (const prefix of ["- [blocking]", "## Gates\n", "None. "]) {
-      const sized = (size) => findings(`${prefix}${unit.repeat(size / unit.length)}x`);
-      // Sixteen times the text: quadratic work would take 256 times as long.
-      expect(cpuMs(sized(160_000))).toBeLessThan(64 * cpuMs(sized(10_000)) + 500);
+      expectLinear(unit, (run) => parseReport(findings(`${prefix}${run}x`)));
     }
   }
 }, 60_000);

@@ -2,7 +2,7 @@ import { Fault } from "../cli/fault.ts";
 import { MIB, readText } from "../cli/input.ts";
 import { plain } from "../cli/text.ts";
 import { type Fields, settleFields } from "./report-fields.ts";
-import { isNone, undressed } from "./report-lines.ts";
+import { isNone, narrowed, undressed } from "./report-lines.ts";
 import { BAD_LABEL, Outline, type Section } from "./report-outline.ts";
 
 export type Severity = "blocking" | "advisory";
@@ -33,7 +33,7 @@ const FAILED_GATE = /[:`—–)-][^a-z\d]*fail(?:s|ed)?[^a-z\d]*$/i;
 function withoutSeal(text: string): string {
   const whole = text.trimEnd();
   const at = whole.lastIndexOf("\n") + 1;
-  return /^report: *\//i.test(undressed(whole.slice(at, at + 100))) ? whole.slice(0, at) : whole;
+  return /^report[:：]\s*\//i.test(undressed(whole.slice(at, at + 100))) ? whole.slice(0, at) : whole;
 }
 
 function doubtsAbout(outline: Outline, report: Omit<Report, "problems">): string[] {
@@ -44,9 +44,9 @@ function doubtsAbout(outline: Outline, report: Omit<Report, "problems">): string
   });
   const mixed = outline.items.find(
     ({ label, lines }) =>
-      (label === "advisory" || label === "met") && lines.some((line) => BAD_LABEL.test(line)),
+      (label === "advisory" || label === "met") && lines.some((line) => BAD_LABEL.test(narrowed(line))),
   );
-  const failed = report.gates?.split("\n").find((line) => FAILED_GATE.test(line.slice(-40)));
+  const failed = report.gates?.split("\n").find((line) => FAILED_GATE.test(narrowed(line.slice(-40))));
   const listed = outline.bodies.get("findings");
   const saysNothing = report.findings.length === 0 && !listed?.some((line) => /[a-z\d]/i.test(line));
   return [

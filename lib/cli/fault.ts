@@ -47,19 +47,12 @@ export function codeOf(error: unknown): string {
 export const OUTSIDE_SANDBOX =
   "In a sandbox (Codex has one), run this command outside it, with escalated permissions";
 
-const DENIED = /^(?:EROFS|EPERM|EACCES|SQLITE_(?:READONLY|CANTOPEN|PERM).*)$/;
+const DENIED = /^(?:EROFS|EPERM|EACCES)$/;
 
 export function toFault(error: unknown): Fault {
   if (error instanceof Fault) return error;
   const code = codeOf(error);
   const orEscalate = DENIED.test(code) ? `. ${OUTSIDE_SANDBOX}` : "";
-  if (code.startsWith("SQLITE_")) {
-    return new Fault("state_error", `Cannot use the ledger: ${messageOf(error)}`, {
-      kind: "tool",
-      next: `Check that the state folder is writable and its disk has room, then repeat the command${orEscalate}`,
-      cause: error,
-    });
-  }
   const isSystemError = /^E[A-Z]+$/.test(code);
   return new Fault(isSystemError ? "io_error" : "internal_error", messageOf(error), {
     kind: "tool",

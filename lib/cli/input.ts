@@ -90,6 +90,11 @@ export function readJson<S extends v.GenericSchema>(
   return parseDocument("JSON", readText(path, source), schema, source, `"${path}"`);
 }
 
+/** One of a few words, in any letter case. */
+export function keyword<const Word extends string>(words: readonly Word[]): v.GenericSchema<unknown, Word> {
+  return v.pipe(v.string(), v.trim(), v.toLowerCase(), v.picklist(words));
+}
+
 /** A JSON object with free keys. Valibot's own `record` lets an array through. */
 export function table<S extends v.GenericSchema>(
   value: S,

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import * as v from "valibot";
 import { writeWhole } from "../cli/files.ts";
-import { readJson } from "../cli/input.ts";
+import { keyword, readJson } from "../cli/input.ts";
 import { toJson } from "../cli/output.ts";
 import { xdg } from "../cli/paths.ts";
 import { digest } from "../cli/text.ts";
@@ -18,7 +18,7 @@ const RepoSchema = v.object({
   checks: commands,
   setup_timeout_s: v.optional(seconds, 600),
   checks_timeout_s: v.optional(seconds, 1800),
-  merge_method: v.optional(v.picklist(MERGE_METHODS), "squash"),
+  merge_method: v.optional(keyword(MERGE_METHODS), "squash"),
   /** The operator's own words, for a repository that they do not own. */
   permission: v.optional(v.nullable(v.string()), null),
 });

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import * as v from "valibot";
-import { readJson, table } from "../cli/input.ts";
+import { keyword, readJson, table } from "../cli/input.ts";
 import { xdg } from "../cli/paths.ts";
 
 const word = v.pipe(v.string(), v.nonEmpty("it is empty"));
@@ -56,7 +56,7 @@ const ProfileSchema = v.strictObject({
 export const MarkersSchema = v.object({
   usage_prompt: command,
   usage_marker: v.optional(v.string()),
-  usage_read_source: v.optional(v.picklist(["visible", "recent", "recent-unwrapped", "detection"])),
+  usage_read_source: v.optional(keyword(["visible", "recent", "recent-unwrapped", "detection"])),
   clear_prompt: command,
   close_keys: words,
   dialog_next_tab_keys: words,
@@ -66,7 +66,7 @@ export const MarkersSchema = v.object({
   composer_placeholders: words,
   composer_glyph: v.optional(v.string()),
   composer_ignore_dim: v.optional(v.boolean()),
-  slash_delivery: v.optional(v.picklist(["paste", "type"])),
+  slash_delivery: v.optional(keyword(["paste", "type"])),
   slash_enter_count: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(5))),
 });
 

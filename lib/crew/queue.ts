@@ -67,8 +67,10 @@ export async function drain(crew: Crew, worker: Worker, options: DrainOptions = 
           midTurn: Boolean(message.mid_turn),
         });
         const state = delivery.state === "confirmed" ? "delivered" : "unconfirmed";
-        if (state !== message.state) sent.push(message);
+        if (state === message.state) continue;
+        // Recorded first: a wait looks again after anything sent, and on a full disk would do so for ever.
         crew.ledger.update("messages", message, { state });
+        sent.push(message);
       }
     }),
   );

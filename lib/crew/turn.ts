@@ -11,7 +11,7 @@ import type { Worker } from "../ledger/workers.ts";
 import type { Brief } from "./brief.ts";
 import type { Crew } from "./crew.ts";
 import { look, requireSight } from "./look.ts";
-import { briefOrHold, flush, type SendOptions, type Sent } from "./message.ts";
+import { briefOrHold, enqueue, flush, type SendOptions, type Sent } from "./message.ts";
 import { blockedFault } from "./obstacle.ts";
 import { deliveryState } from "./turn-result.ts";
 import type { Owing } from "./turn-wait.ts";
@@ -51,6 +51,9 @@ async function resumeTurn(
   options: SendOptions,
 ): Promise<Begun> {
   const message = messageByKey(crew.ledger, worker, keyOfAttempt(attempt));
+  // The try that Herdr or the disk cut short was dropped, perhaps with its text in the composer.
+  if (message?.state === "dropped" && attempt.state === "open")
+    enqueue(crew, worker, { line: message.line, key: message.key });
   const sent: Sent = message
     ? await flush(crew, worker, message, options)
     : { state: "unconfirmed", checked: true };

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { codeOf, Fault, messageOf, OUTSIDE_SANDBOX } from "../cli/fault.ts";
 import { shellLine } from "../cli/shell.ts";
 
 /** The log holds the latest writes, so it goes where the ledger goes. */
 function setAside(path: string): string {
-  const ends = ["", "-wal"].filter((end) => existsSync(`${path}${end}`));
-  return ends.map((end) => shellLine("mv", `${path}${end}`, `${path}.damaged${end}`)).join(" && ");
+  const folder = shellLine(join(dirname(path), `damaged-${Date.now()}`));
+  return `mkdir ${folder} && mv ${shellLine(path)}* ${folder}`;
 }
 
 function remedyFor(path: string, error: unknown): string {
@@ -16,9 +16,9 @@ function remedyFor(path: string, error: unknown): string {
   return `Make "${dirname(path)}" writable, with room on its disk, then repeat the command. ${OUTSIDE_SANDBOX}`;
 }
 
-export function ledgerFault(path: string, error: unknown): Fault {
+export function ledgerFault(path: string, error: unknown, what = "ledger"): Fault {
   if (error instanceof Fault) return error;
-  return new Fault("state_error", `Cannot use the ledger "${path}": ${messageOf(error)}`, {
+  return new Fault("state_error", `Cannot use the ${what} "${path}": ${messageOf(error)}`, {
     kind: "tool",
     next: remedyFor(path, error),
     cause: error,

@@ -4,21 +4,24 @@ import { codeOf, Fault } from "../cli/fault.ts";
 import { stateDir } from "../cli/paths.ts";
 import { digest } from "../cli/text.ts";
 import { until } from "../cli/until.ts";
+import { ledgerFault } from "./failure.ts";
 
 /**
  * Takes the lock called `name` if it is free, and returns the function that gives it back. A lock is an
  * exclusive transaction on a database of its own, so it ends when its holder dies.
  */
 export function tryLock(name: string): (() => void) | undefined {
-  mkdirSync(stateDir("locks"), { recursive: true, mode: 0o700 });
-  const db = new Database(stateDir("locks", digest(name)));
+  const path = stateDir("locks", digest(name));
+  let db: Database | undefined;
   try {
+    mkdirSync(stateDir("locks"), { recursive: true, mode: 0o700 });
+    db = new Database(path);
     db.run("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
-    return () => db.close();
+    return () => db?.close();
   } catch (error) {
-    db.close();
+    db?.close();
     if (codeOf(error).startsWith("SQLITE_BUSY")) return undefined;
-    throw error;
+    throw ledgerFault(path, error, "lock");
   }
 }
 

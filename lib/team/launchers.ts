@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import * as v from "valibot";
 import { builtInProfile, PROFILES } from "../agents/registry.ts";
 import { Fault } from "../cli/fault.ts";
-import { parseDocument, readText, table } from "../cli/input.ts";
+import { keyword, parseDocument, readText, table } from "../cli/input.ts";
 import { launchersPath } from "./folders.ts";
 
 const word = v.pipe(v.string(), v.nonEmpty("it is empty"));
@@ -14,7 +14,7 @@ const LaunchersSchema = table(
     kind: v.optional(word),
     // Every delivery is verified, whatever this says.
     submit_verify: v.optional(v.boolean()),
-    reads_agents_md: v.optional(v.picklist(["native", "pointer"]), "pointer"),
+    reads_agents_md: v.optional(keyword(["native", "pointer"]), "pointer"),
     queues_midturn: v.optional(v.boolean(), false),
   }),
 );

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as v from "valibot";
 import { Fault } from "../cli/fault.ts";
-import { parseDocument, readText } from "../cli/input.ts";
+import { keyword, parseDocument, readText } from "../cli/input.ts";
 import { duration } from "../cli/options.ts";
 import { canonical } from "../cli/paths.ts";
 import { AGENT_NAME } from "../crew/reserve.ts";
@@ -42,7 +42,7 @@ const WorkerSchema = v.strictObject({
 
 const SpecSchema = v.strictObject({
   name: TeamName,
-  topology: v.optional(v.picklist(["star", "mesh"]), "star"),
+  topology: v.optional(keyword(["star", "mesh"]), "star"),
   cwd: v.optional(line, "."),
   setup: v.optional(v.array(v.pipe(v.string(), v.nonEmpty("it is empty"))), []),
   setup_timeout: v.optional(

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { fill } from "../briefs/template.ts";
-import { caught, Fault } from "../cli/fault.ts";
+import { caught, codeOf, Fault } from "../cli/fault.ts";
 import { makeIgnored } from "../crew/delegate.ts";
 import { launch } from "../crew/launch.ts";
 import { numbered, reserve } from "../crew/reserve.ts";
@@ -39,6 +39,9 @@ function briefFor(tower: Tower, { name, terms }: Workstream): string {
   }).text;
 }
 
+/** Nothing is undone while the ledger cannot record it: a repeat goes on, as after a kill. */
+const isUnrecordable = (error: unknown): boolean => codeOf(error) === "state_error";
+
 async function bringUp(tower: Tower, stream: Workstream): Promise<void> {
   const { crew, run } = tower;
   const { kind, role, model, effort, args, handover } = stream.terms;
@@ -71,7 +74,7 @@ async function bringUp(tower: Tower, stream: Workstream): Promise<void> {
     await beginTurn(crew, worker, { folder, key, text: briefFor(tower, stream), note: NOTE });
   } catch (error) {
     if (latestDelivery(crew.ledger, worker)?.entered) return;
-    await caught(() => retire(crew, worker));
+    if (!isUnrecordable(error)) await caught(() => retire(crew, worker));
     throw error;
   }
 }
@@ -95,6 +98,7 @@ export async function advance(tower: Tower): Promise<string[]> {
       const stream = requireStream(tower, each.name);
       const fault = lacksTurn(tower, stream) && (await caught(() => bringUp(tower, stream)));
       if (!(fault instanceof Fault)) return;
+      if (isUnrecordable(fault)) throw fault;
       ledger.update("tower_workstreams", stream, {
         state: "held",
         worker_id: null,

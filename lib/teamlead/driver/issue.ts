@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { Fault } from "../../cli/fault.ts";
 import { readText } from "../../cli/input.ts";
-import { digest, plain } from "../../cli/text.ts";
+import { digest, plain, unspaced } from "../../cli/text.ts";
 import { issueText } from "../../git/hosting.ts";
 
 /** What the lead gave to work on: an issue of the repository, or a text of its own. */
@@ -18,7 +18,7 @@ export function readAssignment(given: string, slug: string): Assignment {
     });
   }
   if (number) return { number: Number(number) };
-  const text = readText(given, { what: "task file", code: "task_error" }).trim();
+  const text = plain(readText(given, { what: "task file", code: "task_error" })).trim();
   if (text) return { text };
   throw new Fault("task_error", `The task file "${given}" is empty`, {
     next: "Write a title, the task and its acceptance criteria in it",
@@ -33,13 +33,16 @@ export async function textOf(assignment: Assignment, slug: string): Promise<stri
 
 /** The same for every repeat of one start. */
 export function sourceOf(assignment: Assignment): string {
-  return "number" in assignment ? `#${assignment.number}` : digest(assignment.text);
+  return "number" in assignment ? `#${assignment.number}` : digest(unspaced(assignment.text));
 }
 
 export function branchFor(assignment: Assignment): string {
   if ("number" in assignment) return `issue-${assignment.number}`;
   const title = assignment.text.split("\n").find((line) => /[\p{L}\d]/u.test(line)) ?? "";
-  const words = title.toLowerCase().match(/[a-z\d]+/g) ?? [];
+  const folded = title.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const words = folded.match(/[a-z\d]+/g) ?? [];
   const name = words.join("-").slice(0, NAME_LENGTH).replace(/-$/, "");
-  return `task/${name || sourceOf(assignment).slice(0, 8)}`;
+  // Two titles in another script may have the same few Latin words.
+  const mark = !name || /(?![a-z])\p{L}/u.test(folded) ? sourceOf(assignment).slice(0, 8) : "";
+  return `task/${[name, mark].filter(Boolean).join("-")}`;
 }
