@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { scene } from "../fixtures/harness/scene.ts";
 import { Round, WAIT, WORKING } from "../fixtures/work/round.ts";
 
+const RESET_MS = 25_000;
+
 /** The developer, of this kind, writes half of the change and hits its limit. */
 async function spentRound(stage, kinds, settings = {}) {
   const round = await Round.open(stage);
@@ -47,10 +49,18 @@ scene(
 );
 
 scene(
-  "a developer whose seat was handed on stays an author, so the gate takes no review from it",
+  "a developer whose seat was handed on sleeps through its reset, and the gate takes no review from it",
   async (stage) => {
     const { round, spent, first } = await spentRound(stage, ["claude", "codex", "codex"]);
+    // The witness hits its limit later and is not stopped, so its reset shows that the other's has passed.
+    const witness = await stage.addWorker("witness", { cwd: stage.home, resetMs: RESET_MS, early: true });
+    await first.set({ resetMs: RESET_MS });
+    await first.limit();
+    await witness.limit();
     const verified = await round.reach("verified", await round.run(spent.json.next));
+    await witness.event("continue");
+    expect(first.events("continue")).toEqual([]);
+
     const { report, text } = verified.json.seats[0];
     const review = stage.write("review.md", text.replaceAll(report, join(stage.dir, "own.md")));
     const brief = stage.write("brief.md", `- Branch: \`task/add-leap-sh\`\n\nREPORT: ${stage.dir}/own.md\n`);

@@ -78,13 +78,36 @@ scene(
 );
 
 scene(
-  "a report about another commit is sent back with the reason",
+  "a lead that follows next gets a crashed developer back, at the same brief",
+  async (stage) => {
+    const round = await Round.open(stage);
+    stage.script({}, { turn: "hold" });
+    const { agent } = (await round.task("start", round.taskFile(), ...HIRE)).json.seats[0];
+    await (await stage.worker(agent)).crash();
+    stage.script({}, { turn: WORK });
+    const gone = await round.task("wait");
+    expect([gone.json.state, gone.json.or]).toEqual(["gone", expect.stringContaining("--retry developer")]);
+    await round.reach("built", await round.run(gone.json.next));
+    expect((await round.run((await round.task("status")).json.next)).json.seats).toEqual([
+      expect.objectContaining({ agent, report: expect.stringContaining("1-developer.md") }),
+    ]);
+  },
+  WORKING,
+);
+
+scene(
+  "a long report is cut and says so, and one about another commit is sent back with the reason",
   async (stage) => {
     const round = await Round.open(stage);
     const { seats, sha } = (await round.reach("verified", await round.start())).json;
-    stage.write(seats[0].report, seats[0].text.replace(sha, "0123abc"));
+    stage.write(
+      seats[0].report,
+      seats[0].text.replace(sha, "0123abc").replace("Read all", "word ".repeat(20_000)),
+    );
     const bad = await round.task("next", ...WAIT);
     expect([bad.exit, bad.json.state]).toEqual([3, "bad_report"]);
+    expect(bad.json.seats.map(({ cut }) => Boolean(cut))).toEqual([true, false]);
+    expect(bad.stdout.length).toBeLessThan(25_000);
     await round.reach("merged", await round.run(bad.json.next));
     expect(await round.lastBrief("reviewer")).toContain("It is about 0123abc");
     expect(round.agentsIn("tester")).toHaveLength(1);
@@ -162,7 +185,8 @@ scene(
     });
     expect((await start()).json.error).toBe("worktree_in_use");
     await developer.finish();
-    expect((await start()).json.state).toBe("working");
+    expect((await start()).exit).toBe(0);
+    expect(round.agentsIn("developer")).toHaveLength(2);
   },
   WORKING,
 );

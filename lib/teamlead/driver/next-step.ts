@@ -47,7 +47,10 @@ export function nextStep(job: Pick<Job, "flags">, position: Position): NextStep 
     case "out_of_quota":
       return { next: next("--hand-on", role), or: wait("--for-reset") };
     case "gone":
-      return { next: next("--retry", role), or: `After a Herdr restart: ${taskLine(job, "recover")}` };
+      // Recovery keeps the worker and its conversation, which a new brief would throw away.
+      return worker?.retired_at
+        ? { next: next("--retry", role) }
+        : { next: taskLine(job, "recover"), or: next("--retry", role) };
     case "undelivered":
       return { first: fault?.next, next: wait(), or: next("--hand-on", role) };
     case "stalled":

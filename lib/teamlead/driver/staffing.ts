@@ -23,6 +23,9 @@ const namesOf = (workers: Worker[]): string[] => workers.map(({ name }) => name)
 
 export async function poolOf({ crew, flags }: Run, task?: Task): Promise<Pool> {
   const { workers, missing } = await currentTeam(crew, flags);
+  // A member that could not be looked up is no vacancy.
+  const failure = missing.find(({ fault }) => fault.kind === "tool");
+  if (failure) throw failure.fault;
   const reserved = reservations(crew.ledger);
   const named = workers.filter(({ origin }) => origin !== "found");
   return {

@@ -1,4 +1,6 @@
 import type { Reply } from "../../cli/command.ts";
+import { selfLine } from "../../cli/shell.ts";
+import { carried } from "../lead.ts";
 import { lookNow } from "./drive.ts";
 import { positionOf } from "./evidence.ts";
 import { findTask, leadOf, leads, type Run, taskLine } from "./job.ts";
@@ -34,5 +36,6 @@ export async function status(run: Run, name: string | undefined): Promise<Reply>
   const [first = { state: "no_task", next: taskLine(run, "start", "--help") }] = tasks.toSorted(
     (a, b) => urgency(a) - urgency(b),
   );
-  return { json: { state: first.state, tasks, next: first.next } };
+  const or = tasks.length === 0 ? selfLine("state", ...carried(run.flags)) : undefined;
+  return { json: { state: first.state, tasks, next: first.next, or } };
 }

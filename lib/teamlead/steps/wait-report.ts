@@ -6,7 +6,7 @@ import { duration, matching, optional, positional, text } from "../../cli/option
 import { warn } from "../../cli/output.ts";
 import { fromEnv } from "../../cli/parse.ts";
 import { canonical } from "../../cli/paths.ts";
-import { selfLine } from "../../cli/shell.ts";
+import { selfLine, siblingLine } from "../../cli/shell.ts";
 import { type Crew, ownWorkers } from "../../crew/crew.ts";
 import type { Outcome } from "../../crew/outcome.ts";
 import type { Standing, Subject } from "../../crew/tracker.ts";
@@ -53,7 +53,12 @@ function charge({ ledger }: Crew, { attempt, report, outcome }: Standing, elapse
   return Math.floor(waited_ms / BUDGET_MS) > before;
 }
 
-function ending({ outcome, sight, worker }: Standing, isSpent: boolean, again: string): [number, object] {
+function ending(
+  { outcome, sight, worker }: Standing,
+  isSpent: boolean,
+  again: string,
+  recovery: string,
+): [number, object] {
   const pane = `pane ${worker.pane_id}`;
   const screen = sight && excerpt(sight.view.lines);
   switch (outcome) {
@@ -71,8 +76,10 @@ function ending({ outcome, sight, worker }: Standing, isSpent: boolean, again: s
       const next = `Give the role to another worker, or after the reset: ${again}`;
       return [1, { reason: outcome, ...sight?.view.limit, next }];
     }
-    case "gone":
-      return [1, { reason: outcome, next: "Give the role to another worker, or start this one again" }];
+    case "gone": {
+      const next = `Give the role to another worker, or bring this one back: ${recovery}`;
+      return [1, { reason: outcome, next }];
+    }
     case "stalled": {
       const next =
         "It is idle and has written no report. Brief it again with a fresh REPORT, or go on without";
@@ -109,7 +116,8 @@ export const WAIT_REPORT: Program = script({
     const [standing] = standings as [Standing];
     const kept = timeout === undefined ? [] : ["--timeout", String(timeout / 1000)];
     const again = selfLine(agent, report_path, ...kept, ...carried(flags));
-    const [exit, more] = ending(standing, charge(crew, standing, elapsedMs), again);
+    const recovery = siblingLine("teamlead.sh", "task", "recover", ...carried(flags));
+    const [exit, more] = ending(standing, charge(crew, standing, elapsedMs), again, recovery);
     const state = standing.sight?.status ?? "gone";
     const elapsed_seconds = Math.round(elapsedMs / 1000);
     const { pane_id } = subject.worker;
