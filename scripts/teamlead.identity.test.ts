@@ -162,6 +162,7 @@ scene(
     await restarted.until("working");
     await restarted.exit();
     const own = restarted.pane;
+    await eventually(async () => (await stage.screen(own)).trimEnd().endsWith("$"), "the shell's prompt");
     await stage.call("pane.send_input", { pane_id: own, text: "echo half" });
     await eventually(async () => (await stage.screen(own)).includes("echo half"));
     expect(byName(await recover(stage, ["--yes"])).bo).toMatchObject({ state: "restarted", left_pane: own });

@@ -24,6 +24,9 @@ const RESUMING_MS = 5000;
 export const holdsConversation = (pane: Pane, worker: Worker): boolean =>
   worker.session !== null && pane.agent_session?.value === worker.session;
 
+/** A prompt that is known only by its first character may have a line typed after it. */
+const isPromptEmpty = (lines: string[]): boolean => endsInPrompt([lines.at(-1)?.trim().at(-1) ?? ""]);
+
 /** Never the caller's pane, a lead's or another worker's. */
 async function likelyPane(crew: Crew, session: Session, worker: Worker): Promise<Pane | undefined> {
   const others = servingWorkers(crew.ledger, worker.socket).filter(({ id }) => id !== worker.id);
@@ -59,7 +62,7 @@ async function examine(crew: Crew, worker: Worker, pane: Pane, processes: Proces
     directory,
     // In the worker's own terminal, any other agent is one that somebody started there.
     isProven: isSameTerminal ? !isAgent : holdsConversation(pane, worker),
-    holds: isAgent ? "agent" : onlyShell(processes) && endsInPrompt(view.lines) ? "shell" : "other",
+    holds: isAgent ? "agent" : onlyShell(processes) && isPromptEmpty(view.lines) ? "shell" : "other",
     isInPlace: directory === canonical(worker.cwd ?? "/"),
     isSpoilt: isSameTerminal,
     lacksFlags: isAgent && pgid !== worker.pgid && !hasFlags,
