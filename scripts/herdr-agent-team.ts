@@ -1,4 +1,4 @@
 import { main } from "../lib/cli/main.ts";
-import { PROGRAM } from "../lib/team/program.ts";
+import { TEAM_PROGRAM } from "../lib/team/program.ts";
 
-await main(PROGRAM);
+await main(TEAM_PROGRAM);

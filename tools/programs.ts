@@ -1,6 +1,6 @@
 import type { Program } from "../lib/cli/command.ts";
 import { DISPATCH_PROGRAM } from "../lib/dispatch/program.ts";
-import { PROGRAM } from "../lib/team/program.ts";
+import { TEAM_PROGRAM } from "../lib/team/program.ts";
 import { TEAMLEAD } from "../lib/teamlead/program.ts";
 import { COMPOSE_BRIEFS } from "../lib/teamlead/steps/compose-briefs.ts";
 import { LABEL_WORKSPACES } from "../lib/teamlead/steps/label-workspaces.ts";
@@ -22,5 +22,5 @@ export const PROGRAMS: Record<Executable, Program> = {
   "wait-report.sh": WAIT_REPORT,
   "herd-dispatch": DISPATCH_PROGRAM,
   "herd-tower": TOWER_PROGRAM,
-  "herdr-agent-team": PROGRAM,
+  "herdr-agent-team": TEAM_PROGRAM,
 };

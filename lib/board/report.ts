@@ -1,8 +1,8 @@
-import { closeSync, mkdtempSync, openSync, readSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { Fault, messageOf } from "../cli/fault.ts";
-import { MIB } from "../cli/input.ts";
+import { MIB, readStart } from "../cli/input.ts";
 import { plain } from "../cli/text.ts";
 import type { Report } from "./entry.ts";
 
@@ -10,15 +10,8 @@ import type { Report } from "./entry.ts";
 const PREVIEW_BYTES = 32 * 1024;
 const PAGED_BYTES = 16 * MIB;
 
-function startOf(path: string, length: number): string {
-  const bytes = Buffer.alloc(length);
-  const descriptor = openSync(path, "r");
-  try {
-    return plain(new TextDecoder().decode(bytes.subarray(0, readSync(descriptor, bytes))));
-  } finally {
-    closeSync(descriptor);
-  }
-}
+const startOf = (path: string, length: number): string =>
+  plain(new TextDecoder().decode(readStart(path, length)));
 
 /** Gives a function from a report to its start. It reads again only when the report has changed. */
 export function previewReader(): (report: Report) => string {

@@ -8,8 +8,9 @@ import { resumeUnconfirmed } from "../crew/turn.ts";
 import { EXCERPT_CHARS } from "../crew/turn-result.ts";
 import { COMMON, TARGET } from "./flags.ts";
 import { harvest } from "./harvest.ts";
-import { captainsCrew, requireJob } from "./jobs.ts";
+import { captainsCrew } from "./jobs.ts";
 import { dumpOf, recordOf } from "./record.ts";
+import { requireJob } from "./target.ts";
 
 export const COLLECT: Command = command({
   name: "collect",

@@ -3,15 +3,13 @@ import { builtInProfile } from "../agents/registry.ts";
 import { type Command, command } from "../cli/command.ts";
 import { answer, type Envelope, probe } from "../cli/envelope.ts";
 import { caught, Fault } from "../cli/fault.ts";
-import { requireFolder } from "../cli/paths.ts";
 import { loadRepoSettings } from "../config/repo.ts";
-import { CWD, requireLead } from "../crew/delegate.ts";
+import { requireLead } from "../crew/delegate.ts";
 import { agentOf, callerPane } from "../crew/survey.ts";
 import { identityOf } from "../git/repository.ts";
 import { supportedKinds } from "../herdr/kinds.ts";
 import type { Pane } from "../herdr/schemas.ts";
-import { captainsCrew, homeOf } from "./jobs.ts";
-import { jobsAt, recordsByName } from "./mirror.ts";
+import { captainsCrew } from "./jobs.ts";
 
 const selfOf = ({ pane_id, workspace_id, tab_id }: Pane): object => ({ pane_id, workspace_id, tab_id });
 
@@ -68,20 +66,5 @@ export const WHOAMI: Command = command({
     const session = await crew.herdr.session();
     const pane = (await callerPane(crew, session)) ?? (await requireLead(crew));
     return answer({ ok: true, self: selfOf(pane), agent: agentOf(session, pane) ?? null });
-  },
-});
-
-export const LIST: Command = command({
-  name: "list",
-  summary: "List every agent on the server, and the jobs that run from this folder",
-  options: { cwd: CWD },
-  async run(values) {
-    const { herdr, ledger } = captainsCrew();
-    const { agents } = await herdr.session();
-    return answer({
-      ok: true,
-      agents,
-      jobs: recordsByName(ledger, jobsAt(ledger, homeOf(requireFolder(values.cwd ?? ".")))),
-    });
   },
 });

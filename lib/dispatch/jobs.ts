@@ -1,15 +1,11 @@
 import { join } from "node:path";
-import { Fault } from "../cli/fault.ts";
-import { selfLine } from "../cli/shell.ts";
-import { type Crew, ownWorkers, serves } from "../crew/crew.ts";
-import { crewOfCaller, requireLead } from "../crew/delegate.ts";
-import { claimedFault, takeOver } from "../crew/enlist.ts";
+import { type Crew, ownWorkers } from "../crew/crew.ts";
+import { crewOfCaller } from "../crew/delegate.ts";
 import { isBeingLaunched } from "../crew/reserve.ts";
-import { callerPane } from "../crew/survey.ts";
 import { type Attempt, latestAttempt } from "../ledger/attempts.ts";
 import type { Fields, Ledger } from "../ledger/ledger.ts";
 import type { Part } from "../ledger/schema.ts";
-import { servingWorkers, type Worker, workerById } from "../ledger/workers.ts";
+import type { Worker } from "../ledger/workers.ts";
 
 export interface JobRow {
   /** Its worker's id. */
@@ -48,7 +44,7 @@ const DISPATCH: Part = {
       model TEXT, effort TEXT, makes_worktree INTEGER NOT NULL DEFAULT 0, makes_branch INTEGER NOT NULL DEFAULT 0,
       baseline_seq INTEGER, collected_attempt INTEGER, collected_outcome TEXT, collected_at INTEGER, excerpt TEXT
     );
-    CREATE INDEX dispatch_jobs_by_name ON dispatch_jobs (name);`,
+    CREATE INDEX workers_dispatched ON workers (socket, lead, name) WHERE workflow = 'dispatch';`,
   ],
 };
 
@@ -85,56 +81,4 @@ export function isLaunching({ worker, attempt }: Job): boolean {
 
 export function ownJobs(crew: Crew): Job[] {
   return ownWorkers(crew).flatMap((worker) => jobOf(crew.ledger, worker) ?? []);
-}
-
-export interface Target {
-  name: string;
-  "take-over": boolean;
-}
-
-/** This captain's running job of that name. Somebody else's is refused, unless it is taken over. */
-export async function findJob(crew: Crew, target: Target): Promise<Job | undefined> {
-  const namesakes = servingWorkers(crew.ledger, crew.herdr.socket).filter(({ name }) => name === target.name);
-  const worker = namesakes.findLast((each) => serves(each, crew)) ?? namesakes.at(-1);
-  if (!worker) return undefined;
-  if (!serves(worker, crew)) {
-    if (!target["take-over"] || worker.workflow !== crew.workflow) throw claimedFault(worker);
-    await requireLead(crew);
-    takeOver(crew, worker.lead);
-    worker.lead = crew.lead;
-  }
-  // A launch that was killed at its first step has a worker and no row.
-  return (
-    jobOf(crew.ledger, worker) ??
-    recordJob(crew.ledger, worker, { home: worker.cwd ?? process.cwd(), mode: "assign" })
-  );
-}
-
-/** The last job of that name that this captain has stopped. */
-export function stoppedJob(crew: Crew, name: string): Job | undefined {
-  const { ledger } = crew;
-  const sql = `SELECT id FROM dispatch_jobs JOIN workers USING (id)
-    WHERE dispatch_jobs.name = ? AND socket = ? AND lead = ? AND pane_id != '' ORDER BY id DESC LIMIT 1`;
-  const worker = workerById(ledger, ledger.get<JobRow>(sql, name, crew.herdr.socket, crew.lead)?.id ?? null);
-  return worker && jobOf(ledger, worker);
-}
-
-/** Why a name is no job of this captain's. */
-export async function noJobFault(crew: Crew, name: string): Promise<Fault> {
-  const session = await crew.herdr.session();
-  const agent = session.agents.find((each) => each.name === name);
-  if (!agent)
-    return new Fault("no_such_job", `This captain has no job "${name}"`, { next: selfLine("status") });
-  if (agent.terminal_id === (await callerPane(crew, session))?.terminal_id) {
-    return new Fault("self_target", `"${name}" is the captain's own pane`, { next: "Name a worker" });
-  }
-  return new Fault("not_our_worker", `The agent "${name}" was not started by this captain`, {
-    next: `Leave it to the user, or talk to it with: ${selfLine("send", "--name", name)} --message <text>`,
-  });
-}
-
-export async function requireJob(crew: Crew, target: Target): Promise<Job> {
-  const job = (await findJob(crew, target)) ?? stoppedJob(crew, target.name);
-  if (job) return job;
-  throw await noJobFault(crew, target.name);
 }

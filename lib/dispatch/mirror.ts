@@ -8,10 +8,10 @@ import { recordOf, workspaceOf } from "./record.ts";
 
 /** The running jobs of every captain that works in `home`. */
 export function jobsAt(ledger: Ledger, home: string): Job[] {
-  const sql =
-    "SELECT * FROM workers INDEXED BY workers_serving WHERE retired_at IS NULL AND origin != 'lead' AND workflow = 'dispatch'";
-  const jobs = ledger.all<Worker>(sql).flatMap((worker) => jobOf(ledger, worker) ?? []);
-  return jobs.filter(({ row }) => row.home === home).sort((a, b) => a.row.id - b.row.id);
+  const sql = `SELECT workers.* FROM workers INDEXED BY workers_serving CROSS JOIN dispatch_jobs USING (id)
+    WHERE retired_at IS NULL AND origin != 'lead' AND home = ?`;
+  const jobs = ledger.all<Worker>(sql, home).flatMap((worker) => jobOf(ledger, worker) ?? []);
+  return jobs.sort((a, b) => a.row.id - b.row.id);
 }
 
 export function recordsByName(ledger: Ledger, jobs: Job[]): Record<string, unknown> {

@@ -3,12 +3,14 @@ import { ENVELOPED } from "../cli/envelope.ts";
 import { SHARED_COMMANDS } from "../crew/commands.ts";
 import { ASSIGN, HANDOFF } from "./assign.ts";
 import { COLLECT, RESULT } from "./collect.ts";
-import { DOCTOR, LIST, WHOAMI } from "./doctor.ts";
+import { DOCTOR, WHOAMI } from "./doctor.ts";
 import { NOTE } from "./field-guide.ts";
+import { LIST } from "./list.ts";
 import { MODELS } from "./models.ts";
 import { SEND } from "./send.ts";
+import { STATUS } from "./status.ts";
 import { STOP } from "./stop.ts";
-import { STATUS, WATCH } from "./watch.ts";
+import { WATCH } from "./watch.ts";
 
 export const DISPATCH_PROGRAM: Program = {
   name: "herd-dispatch",

@@ -120,3 +120,12 @@ export function summaryOf(
     error: errorOf(ledger, job, standing) ?? null,
   };
 }
+
+export async function summaries(
+  crew: Crew,
+  jobs: Job[],
+  standings: Standing[],
+): Promise<Record<string, unknown>[]> {
+  const session = await crew.herdr.session();
+  return jobs.map((job, at) => summaryOf(crew, job, standings[at] as Standing, session));
+}

@@ -11,7 +11,8 @@ import { identify, REPEAT_OPTIONS } from "../crew/repeat.ts";
 import type { Pane } from "../herdr/schemas.ts";
 import { COMMON, TARGET } from "./flags.ts";
 import { takeTurn } from "./harvest.ts";
-import { captainsCrew, filesAt, findJob, type Job, noJobFault, recordJob } from "./jobs.ts";
+import { captainsCrew, filesAt, type Job, recordJob } from "./jobs.ts";
+import { findJob, noJobFault } from "./target.ts";
 
 /** Naming a live agent that serves nobody makes it this captain's worker. Its pane stays its own. */
 async function adopt(crew: Crew, captain: Pane, name: string, cwd: string | undefined): Promise<Job> {

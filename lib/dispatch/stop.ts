@@ -11,8 +11,9 @@ import { retire } from "../crew/retire.ts";
 import { removeWorktree, unsavedWork } from "../git/removal.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { TARGET } from "./flags.ts";
-import { captainsCrew, requireJob } from "./jobs.ts";
+import { captainsCrew } from "./jobs.ts";
 import { mirror } from "./mirror.ts";
+import { requireJob } from "./target.ts";
 import { worktreeOf } from "./worktree.ts";
 
 /** Asked before the pane closes, so that the worker is still there to commit what it left. */

@@ -6,20 +6,16 @@ import { until } from "../cli/until.ts";
 import type { Crew } from "../crew/crew.ts";
 import { TIMEOUT } from "../crew/delegate.ts";
 import type { Standing } from "../crew/tracker.ts";
-import { awaitTurns, glanceAtTurns } from "../crew/turn-wait.ts";
+import { awaitTurns } from "../crew/turn-wait.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
-import { jobName, TARGET } from "./flags.ts";
-import { captainsCrew, findJob, isLaunching, type Job, noJobFault, ownJobs, requireJob } from "./jobs.ts";
+import { jobName } from "./flags.ts";
+import { captainsCrew, isLaunching, ownJobs } from "./jobs.ts";
 import { mirror } from "./mirror.ts";
-import { actionFor, summaryOf } from "./record.ts";
+import { actionFor, summaries } from "./record.ts";
+import { requireJob } from "./target.ts";
 
 const MIN_INTERVAL_MS = 100;
 const LAUNCH_MS = 5000;
-
-async function summaries(crew: Crew, jobs: Job[], standings: Standing[]): Promise<Record<string, unknown>[]> {
-  const session = await crew.herdr.session();
-  return jobs.map((job, at) => summaryOf(crew, job, standings[at] as Standing, session));
-}
 
 /** A job that another command is still launching has no turn to watch yet. */
 async function launchesEnded(crew: Crew, timeoutMs: number): Promise<void> {
@@ -74,34 +70,5 @@ export const WATCH: Command = command({
       note,
       jobs: await summaries(crew, jobs, standings),
     });
-  },
-});
-
-export const STATUS: Command = command({
-  name: "status",
-  summary: "Show how one job stands, or all of this captain's",
-  options: { ...TARGET, name: optional(jobName("The job, or any live agent, if not all jobs")) },
-  async run(values) {
-    const crew = captainsCrew();
-    const { name } = values;
-    if (name === undefined) {
-      const jobs = ownJobs(crew);
-      return answer({ ok: true, jobs: await summaries(crew, jobs, await glanceAtTurns(crew, jobs)) });
-    }
-    const job = await findJob(crew, { ...values, name });
-    const [session, [standing]] = await Promise.all([
-      crew.herdr.session(),
-      job ? glanceAtTurns(crew, [job]) : [],
-    ]);
-    const agent =
-      session.agents.find((each) =>
-        job ? each.terminal_id === job.worker.terminal_id : each.name === name,
-      ) ?? null;
-    if (job && standing) {
-      const summary = summaryOf(crew, job, standing, session);
-      return answer({ ok: !summary.error && summary.status !== "unknown", ...summary, agent });
-    }
-    if (!agent) throw await noJobFault(crew, name);
-    return answer({ ok: agent.agent_status !== "unknown", name, status: agent.agent_status, agent });
   },
 });

@@ -68,8 +68,8 @@ function recruitOf(team: Team, agent: Agent, adoption: Adoption): Recruit {
 /** The member that an earlier adoption of this pane under this name made. Any other overlap is refused. */
 function earlierAdoption(team: Team, agent: Agent, name: string): Member | undefined {
   const { crew, run } = team;
-  const sql = `SELECT m.*, r.dir FROM team_runs r JOIN team_members m ON m.run_id = r.id JOIN workers w ON w.id = m.worker_id
-    WHERE r.socket = ? AND r.lifecycle = 'active' AND w.terminal_id = ? AND w.retired_at IS NULL`;
+  const sql = `SELECT m.*, r.dir FROM workers w JOIN team_members m ON m.worker_id = w.id JOIN team_runs r ON r.id = m.run_id
+    WHERE w.socket = ? AND w.terminal_id = ? AND w.retired_at IS NULL AND w.origin != 'lead' AND r.lifecycle = 'active'`;
   const holder = crew.ledger.get<Member & { dir: string }>(sql, run.socket, agent.terminal_id);
   if (holder?.run_id === run.id && holder.name === name && holder.lifecycle !== "failed") return holder;
   if (holder) {

@@ -1,14 +1,13 @@
 import { mkdirSync, readFileSync } from "node:fs";
-import { basename, join } from "node:path";
-import { Fault } from "../cli/fault.ts";
+import { join } from "node:path";
 import { writeWhole } from "../cli/files.ts";
 import { digest } from "../cli/text.ts";
 import type { Brief } from "../crew/brief.ts";
 import type { Crew } from "../crew/crew.ts";
-import { leadAsRecipient } from "../crew/lead-mail.ts";
 import type { Pane } from "../herdr/schemas.ts";
 import { briefOf, composeBrief, protocolFor } from "./briefs.ts";
 import { briefPath, inboxOf, logEvent, protocolPath, runsFolder } from "./folders.ts";
+import { godRecord } from "./god.ts";
 import type { Launcher } from "./launchers.ts";
 import type { Spec, WorkerSpec } from "./spec.ts";
 import type { Member, Run } from "./tables.ts";
@@ -57,11 +56,6 @@ export function firstBrief(run: Run, member: Member): Brief {
   return briefOf(run, member, path, readFileSync(path, "utf8"), "You have joined a team.");
 }
 
-/** Each run has a mailbox of its own, even where one pane is the god of several. */
-export function godRecord(crew: Crew, dir: string, pane: Pane): number {
-  return leadAsRecipient(crew, pane, `the god of ${basename(dir)}`).id;
-}
-
 export function setupOf({ setup, setup_timeout }: Plan): Pick<Run, "setup" | "setup_timeout_ms"> {
   return { setup: JSON.stringify(setup), setup_timeout_ms: setup_timeout ?? null };
 }
@@ -92,17 +86,4 @@ export function createRun(crew: Crew, plan: Plan, god: Pane): Team {
   });
   logEvent(team.run, "created");
   return team;
-}
-
-/** `target` is a pane's id or an agent's name. */
-export async function findGod(crew: Crew, target: string): Promise<Pane> {
-  const { panes, agents } = await crew.herdr.session();
-  const id = agents.find(({ name }) => name === target)?.pane_id ?? target;
-  const pane =
-    panes.find(({ pane_id }) => pane_id === id) ??
-    (id === crew.caller ? await crew.herdr.findPane(id) : undefined);
-  if (pane) return pane;
-  throw new Fault("no_god", `Herdr has no pane or agent "${target}" to be the god`, {
-    next: 'Set god.target to "self", a pane id or the name of a running agent',
-  });
 }

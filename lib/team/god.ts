@@ -1,8 +1,11 @@
-import { printsMessages, unreadMail } from "../crew/lead-mail.ts";
+import { basename } from "node:path";
+import { Fault } from "../cli/fault.ts";
+import type { Crew } from "../crew/crew.ts";
+import { leadAsRecipient, printsMessages, unreadMail } from "../crew/lead-mail.ts";
 import { drain } from "../crew/queue.ts";
+import type { Pane } from "../herdr/schemas.ts";
 import { inDoubtFor, type Message, queuedFor } from "../ledger/messages.ts";
 import type { Worker } from "../ledger/workers.ts";
-import { findGod, godRecord } from "./create.ts";
 import { logEvent } from "./folders.ts";
 import { godOf, isGodPane, type Team } from "./team.ts";
 
@@ -67,4 +70,22 @@ export async function becomeGod(team: Team, pane: string): Promise<void> {
   });
   crew.lead = pane;
   logEvent(run, "taken_over", { pane });
+}
+
+/** Each run has a mailbox of its own, even where one pane is the god of several. */
+export function godRecord(crew: Crew, dir: string, pane: Pane): number {
+  return leadAsRecipient(crew, pane, `the god of ${basename(dir)}`).id;
+}
+
+/** `target` is a pane's id or an agent's name. */
+export async function findGod(crew: Crew, target: string): Promise<Pane> {
+  const { panes, agents } = await crew.herdr.session();
+  const id = agents.find(({ name }) => name === target)?.pane_id ?? target;
+  const pane =
+    panes.find(({ pane_id }) => pane_id === id) ??
+    (id === crew.caller ? await crew.herdr.findPane(id) : undefined);
+  if (pane) return pane;
+  throw new Fault("no_god", `Herdr has no pane or agent "${target}" to be the god`, {
+    next: 'Set god.target to "self", a pane id or the name of a running agent',
+  });
 }

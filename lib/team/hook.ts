@@ -1,5 +1,6 @@
 import { caught, Fault } from "../cli/fault.ts";
 import { STALL_MS } from "../crew/outcome.ts";
+import { socketPath } from "../herdr/caller.ts";
 import { tryLock, withLock } from "../ledger/lock.ts";
 import { logEvent } from "./folders.ts";
 import { follow } from "./follow.ts";
@@ -8,7 +9,8 @@ import { collect, drainTeam } from "./mail.ts";
 import { queuePointers, untold, withdrawOutdated } from "./pointers.ts";
 import { owesReport, type Row } from "./row.ts";
 import { survey } from "./survey.ts";
-import { activeTeams, isGodPane, memberInPane, openLedger, type Team } from "./team.ts";
+import { runsAtWork, runsOfPane } from "./tables.ts";
+import { memberInPane, openLedger, type Team, teamOf } from "./team.ts";
 
 export interface HookEvent {
   event: string;
@@ -68,12 +70,18 @@ async function tend(team: Team): Promise<void> {
 /** Tends the runs that an event concerns, and no others. One run's fault does not stop the rest. */
 export async function onEvent({ event, data }: HookEvent): Promise<Fault | undefined> {
   const panes = [data.pane_id, data.previous_pane_id].filter((pane) => pane !== undefined);
-  const tendings = activeTeams(openLedger()).map((team) =>
+  const [ledger, socket] = [openLedger(), socketPath()];
+  // A tab or a workspace closes with no word of its panes.
+  const runs =
+    panes.length === 0
+      ? runsAtWork(ledger, socket)
+      : panes.flatMap((pane) => runsOfPane(ledger, socket, pane));
+  const tendings = [...new Map(runs.map((run) => [run.id, run])).values()].map((run) =>
     caught(async () => {
+      const team = teamOf(ledger, run);
       const worker = panes.map((pane) => memberInPane(team, pane)).find(Boolean)?.name;
       if (worker) logEvent(team.run, event, { worker, status: data.agent_status });
-      // A tab or a workspace closes with no word of its panes.
-      if (worker || panes.length === 0 || panes.some((pane) => isGodPane(team, pane))) await tend(team);
+      await tend(team);
     }),
   );
   return (await Promise.all(tendings)).find((result) => result instanceof Fault);

@@ -5,7 +5,7 @@ import { retire } from "../crew/retire.ts";
 import { git } from "../git/git.ts";
 import { removeWorktree, unsavedWork } from "../git/removal.ts";
 import { withLock } from "../ledger/lock.ts";
-import { queuedFor } from "../ledger/messages.ts";
+import { dropQueued } from "../ledger/messages.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { logEvent } from "./folders.ts";
 import { isKilled, type Lifecycle, type Member } from "./tables.ts";
@@ -64,11 +64,7 @@ async function dismiss(team: Team, member: Member): Promise<Partial<Killed>> {
   const { crew } = team;
   const worker = workerOf(team, member);
   if (!worker || worker.retired_at) return {};
-  const undelivered_messages = queuedFor(crew.ledger, worker).length || undefined;
-  crew.ledger.run(
-    "UPDATE messages SET state = 'dropped' WHERE worker_id = ? AND state = 'queued'",
-    worker.id,
-  );
+  const undelivered_messages = dropQueued(crew.ledger, worker) || undefined;
   const told = member.adopted ? await tellReleased(team, member, worker) : undefined;
   return { closed: await retire(crew, worker), told, undelivered_messages };
 }

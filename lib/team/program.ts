@@ -15,7 +15,7 @@ import { faultLines } from "./render.ts";
 
 const NAME = "herdr-agent-team";
 
-export const PROGRAM: Program = {
+export const TEAM_PROGRAM: Program = {
   name: NAME,
   summary: "Run a team of coding agents, each in a Herdr workspace of its own",
   commands: [

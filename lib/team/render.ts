@@ -1,5 +1,9 @@
 import type { FaultRecord } from "../cli/fault.ts";
+import { selfLine } from "../cli/shell.ts";
 import { oneLine } from "../cli/text.ts";
+import { loadRepoSettings } from "../config/repo.ts";
+import type { Posture } from "../crew/posture.ts";
+import { identityOf } from "../git/repository.ts";
 import type { Mail } from "./god.ts";
 import type { Finding } from "./triage.ts";
 
@@ -28,6 +32,8 @@ export function faultLines(subject: string, fault: FaultRecord): string[] {
   ];
 }
 
+export const whyQueued = ({ message }: FaultRecord): string => message.replace(/, so nothing was sent$/, "");
+
 export function triageLines(findings: Finding[]): string[] {
   return findings.flatMap((finding) => [
     `${finding.code}: ${finding.message}`,
@@ -55,4 +61,11 @@ export function table(rows: (string | null | undefined)[][]): string[] {
       .join("  ")
       .trimEnd(),
   );
+}
+
+/** What each kind of agent may do unasked, and how to widen that. */
+export function postureLines(workers: { agent: string; posture?: Posture }[], cwd: string): string[] {
+  const said = new Set(workers.flatMap(({ agent, posture }) => (posture ? `${agent}: ${posture.says}` : [])));
+  if (said.size === 0 || loadRepoSettings(identityOf(cwd)).trusted) return [...said];
+  return [...said, `On the user's word, later launches run unattended after: ${selfLine("trust", cwd)}`];
 }

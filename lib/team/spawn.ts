@@ -17,7 +17,7 @@ import { createRun, firstBrief, type Plan, printOf, setupOf } from "./create.ts"
 import { handoutsOf, inboxOf, logEvent } from "./folders.ts";
 import { drainTeam } from "./mail.ts";
 import { checkBranches } from "./plan.ts";
-import { activeRuns, isLive, type Member, membersOf } from "./tables.ts";
+import { isLive, type Member, membersOf, runsOfPane } from "./tables.ts";
 import { members, refresh, requireActive, rosterLock, type Team, workerOf } from "./team.ts";
 
 /** What this command did for one worker. Nothing is set for one that was not pending. */
@@ -35,10 +35,10 @@ const PATIENCE_MS = 15 * 60_000;
 export function runFor(crew: Crew, plan: Plan, god: Pane): Promise<Team & { isNew: boolean }> {
   const { ledger, herdr, lead } = crew;
   return withLock(`the runs of ${lead} on ${herdr.socket}`, async () => {
-    for (const run of activeRuns(ledger, herdr.socket)) {
+    for (const run of runsOfPane(ledger, herdr.socket, lead)) {
+      if (run.name !== plan.name || run.cwd !== plan.cwd || run.god_pane !== lead) continue;
       const live = membersOf(ledger, run).filter(isLive);
-      if (run.name !== plan.name || run.cwd !== plan.cwd || run.god_pane !== lead || live.length === 0)
-        continue;
+      if (live.length === 0) continue;
       if (run.print === printOf(plan)) {
         ledger.update("team_runs", run, setupOf(plan));
         return { crew, run, isNew: false };

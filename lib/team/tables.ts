@@ -76,6 +76,8 @@ export const TEAM: Part = {
       attention TEXT, attention_key TEXT, read_mark REAL, blocked_at INTEGER, task_id TEXT,
       taskless INTEGER NOT NULL DEFAULT 0, UNIQUE (run_id, name)
     );
+    CREATE INDEX team_members_by_worker ON team_members (worker_id);
+    CREATE INDEX team_members_running ON team_members (run_id) WHERE lifecycle = 'running';
     CREATE TABLE team_texts (message_id INTEGER PRIMARY KEY REFERENCES messages, text TEXT NOT NULL);`,
   ],
 };
@@ -94,6 +96,30 @@ export function activeRuns(ledger: Ledger, socket: string): Run[] {
     "SELECT * FROM team_runs WHERE socket = ? AND lifecycle = 'active' ORDER BY id DESC",
     socket,
   );
+}
+
+export function newestRun(ledger: Ledger, socket: string): Run | undefined {
+  return ledger.get(
+    "SELECT * FROM team_runs WHERE socket = ? AND lifecycle = 'active' ORDER BY id DESC LIMIT 1",
+    socket,
+  );
+}
+
+/** The active runs whose god or worker is in this pane, newest first. */
+export function runsOfPane(ledger: Ledger, socket: string, pane: string): Run[] {
+  const sql = `SELECT r.* FROM team_runs r JOIN workers god ON god.id = god_id
+    WHERE r.socket = ?1 AND lifecycle = 'active' AND (?2 IN (god_pane, god.pane_id) OR r.id IN (
+      SELECT run_id FROM workers w CROSS JOIN team_members ON worker_id = w.id
+      WHERE w.socket = ?1 AND w.pane_id = ?2 AND w.retired_at IS NULL AND w.origin != 'lead'
+    )) ORDER BY r.id DESC`;
+  return ledger.all(sql, socket, pane);
+}
+
+/** A run that nobody killed stays active for good, but has no running worker. */
+export function runsAtWork(ledger: Ledger, socket: string): Run[] {
+  const sql = `SELECT * FROM team_runs WHERE +socket = ? AND lifecycle = 'active'
+    AND id IN (SELECT run_id FROM team_members WHERE lifecycle = 'running')`;
+  return ledger.all(sql, socket);
 }
 
 export function runAt(ledger: Ledger, dir: string): Run | undefined {

@@ -7,7 +7,7 @@ import { findCaller, socketPath } from "../herdr/caller.ts";
 import { Herdr } from "../herdr/client.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { type Worker, workerById } from "../ledger/workers.ts";
-import { activeRuns, type Member, membersOf, type Run, runAt, TEAM } from "./tables.ts";
+import { type Member, membersOf, newestRun, type Run, runAt, runsOfPane, TEAM } from "./tables.ts";
 
 /** One run, and the means to act on it. */
 export interface Team {
@@ -65,25 +65,23 @@ export function memberInPane(team: Team, pane: string | undefined): Member | und
 }
 
 /** Newest first. */
-export function activeTeams(ledger: Ledger): Team[] {
-  return activeRuns(ledger, socketPath()).map((run) => teamOf(ledger, run));
+export function teamsOfPane(ledger: Ledger, pane: string | undefined): Team[] {
+  return pane ? runsOfPane(ledger, socketPath(), pane).map((run) => teamOf(ledger, run)) : [];
 }
 
 /** With no folder: the newest active run that this pane belongs to, or else the newest on this server. */
 export function openTeam(dir: string | undefined, ledger: Ledger = openLedger()): Team {
   const named = dir === undefined ? undefined : runAt(ledger, canonical(dir));
   if (named) return teamOf(ledger, named);
-  const active = activeTeams(ledger);
-  const own = active.find(
-    (team) => isGodPane(team, team.crew.caller) || memberInPane(team, team.crew.caller),
-  );
-  const chosen = own ?? active[0];
-  if (chosen && dir === undefined) return chosen;
+  const socket = socketPath();
+  const caller = callerOn(socket);
+  const chosen = (caller && runsOfPane(ledger, socket, caller)[0]) || newestRun(ledger, socket);
+  if (chosen && dir === undefined) return teamOf(ledger, chosen);
   throw new Fault(
     "no_run",
     dir === undefined ? "No team is active on this Herdr server" : `"${dir}" is not a run's folder`,
     {
-      next: chosen ? `The newest active run is ${chosen.run.dir}` : `${selfLine("spawn")} <spec>`,
+      next: chosen ? `The newest active run is ${chosen.dir}` : `${selfLine("spawn")} <spec>`,
     },
   );
 }

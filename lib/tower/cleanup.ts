@@ -13,8 +13,9 @@ import { onlyShell } from "../crew/status.ts";
 import { paneOf } from "../crew/survey.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
 import { release, type Worker } from "../ledger/workers.ts";
-import { giveLabelsBack } from "./init.ts";
+import { giveLabelsBack } from "./labels.ts";
 import { currentRun, streamsOf, towersCrew } from "./run.ts";
+import { isOpen } from "./tables.ts";
 
 interface Verdict {
   /** Why the pane stays open, or was not there to close. */
@@ -75,9 +76,7 @@ export const CLEANUP: Command = command({
       skip ? { ...entry, reason: skip, error } : [],
     );
     const streams = run ? streamsOf({ crew, run }) : [];
-    const unfinished = streams
-      .filter(({ state }) => state === "held" || state === "running")
-      .map(({ name }) => name);
+    const unfinished = streams.filter(isOpen).map(({ name }) => name);
     const next = selfLine("cleanup", "--yes");
     if (!yes) return answer({ ok: true, would_close: closing, skipped, unfinished, next });
     if (entries.some(({ later }) => later)) {

@@ -30,7 +30,7 @@ const STALE = "It lapses when a file changes or another workstream is accepted."
 
 export const VERIFY: Command = command({
   name: "verify",
-  summary: "Record the verification that the host ran on the integrated result",
+  summary: "Record the verification that the tower ran on the integrated result",
   options: {
     result: choice(["pass", "fail"], "How it ended"),
     note: text("TEXT", "What was run, and what it showed"),
@@ -41,7 +41,7 @@ export const VERIFY: Command = command({
 
 export const REVIEW: Command = command({
   name: "review",
-  summary: "Record the host's review of the whole result",
+  summary: "Record the tower's review of the whole result",
   options: {
     note: text("TEXT", "What was reviewed"),
     finding: repeated(

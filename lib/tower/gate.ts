@@ -1,4 +1,5 @@
 import type { Check, Workstream } from "./tables.ts";
+import { isOpen } from "./tables.ts";
 
 /** A check, and the files that have changed since it was recorded. */
 export type Checked = { check: Check; changed: string[] } | undefined;
@@ -23,7 +24,7 @@ function lackOf(what: Check["what"], checked: Checked, lastClosed: number): Lack
 
 /** All that stands between a run and its finish. */
 export function lacks(streams: Workstream[], verification: Checked, review: Checked): Lack[] {
-  const open = streams.filter(({ state }) => state === "held" || state === "running");
+  const open = streams.filter(isOpen);
   const accepted = streams.filter(({ state }) => state === "accepted");
   const lastClosed = Math.max(0, ...accepted.map(({ closed_at }) => closed_at ?? 0));
   return [

@@ -7,37 +7,10 @@ import { selfLine } from "../cli/shell.ts";
 import type { Crew } from "../crew/crew.ts";
 import { CWD, requireKind, requireLead } from "../crew/delegate.ts";
 import { takeOver } from "../crew/enlist.ts";
-import { callerPane } from "../crew/survey.ts";
 import { repositoryAt } from "../git/repository.ts";
-import type { Pane, Session } from "../herdr/schemas.ts";
+import { labelsFor } from "./labels.ts";
 import { currentRun, postureOf, towersCrew } from "./run.ts";
 import type { Run } from "./tables.ts";
-
-const LABEL = "orchestrator";
-
-const tabLabelOf = ({ tabs }: Session, pane: Pane): string =>
-  tabs.find(({ tab_id }) => tab_id === pane.tab_id)?.label ?? "";
-
-/** The label to take, and those to give back. */
-function labelsFor(session: Session, pane: Pane): Pick<Run, "label" | "pane_label" | "tab_label"> {
-  const isShared = session.panes.some(
-    (other) =>
-      other.pane_id !== pane.pane_id &&
-      other.workspace_id === pane.workspace_id &&
-      other.label?.endsWith(LABEL),
-  );
-  const label = isShared ? `${pane.pane_id.split(":").at(-1)}-${LABEL}` : LABEL;
-  return { label, pane_label: pane.label ?? null, tab_label: tabLabelOf(session, pane) };
-}
-
-/** A label that a person has changed since is theirs. */
-export async function giveLabelsBack(crew: Crew, run: Run): Promise<void> {
-  const session = await crew.herdr.session();
-  const pane = await callerPane(crew, session);
-  if (!pane) return;
-  if (pane.label === run.label) await crew.herdr.label("pane", pane.pane_id, run.pane_label ?? "");
-  if (tabLabelOf(session, pane) === run.label) await crew.herdr.label("tab", pane.tab_id, run.tab_label);
-}
 
 function inherit(crew: Crew, from: string, labels: Partial<Run>): void {
   const { ledger } = crew;
@@ -79,7 +52,7 @@ export const INIT: Command = command({
   name: "init",
   summary: "Open a run: label this pane and its tab orchestrator, and report the workers' kind",
   options: {
-    kind: optional(text("KIND", "The workers' CLI, if the user named one other than the host's")),
+    kind: optional(text("KIND", "The workers' CLI, if the user named one other than the tower's")),
     cwd: CWD,
     "take-over": optional(text("PANE", "Go on with the run that this other pane led")),
   },

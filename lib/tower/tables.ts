@@ -20,7 +20,7 @@ export interface Run {
   closed_at: number | null;
 }
 
-/** What the host asked for. */
+/** What the tower asked for. */
 export interface Terms {
   objective: string;
   scope: Scope;
@@ -59,7 +59,9 @@ export interface WorkstreamRow {
 
 export type Workstream = WorkstreamRow & { terms: Terms };
 
-/** The host's word on the integrated result. */
+export const isOpen = ({ state }: Workstream): boolean => state === "held" || state === "running";
+
+/** The tower's word on the integrated result. */
 export interface Check {
   id: number;
   run_id: number;
@@ -80,7 +82,7 @@ export const TOWER: Part = {
       top TEXT NOT NULL, kind TEXT NOT NULL, label TEXT NOT NULL, pane_label TEXT, tab_label TEXT NOT NULL,
       finished_at INTEGER, closed_at INTEGER
     );
-    CREATE INDEX tower_runs_of_lead ON tower_runs (socket, lead);
+    CREATE INDEX tower_runs_of_lead ON tower_runs (socket, lead) WHERE closed_at IS NULL;
     CREATE TABLE tower_workstreams (
       id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL REFERENCES tower_runs, name TEXT NOT NULL,
       asked TEXT NOT NULL, state TEXT NOT NULL, worker_id INTEGER REFERENCES workers, mark TEXT, note TEXT,

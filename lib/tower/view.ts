@@ -7,7 +7,7 @@ import { factsOfTurn, troubleWith } from "../crew/turn-result.ts";
 import { asBegun, glanceAtTurns, isOver, needsLead, type Owing } from "../crew/turn-wait.ts";
 import { holdsOn } from "./holds.ts";
 import { ownerOf, postureOf, streamsOf, type Tower } from "./run.ts";
-import type { Workstream } from "./tables.ts";
+import { isOpen, type Workstream } from "./tables.ts";
 
 /** A workstream, and how its owner stands while it runs. */
 export interface Seen {
@@ -67,7 +67,7 @@ export function actionFor(tower: Tower, seen: Seen, all: Workstream[]): Action {
   const { stream, standing } = seen;
   if (standing) return isOver(standing) ? "review" : needsLead(standing) ? "inspect" : "wait";
   if (errorOf(tower, seen, all)) return "inspect";
-  return stream.state === "accepted" || stream.state === "dropped" ? "none" : "wait";
+  return isOpen(stream) ? "wait" : "none";
 }
 
 export function summaryOf(tower: Tower, seen: Seen, all: Workstream[]): Record<string, unknown> {

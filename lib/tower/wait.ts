@@ -7,9 +7,9 @@ import { asBegun, awaitTurns } from "../crew/turn-wait.ts";
 import { advance } from "./advance.ts";
 import { withHolders } from "./holds.ts";
 import { reviewOf } from "./result.ts";
-import { leadTower, openTower, requireStream, streamName, streamsOf } from "./run.ts";
-import { latestCheck } from "./tables.ts";
-import { actionFor, glanceAtStreams, owingOf, paired, summaryOf } from "./view.ts";
+import { leadTower, requireStream, streamName, streamsOf } from "./run.ts";
+import { isOpen } from "./tables.ts";
+import { actionFor, owingOf, paired, summaryOf } from "./view.ts";
 
 export const WAIT: Command = command({
   name: "wait",
@@ -26,7 +26,7 @@ export const WAIT: Command = command({
     for (const name of values.name) requireStream(tower, name);
     await advance(tower);
     const all = streamsOf(tower);
-    const open = all.filter(({ state }) => state === "held" || state === "running");
+    const open = all.filter(isOpen);
     const streams = values.name.length > 0 ? withHolders(values.name, open) : open;
     const wakes = (standings: Standing[]): boolean => {
       const seen = paired(streams, standings).map((each) => ({
@@ -50,32 +50,5 @@ export const WAIT: Command = command({
     );
     const changed = workstreams.filter(({ action }) => action !== "wait").map(({ name }) => name);
     return answer({ ok: true, changed, timed_out: watched.timedOut, open: open.length, workstreams });
-  },
-});
-
-export const STATUS: Command = command({
-  name: "status",
-  summary: "Show the run: every workstream, and what is recorded",
-  options: {},
-  async run() {
-    const tower = openTower();
-    const { crew, run } = tower;
-    const all = streamsOf(tower);
-    const [verification, review] = (["verification", "review"] as const).map((what) => {
-      const check = latestCheck(crew.ledger, run, what);
-      return check ? { passed: Boolean(check.passed), note: check.note } : null;
-    });
-    const workstreams = (await glanceAtStreams(tower, all)).map((seen) => summaryOf(tower, seen, all));
-    const { id, kind, cwd, finished_at } = run;
-    return answer({
-      ok: true,
-      run: id,
-      kind,
-      cwd,
-      finished: Boolean(finished_at),
-      verification,
-      review,
-      workstreams,
-    });
   },
 });

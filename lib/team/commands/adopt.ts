@@ -6,12 +6,12 @@ import { defaulted, matching, type Option, optional, positional, text } from "..
 import { canonical } from "../../cli/paths.ts";
 import { requireCaller } from "../../herdr/caller.ts";
 import { adopt, findAdoptee } from "../adopt.ts";
-import { createRun, findGod } from "../create.ts";
+import { createRun } from "../create.ts";
 import { protocolPath, reportPath } from "../folders.ts";
+import { findGod } from "../god.ts";
 import { evidence } from "../render.ts";
 import { readBrief, TeamName, WorkerName } from "../spec.ts";
 import {
-  activeTeams,
   crewFor,
   isGodPane,
   memberInPane,
@@ -20,8 +20,9 @@ import {
   openTeam,
   runLine,
   type Team,
+  teamsOfPane,
 } from "../team.ts";
-import { RUN, verb } from "./verb.ts";
+import { misuse, RUN, verb } from "./verb.ts";
 
 const named = (schema: v.GenericSchema<string>, help: string): Option<string> => ({
   help,
@@ -33,7 +34,7 @@ const named = (schema: v.GenericSchema<string>, help: string): Option<string> =>
 async function teamToJoin(pane: string, teamName: string | undefined): Promise<Team> {
   const caller = requireCaller();
   const ledger = openLedger();
-  const [own, ...more] = activeTeams(ledger).filter((team) => isGodPane(team, caller.pane));
+  const [own, ...more] = teamsOfPane(ledger, caller.pane).filter((team) => isGodPane(team, caller.pane));
   const isRepeat = own && own.run.name === teamName && (members(own).length === 0 || memberInPane(own, pane));
   if (own && (more.length > 0 || (teamName && !isRepeat))) {
     const dirs = [own, ...more].map(({ run }) => run.dir).join(", ");
@@ -73,7 +74,7 @@ export const ADOPT: Command = verb({
   },
   notes: "An adopted worker runs no Git, and kill leaves its pane open.",
   async answer({ pane, name, role, brief: file, run: dir, team: teamName }) {
-    if (dir && teamName) throw new Fault("usage_error", "Give --run or --team, not both", { kind: "usage" });
+    if (dir && teamName) throw misuse("adopt", "Give --run or --team, not both");
     const brief = file && readBrief(resolve(file));
     const team = dir ? openTeam(dir) : await teamToJoin(pane, teamName);
     const { run } = team;

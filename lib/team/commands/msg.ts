@@ -6,12 +6,10 @@ import { caught, Fault } from "../../cli/fault.ts";
 import { readText } from "../../cli/input.ts";
 import { commaList, optional, positional, text, toggle, type Values } from "../../cli/options.ts";
 import { canonical } from "../../cli/paths.ts";
-import { selfLine } from "../../cli/shell.ts";
 import { identify, REPEAT_OPTIONS } from "../../crew/repeat.ts";
 import { dropNote } from "../drops.ts";
 import { protocolPath } from "../folders.ts";
 import { acknowledge, collect } from "../mail.ts";
-import { evidence, faultLines } from "../render.ts";
 import { earlierMessage } from "../resend.ts";
 import { deliverOne, deliverQueued, queueMessage, type Receipt, type Sending } from "../send.ts";
 import {
@@ -23,7 +21,8 @@ import {
   runLine,
   type Team,
 } from "../team.ts";
-import { type Answer, RUN, verb } from "./verb.ts";
+import { describe } from "./receipts.ts";
+import { type Answer, misuse, RUN, verb } from "./verb.ts";
 
 const OPTIONS = {
   target: positional(text("TARGET", "god, a worker, all, or workers joined by commas")),
@@ -44,9 +43,6 @@ type Given = Values<typeof OPTIONS>;
 /** How a sandbox shows: the ledger cannot be found, opened or written. */
 const DENIED = /^(?:state_error|io_error|no_run|config_error)$/;
 
-const misuse = (message: string): Fault =>
-  new Fault("usage_error", message, { kind: "usage", next: selfLine("msg", "--help") });
-
 function checkFlags({
   target,
   text: typed,
@@ -57,21 +53,21 @@ function checkFlags({
   resend,
   "new-task": newTask,
 }: Given): void {
-  if (attention && target !== "god") throw misuse("--attention goes only with the one target god");
+  if (attention && target !== "god") throw misuse("msg", "--attention goes only with the one target god");
   if (ack && (/^(?:god|all)$/.test(target) || target.includes(",")))
-    throw misuse("--ack goes only with one worker");
-  if (newTask && commaList(target).includes("god")) throw misuse("--new-task goes only to workers");
-  if (typed && file) throw misuse("Give the text or --file, not both");
-  if (!typed && !file && (!(ack || (resend && id)) || newTask)) throw misuse("Missing <text>");
+    throw misuse("msg", "--ack goes only with one worker");
+  if (newTask && commaList(target).includes("god")) throw misuse("msg", "--new-task goes only to workers");
+  if (typed && file) throw misuse("msg", "Give the text or --file, not both");
+  if (!typed && !file && (!(ack || (resend && id)) || newTask)) throw misuse("msg", "Missing <text>");
 }
 
 function senderOf(team: Team, given: Given): string | null {
   const { caller } = team.crew;
   const worker = given.from ? requireMember(team, given.from) : memberInPane(team, caller);
   if (given.attention && !worker)
-    throw misuse("--attention comes from a worker: run it in the worker's pane, or add --from");
+    throw misuse("msg", "--attention comes from a worker: run it in the worker's pane, or add --from");
   if (worker && (given.ack || given["new-task"]))
-    throw misuse("Only the god acknowledges requests and gives tasks");
+    throw misuse("msg", "Only the god acknowledges requests and gives tasks");
   return worker?.name ?? (isGodPane(team, caller) ? "god" : null);
 }
 
@@ -99,36 +95,6 @@ function dropInFolder(given: Given, words: string): Receipt[] | undefined {
       note: "It is in the run's folder, because the ledger is out of reach",
     };
   });
-}
-
-function receiptLines({ target, state, reason, note, archived }: Receipt): string[] {
-  if (reason && state === "failed") return faultLines(`${target}: failed`, reason);
-  const why =
-    reason &&
-    `${reason.message.replace(/, so nothing was sent$/, "")}. It goes out during a later wait, msg or board`;
-  const remarks = [why, note, archived && `The previous report is now ${archived}`].filter(Boolean);
-  return [
-    `${target}: ${state}${remarks.length > 0 ? ` (${remarks.join(". ")})` : ""}`,
-    ...evidence(reason ?? {}),
-  ];
-}
-
-function describe(receipts: Receipt[], again?: string): Answer {
-  const bad = receipts.filter(({ state }) => state === "failed" || state === "unconfirmed");
-  const next = bad.some(({ state }) => state === "unconfirmed") ? again : undefined;
-  const fault =
-    bad.length > 0
-      ? new Fault(
-          "not_delivered",
-          `Not known to have reached: ${bad.map(({ target }) => target).join(", ")}`,
-          { next },
-        )
-      : undefined;
-  return {
-    json: { ok: !fault, targets: receipts, error: fault },
-    lines: receipts.flatMap(receiptLines),
-    fault,
-  };
 }
 
 /** Gives the step that types the message, once that is safe in the ledger. */

@@ -10,7 +10,7 @@ import { PLUGIN_ID } from "../folders.ts";
 import { onEvent } from "../hook.ts";
 import { readReport } from "../reports.ts";
 import { loadSpec } from "../spec.ts";
-import { activeTeams, isGodPane, memberInPane, openLedger, openTeam, type Team } from "../team.ts";
+import { isGodPane, memberInPane, openLedger, openTeam, type Team, teamsOfPane } from "../team.ts";
 import { killAndTell } from "./kill.ts";
 import { DEFAULT_SPEC, spawnSpec } from "./spawn.ts";
 import { statusOfTeam } from "./status.ts";
@@ -41,7 +41,7 @@ function fromHerdr<S extends v.GenericSchema>(variable: string, schema: S): v.In
 }
 
 function teamInFocus({ focused_pane_id: pane }: Context): Team | undefined {
-  return activeTeams(openLedger()).find((team) => isGodPane(team, pane) || memberInPane(team, pane));
+  return teamsOfPane(openLedger(), pane)[0];
 }
 
 const nowhere = (what: string): Fault =>
@@ -65,7 +65,7 @@ const ACTIONS = {
   },
   // With no argument to name a run, only the god's own pane says safely which one is meant.
   async kill({ focused_pane_id: pane }: Context): Promise<Acted> {
-    const [team, other] = activeTeams(openLedger()).filter((each) => isGodPane(each, pane));
+    const [team, other] = teamsOfPane(openLedger(), pane).filter((each) => isGodPane(each, pane));
     if (!team || other) throw nowhere("the god of exactly one active team");
     return await killAndTell(team, {});
   },

@@ -2,68 +2,20 @@ import type { Command } from "../../cli/command.ts";
 import { Fault } from "../../cli/fault.ts";
 import { commaList, optional, positional, text, toggle } from "../../cli/options.ts";
 import { print } from "../../cli/output.ts";
-import { selfLine, shellLine } from "../../cli/shell.ts";
-import { loadRepoSettings } from "../../config/repo.ts";
-import { loadSettings, type Settings } from "../../config/settings.ts";
-import { type Posture, planCommand } from "../../crew/posture.ts";
-import { profileOf } from "../../crew/profile-of.ts";
-import { identityOf } from "../../git/repository.ts";
+import { selfLine } from "../../cli/shell.ts";
+import { loadSettings } from "../../config/settings.ts";
 import { requireCaller, socketPath } from "../../herdr/caller.ts";
-import { findGod, type Plan } from "../create.ts";
-import { inboxOf, protocolPath, reportPath } from "../folders.ts";
-import { becomeGod } from "../god.ts";
-import { checkBranches, planTeam } from "../plan.ts";
-import { evidence, faultLines, table } from "../render.ts";
+import { protocolPath, reportPath } from "../folders.ts";
+import { becomeGod, findGod } from "../god.ts";
+import { planTeam } from "../plan.ts";
+import { evidence, faultLines, postureLines, table } from "../render.ts";
 import { advanceTeam, runFor, type Spawned } from "../spawn.ts";
 import { adhocSpec, loadSpec, type Spec } from "../spec.ts";
 import { crewFor, openLedger, openTeam, requireActive, runLine, type Team, workerOf } from "../team.ts";
-import { type Answer, verb } from "./verb.ts";
+import { dryRun } from "./dry-run.ts";
+import { type Answer, misuse, verb } from "./verb.ts";
 
 export const DEFAULT_SPEC = "herdr-team.toml";
-
-/** What each kind of agent may do unasked, and how to widen that. */
-function postureLines(workers: { agent: string; posture?: Posture }[], cwd: string): string[] {
-  const said = new Set(workers.flatMap(({ agent, posture }) => (posture ? `${agent}: ${posture.says}` : [])));
-  if (said.size === 0 || loadRepoSettings(identityOf(cwd)).trusted) return [...said];
-  return [...said, `On the user's word, later launches run unattended after: ${selfLine("trust", cwd)}`];
-}
-
-async function dryRun(settings: Settings, plan: Plan): Promise<Answer> {
-  await checkBranches(plan);
-  const { name, topology, cwd, setup } = plan;
-  const { trusted } = loadRepoSettings(identityOf(cwd));
-  const workers = plan.workers.map((worker) => {
-    const { launcher, agent, role, branch = null } = worker;
-    const { words, posture } = planCommand(
-      profileOf(settings, launcher),
-      { ...worker, command: launcher.command },
-      { trusted, writable: [inboxOf({ dir: "<run>" })] },
-    );
-    return {
-      worker: worker.name,
-      agent,
-      role,
-      branch,
-      command: words,
-      queues_midturn: launcher.midTurn,
-      posture,
-    };
-  });
-  const lines = [
-    `dry run: team ${name} (${topology}) in ${cwd}`,
-    ...setup.map((each) => `setup: ${each}`),
-    ...table(
-      workers.map((each) => [
-        each.worker,
-        each.role,
-        each.branch ?? "shared tree",
-        shellLine(...each.command),
-      ]),
-    ),
-    ...postureLines(workers, cwd),
-  ];
-  return { json: { ok: true, dry_run: true, team: name, topology, cwd, setup, workers }, lines };
-}
 
 function explain(team: Team, { member, sent, fault }: Spawned): string[] {
   if (fault)
@@ -145,9 +97,6 @@ export async function spawnSpec(spec: Spec, self: () => string): Promise<Answer>
   return describe(team, await advanceTeam(team), team.isNew);
 }
 
-const clash = (message: string): Fault =>
-  new Fault("usage_error", message, { kind: "usage", next: selfLine("spawn", "--help") });
-
 export const SPAWN: Command = verb({
   name: "spawn",
   summary: "Launch and brief a team, or finish launching one",
@@ -162,9 +111,9 @@ export const SPAWN: Command = verb({
     "Exit 0: every worker is launched, and briefed or holding its brief behind a dialog. Exit 1: an error, or a half-spawned team.",
   async answer({ spec: file, agents, resume, "dry-run": isDry, "take-over": takesOver }) {
     if ([file, agents, resume].filter(Boolean).length > 1)
-      throw clash("Give only one of a spec, --agents and --resume");
+      throw misuse("spawn", "Give only one of a spec, --agents and --resume");
     if (resume ? isDry : takesOver)
-      throw clash(resume ? "--dry-run does not go with --resume" : "--take-over needs --resume");
+      throw misuse("spawn", resume ? "--dry-run does not go with --resume" : "--take-over needs --resume");
     if (resume) {
       const team = requireActive(openTeam(resume));
       if (takesOver) await becomeGod(team, requireCaller().pane);

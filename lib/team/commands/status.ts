@@ -8,7 +8,7 @@ import { isStoppedNotDone, type Row, statusOf } from "../row.ts";
 import { survey } from "../survey.ts";
 import { godOf, openTeam, type Team } from "../team.ts";
 import { triage } from "../triage.ts";
-import { type Answer, RUN, verb } from "./verb.ts";
+import { type Answer, misuse, RUN, verb } from "./verb.ts";
 
 function reportWord(row: Row): string {
   if (row.ready) return row.read ? "read" : "unread";
@@ -87,5 +87,8 @@ export const STATUS: Command = verb({
   name: "status",
   summary: "Show each worker's state, and what needs doing about it",
   options: { dir: positional(optional(text("DIR", "The run's folder; the same as --run"))), run: RUN },
-  answer: async ({ dir, run }) => await statusOfTeam(openTeam(dir ?? run)),
+  async answer({ dir, run }) {
+    if (dir && run) throw misuse("status", "Give the run's folder once");
+    return await statusOfTeam(openTeam(dir ?? run));
+  },
 });

@@ -1,10 +1,14 @@
 import { type Command, command, type Reply } from "../../cli/command.ts";
 import { type Fault, toFault } from "../../cli/fault.ts";
 import { type Option, type Options, optional, text, toggle, type Values } from "../../cli/options.ts";
+import { usageFault } from "../../cli/parse.ts";
+import { selfLine } from "../../cli/shell.ts";
 
 export const RUN: Option<string | undefined> = optional(
   text("DIR", "The run's folder, as spawn printed it. Without it: this pane's newest active run"),
 );
+
+export const misuse = (verbName: string, message: string): Fault => usageFault(selfLine(verbName), message);
 
 /** A verb's result in both forms. */
 export interface Answer {

@@ -1,0 +1,62 @@
+import { type Entry, entryOf, type State } from "../board/entry.ts";
+import type { Feed } from "../board/feed.ts";
+import { reportPath } from "./folders.ts";
+import { follow } from "./follow.ts";
+import { collect } from "./mail.ts";
+import { isStoppedNotDone, type Row } from "./row.ts";
+import { survey } from "./survey.ts";
+import type { Team } from "./team.ts";
+import { type Trouble, triage } from "./triage.ts";
+
+/** The board shows these in its own way. */
+const SHOWN: Trouble[] = ["attention", "blocked", "out_of_quota"];
+
+function stateOf(row: Row, seen: State | undefined): State {
+  const { lifecycle, attention } = row.member;
+  if (lifecycle === "pending") return seen === "blocked" ? seen : row.abandoned ? "failed" : "starting";
+  if (lifecycle !== "running") return lifecycle;
+  return row.outcome === "stalled" && isStoppedNotDone(row) && !attention ? "stalled" : (seen ?? "unknown");
+}
+
+function teamEntry({ crew, run }: Team, row: Row): Entry {
+  const { member, worker, file, ready, read } = row;
+  const core = worker && entryOf(crew.ledger, worker, row);
+  const state = stateOf(row, core?.state);
+  // A worker is at rest for a moment between any two turns, so only a stall is worth a note.
+  const findings = triage(run, row).filter(
+    ({ code }) => !SHOWN.includes(code) && (code !== "stopped_not_done" || state === "stalled"),
+  );
+  return {
+    ...core,
+    key: `member ${member.id}`,
+    name: member.name,
+    workflow: "team",
+    team: { name: run.name, dir: run.dir },
+    kind: member.kind,
+    state,
+    task: member.task ?? member.role,
+    branch: member.branch,
+    report: file && {
+      path: reportPath(run, member.name),
+      modifiedAt: file.modifiedAt,
+      state: ready ? (read ? "read" : "unread") : "partial",
+    },
+    queued: row.queued,
+    attention: (member.lifecycle === "running" && member.attention) || undefined,
+    notes: findings.map(({ message }) => message),
+  };
+}
+
+export function teamFeed(team: Team): Feed {
+  const entriesOf = (rows: Row[]): Entry[] => rows.map((row) => teamEntry(team, row));
+  return {
+    key: team.run.dir,
+    async look() {
+      collect(team);
+      return entriesOf(await survey(team));
+    },
+    async follow(show) {
+      await follow(team, Number.POSITIVE_INFINITY, (rows) => !show(entriesOf(rows)));
+    },
+  };
+}
