@@ -63,6 +63,12 @@ export function toFault(error: unknown): Fault {
   });
 }
 
+/** Herdr or the ledger is out of reach. Nothing can be undone then, so a repeat goes on as it does after a kill. */
+export function isOutage(error: unknown): boolean {
+  const isRefusal = error instanceof Fault && error.details.herdr_code !== undefined;
+  return /^(?:state_error|herdr_error|herdr_absent)$/.test(codeOf(error)) && !isRefusal;
+}
+
 /** Runs one worker's share of a job, so that its failure cannot hide the others' results. */
 export async function caught<T>(job: () => Promise<T>): Promise<T | Fault> {
   try {

@@ -1,4 +1,4 @@
-import { Fault } from "../cli/fault.ts";
+import { Fault, isOutage } from "../cli/fault.ts";
 import { type Attempt, attemptById } from "../ledger/attempts.ts";
 import { deliveryByKey, keyOfAttempt } from "../ledger/deliveries.ts";
 import { type Message, messageByKey } from "../ledger/messages.ts";
@@ -68,6 +68,8 @@ export async function flush(
   // A lead that cannot be typed into still reads its messages with its own commands.
   const mayWait = worker.origin === "lead" || (!options.nowOrNever && PASSING.test(fault?.code ?? ""));
   if (state === "queued" && mayWait) return { state, checked, reason: fault };
+  // Its text may be in the composer, where it would be in the way of every other.
+  if (isOutage(fault)) throw fault;
   ledger.run("UPDATE messages SET state = 'dropped' WHERE id = ? AND state = 'queued'", message.id);
   throw fault ?? new Fault("worker_gone", `${worker.name} was retired before the text went out`);
 }

@@ -51,7 +51,7 @@ async function resumeTurn(
   options: SendOptions,
 ): Promise<Begun> {
   const message = messageByKey(crew.ledger, worker, keyOfAttempt(attempt));
-  // The try that Herdr or the disk cut short was dropped, perhaps with its text in the composer.
+  // A try that Herdr refused was dropped, perhaps with its text in the composer.
   if (message?.state === "dropped" && attempt.state === "open")
     enqueue(crew, worker, { line: message.line, key: message.key });
   const sent: Sent = message

@@ -1,13 +1,16 @@
 import { existsSync } from "node:fs";
 import { fill } from "../briefs/template.ts";
-import { caught, codeOf, Fault } from "../cli/fault.ts";
+import { caught, Fault, isOutage } from "../cli/fault.ts";
 import { makeIgnored } from "../crew/delegate.ts";
 import { launch } from "../crew/launch.ts";
+import { lookAtAll } from "../crew/look.ts";
+import { drainSeen } from "../crew/queue.ts";
 import { numbered, reserve } from "../crew/reserve.ts";
 import { retire } from "../crew/retire.ts";
 import { beginTurn } from "../crew/turn.ts";
 import { latestDelivery } from "../ledger/deliveries.ts";
 import { withLock } from "../ledger/lock.ts";
+import { queuedFor } from "../ledger/messages.ts";
 import { holdsOn } from "./holds.ts";
 import { filesOf, folderOf, lockOf, markOf, ownerOf, requireStream, streamsOf, type Tower } from "./run.ts";
 import type { Workstream } from "./tables.ts";
@@ -38,9 +41,6 @@ function briefFor(tower: Tower, { name, terms }: Workstream): string {
     HANDOVER: terms.handover?.note ?? "",
   }).text;
 }
-
-/** Nothing is undone while the ledger cannot record it: a repeat goes on, as after a kill. */
-const isUnrecordable = (error: unknown): boolean => codeOf(error) === "state_error";
 
 async function bringUp(tower: Tower, stream: Workstream): Promise<void> {
   const { crew, run } = tower;
@@ -74,13 +74,23 @@ async function bringUp(tower: Tower, stream: Workstream): Promise<void> {
     await beginTurn(crew, worker, { folder, key, text: briefFor(tower, stream), note: NOTE });
   } catch (error) {
     if (latestDelivery(crew.ledger, worker)?.entered) return;
-    if (!isUnrecordable(error)) await caught(() => retire(crew, worker));
+    if (!isOutage(error)) await caught(() => retire(crew, worker));
     throw error;
   }
 }
 
 const lacksTurn = (tower: Tower, stream: Workstream): boolean =>
   stream.state === "running" && !ownerOf(tower, stream)?.attempt;
+
+/** A command that was killed as it briefed one workstream's owner may be about another workstream. */
+async function resumeBriefs(tower: Tower, launching: Workstream[]): Promise<void> {
+  const { crew } = tower;
+  const waiting = streamsOf(tower)
+    .filter(({ id, state }) => state === "running" && !launching.some((each) => each.id === id))
+    .flatMap((stream) => ownerOf(tower, stream)?.worker ?? [])
+    .filter((worker) => queuedFor(crew.ledger, worker).length > 0);
+  if (waiting.length > 0) await drainSeen(crew, await lookAtAll(crew, waiting));
+}
 
 /** Launches every workstream that nothing holds, side by side, and any whose launch was killed. Gives their names. */
 export async function advance(tower: Tower): Promise<string[]> {
@@ -98,7 +108,7 @@ export async function advance(tower: Tower): Promise<string[]> {
       const stream = requireStream(tower, each.name);
       const fault = lacksTurn(tower, stream) && (await caught(() => bringUp(tower, stream)));
       if (!(fault instanceof Fault)) return;
-      if (isUnrecordable(fault)) throw fault;
+      if (isOutage(fault)) throw fault;
       ledger.update("tower_workstreams", stream, {
         state: "held",
         worker_id: null,
@@ -106,6 +116,6 @@ export async function advance(tower: Tower): Promise<string[]> {
       });
     }),
   );
-  await Promise.all(launches);
+  await Promise.all([...launches, resumeBriefs(tower, due)]);
   return due.map(({ name }) => name);
 }
