@@ -75,7 +75,7 @@ export interface LaunchRules {
   executable: string;
   /** Flags for every launch. */
   always?: string[];
-  /** Rule 12: the flags for an entrusted repository, and what they mean. */
+  /** The flags for an entrusted repository, and what they mean. */
   entrusted: { flags: string[]; means: string };
   /** What will prompt under the CLI's own defaults. */
   prompts: string;

@@ -3,8 +3,6 @@ import { join } from "node:path";
 import { builtInProfile, PROFILES } from "../agents/registry.ts";
 import { Fault } from "../cli/fault.ts";
 import { writeWhole } from "../cli/files.ts";
-import { defaulted, duration, optional, text } from "../cli/options.ts";
-import { words } from "../cli/words.ts";
 import { loadSettings } from "../config/settings.ts";
 import { requireCaller } from "../herdr/caller.ts";
 import { supportedKinds } from "../herdr/kinds.ts";
@@ -17,16 +15,7 @@ import { type Crew, openCrew } from "./crew.ts";
 import { checkLaunch } from "./launch.ts";
 import { look } from "./look.ts";
 import type { Preferences } from "./posture.ts";
-import { DEFAULT_WAIT } from "./watch.ts";
-
-export const CWD = optional(text("DIR", "The folder to work in, if not the current one"));
-export const TIMEOUT = defaulted(duration("ms", "How long to wait"), DEFAULT_WAIT);
-
-export const PREFERENCES = {
-  model: optional(text("ID", "The model, if not the CLI's own default")),
-  effort: optional(text("LEVEL", "The reasoning effort, for claude, codex and pi")),
-  args: optional(words("More arguments for the CLI, split as a shell would")),
-};
+import { requireLeadPane } from "./survey.ts";
 
 export function crewOfCaller(workflow: Workflow, part: Part): Crew {
   return openCrew(workflow, requireCaller(), new Ledger().use(part), loadSettings());
@@ -34,13 +23,8 @@ export function crewOfCaller(workflow: Workflow, part: Part): Crew {
 
 /** The caller's pane, provided that it may hand out work: a worker may not. */
 export async function requireLead(crew: Crew): Promise<Pane> {
-  const { herdr, ledger, lead } = crew;
-  const pane = await herdr.findPane(lead);
-  if (!pane) {
-    throw new Fault("no_caller_pane", `Herdr has no pane ${lead}`, {
-      next: "Run this command in a live Herdr pane",
-    });
-  }
+  const { herdr, ledger } = crew;
+  const pane = await requireLeadPane(crew);
   const worker = servingWorkers(ledger, herdr.socket).find(
     ({ terminal_id }) => terminal_id === pane.terminal_id,
   );

@@ -29,7 +29,7 @@ const STAYS_EMPTY_MS = 600;
 /** A paste from a run that was just killed may still be on its way to the screen. */
 const IN_FLIGHT_MS = 1500;
 
-export function echoesOf(view: View, line: string): number {
+function echoesOf(view: View, line: string): number {
   return unspaced(view.transcript.join("")).split(unspaced(line)).length - 1;
 }
 
@@ -77,7 +77,7 @@ async function send(crew: Crew, sight: Sight, delivery: Delivery, parcel: Parcel
   return Boolean(await submit(crew, sight, { delivery, taken, deadlineMs, settleMs }));
 }
 
-/** Rule 2. Gives the state of an earlier try, or undefined when it is safe to go on with it. */
+/** Gives the state of an earlier try, or undefined when it is safe to go on with it. */
 async function settleEarlier(
   crew: Crew,
   worker: Worker,

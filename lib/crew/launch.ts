@@ -55,21 +55,23 @@ function makeWritable(folder: string): string {
   }
 }
 
+type Launching = Preferences & Pick<LaunchPlan, "writable">;
+type LaunchCommand = Pick<Launched, "posture"> & { words: string[] };
+
+/** What a launch in `cwd` would run, as far as its repository is entrusted. It makes nothing. */
+export function previewLaunch(profile: Profile, cwd: string, plan: Launching): LaunchCommand {
+  const { trusted } = loadRepoSettings(identityOf(cwd));
+  const { words, posture } = planCommand(profile, plan, { trusted, writable: plan.writable });
+  return { words, posture: { ...posture, trust: trusted ? undefined : selfLine("trust", checkoutOf(cwd)) } };
+}
+
 /** The whole command for a new agent in `cwd`. It makes the folders that the agent must write. */
-export function launchCommand(
-  profile: Profile,
-  cwd: string,
-  plan: Preferences & Pick<LaunchPlan, "writable">,
-): { words: string[]; posture: Launched["posture"] } {
+export function launchCommand(profile: Profile, cwd: string, plan: Launching): LaunchCommand {
   const repository = repositoryAt(cwd);
   const gitFolders = repository ? [repository.commonDir, repository.gitDir] : [];
   const writable = [...new Set([...plan.writable, ...gitFolders].map(makeWritable))];
-  const { trusted } = loadRepoSettings(identityOf(cwd));
-  const { words, posture } = planCommand(profile, plan, { trusted, writable });
-  return {
-    words: withTap(profile.kind, cwd, words),
-    posture: { ...posture, trust: trusted ? undefined : selfLine("trust", checkoutOf(cwd)) },
-  };
+  const { words, posture } = previewLaunch(profile, cwd, { ...plan, writable });
+  return { words: withTap(profile.kind, cwd, words), posture };
 }
 
 async function bringUp(crew: Crew, worker: Worker, plan: LaunchPlan): Promise<Launched> {

@@ -38,7 +38,7 @@ export const STALL_MS = 20_000;
 /** Two reads this far apart confirm a dialog. */
 export const BLOCKED_MS = 60;
 
-/** Rule 4: files decide, Herdr hints. */
+/** Files decide, Herdr hints. */
 export function judge(evidence: Evidence): Outcome {
   const { report, seen, restingMs } = evidence;
   if (report?.sealed) return "complete";

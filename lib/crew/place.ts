@@ -1,4 +1,3 @@
-import { Fault } from "../cli/fault.ts";
 import { canonical } from "../cli/paths.ts";
 import { until } from "../cli/until.ts";
 import type { Direction, Shell } from "../herdr/client.ts";
@@ -8,7 +7,7 @@ import { withLock } from "../ledger/lock.ts";
 import { servingWorkers, type Worker, workerById } from "../ledger/workers.ts";
 import { type Crew, ownWorkers } from "./crew.ts";
 import { profileOf } from "./profile-of.ts";
-import { paneOf } from "./survey.ts";
+import { paneOf, requireLeadPane } from "./survey.ts";
 import { chooseSplit, nextTabLabel } from "./tiling.ts";
 
 /** A workspace of its own, with this label; or a tab in the lead's workspace that a group shares. */
@@ -55,13 +54,7 @@ async function choose(
 ): Promise<[string, (shell: Shell) => Promise<Pane>]> {
   const { herdr, settings } = crew;
   if ("workspace" in place) return [place.workspace, (shell) => herdr.openWorkspace(place.workspace, shell)];
-  const lead =
-    session.panes.find(({ pane_id }) => pane_id === crew.lead) ?? (await herdr.findPane(crew.lead));
-  if (!lead) {
-    throw new Fault("no_caller_pane", `Herdr has no pane ${crew.lead}`, {
-      next: "Run this command in a live Herdr pane",
-    });
-  }
+  const lead = session.panes.find(({ pane_id }) => pane_id === crew.lead) ?? (await requireLeadPane(crew));
   const tiles = ownWorkers(crew).flatMap((other) => {
     const pane = other.tab_group === place.tab ? paneOf(session, other) : undefined;
     const isInOurTab = pane?.tab_id === other.tab_id && pane.workspace_id === lead.workspace_id;

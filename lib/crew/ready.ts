@@ -1,4 +1,3 @@
-import { Fault } from "../cli/fault.ts";
 import { until } from "../cli/until.ts";
 import { latestDelivery } from "../ledger/deliveries.ts";
 import { withLock } from "../ledger/lock.ts";
@@ -6,6 +5,7 @@ import type { Worker } from "../ledger/workers.ts";
 import type { Crew } from "./crew.ts";
 import { requireSight, type Sight, steadySight } from "./look.ts";
 import { holdsLine, type Intent, isUnchecked, obstacle } from "./obstacle.ts";
+import { ownPaneFault } from "./survey.ts";
 
 export interface Approach extends Intent {
   /** Delete a draft, with the profile's keys. */
@@ -21,7 +21,7 @@ const KEY_EFFECT_MS = 3000;
 
 export const USAGE_KEY = "usage";
 
-export function paneLock(worker: Worker): string {
+function paneLock(worker: Worker): string {
   return `terminal ${worker.terminal_id} of ${worker.socket}`;
 }
 
@@ -31,7 +31,7 @@ export function withKeyboard<T>(worker: Worker, job: () => Promise<T>): Promise<
 }
 
 /** Presses keys once, and waits for their effect. */
-export async function pressUntil(
+async function pressUntil(
   crew: Crew,
   sight: Sight,
   keys: string[],
@@ -88,13 +88,11 @@ async function clearTheWay(crew: Crew, seen: Sight, approach: Approach): Promise
 async function refuseOwnPane(crew: Crew, worker: Worker): Promise<void> {
   const own = crew.caller && (await crew.herdr.findPane(crew.caller));
   if (own && own.terminal_id === worker.terminal_id) {
-    throw new Fault("self_target", `${worker.name} is the pane that this command runs in`, {
-      next: "Name another worker",
-    });
+    throw ownPaneFault(worker.name, "Name another worker");
   }
 }
 
-/** The first look of rule 1. Gives a sight that may be typed into, or throws the reason why not. */
+/** The look before any typing. Gives a sight that may be typed into, or throws the reason why not. */
 export async function readyToType(crew: Crew, worker: Worker, approach: Approach): Promise<Sight> {
   const lookNow = approach.midTurn ? requireSight : steadySight;
   let [sight] = await Promise.all([lookNow(crew, worker), refuseOwnPane(crew, worker)]);

@@ -2,6 +2,7 @@ import { continuesByItself } from "../agents/continuation.ts";
 import { excerpt } from "../agents/rows.ts";
 import { Fault } from "../cli/fault.ts";
 import { heldFor, until } from "../cli/until.ts";
+import { dropQueued } from "../ledger/messages.ts";
 import type { Worker } from "../ledger/workers.ts";
 import type { Crew } from "./crew.ts";
 import { look, type Sight, steadySight } from "./look.ts";
@@ -67,7 +68,7 @@ async function lastingThreat(
 export function stopWorker(crew: Crew, worker: Worker): Promise<void> {
   const { ledger, herdr } = crew;
   return withKeyboard(worker, async () => {
-    ledger.run("UPDATE messages SET state = 'dropped' WHERE worker_id = ? AND state = 'queued'", worker.id);
+    dropQueued(ledger, worker);
     for (let cancels = 0; ; cancels++) {
       const found = await lastingThreat(crew, worker, cancels === 0 ? 0 : KEY_EFFECT_MS);
       if (!found) return;

@@ -1,4 +1,4 @@
-import { caught } from "../cli/fault.ts";
+import { caught, Fault } from "../cli/fault.ts";
 import type { Agent, Pane, Session } from "../herdr/schemas.ts";
 import type { Worker } from "../ledger/workers.ts";
 import type { Crew } from "./crew.ts";
@@ -38,6 +38,18 @@ export async function reconcile(crew: Crew, session: Session, workers: Worker[])
         await caught(() => restoreName(crew, worker, agent));
     }),
   );
+}
+
+export function ownPaneFault(name: string, next: string): Fault {
+  return new Fault("self_target", `${name} is the pane that this command runs in`, { next });
+}
+
+export async function requireLeadPane({ herdr, lead }: Crew): Promise<Pane> {
+  const pane = await herdr.findPane(lead);
+  if (pane) return pane;
+  throw new Fault("no_caller_pane", `Herdr has no pane ${lead}`, {
+    next: "Run this command in a live Herdr pane",
+  });
 }
 
 /** The caller's pane as it is now; its environment still has the id from before any move. */

@@ -42,7 +42,7 @@ function pauseAfter(standings: Standing[], pollMs: number): number {
   return Math.min(pollMs, ...pauses);
 }
 
-/** Rule 5: one wait for all subjects. It returns what is already true, then wakes on files and events. */
+/** One wait for all subjects. It returns what is already true, then wakes on files and events. */
 export async function watch(crew: Crew, subjects: Subject[], options: WatchOptions): Promise<Watched> {
   const { timeoutMs, wakes } = options;
   const pollMs = Math.min(options.pollMs || POLL_MS, POLL_MS);

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { count, defaulted, duration, type Option, optional, toggle } from "../cli/options.ts";
-import { CWD, TIMEOUT } from "../crew/delegate.ts";
+import { CWD, TIMEOUT } from "../crew/flags.ts";
 import { HISTORY_LINES } from "../crew/turn-result.ts";
 
 /** The nearest name that Herdr takes; empty when nothing of `typed` is left. */

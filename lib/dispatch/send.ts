@@ -7,6 +7,7 @@ import { requireFolder } from "../cli/paths.ts";
 import type { Crew } from "../crew/crew.ts";
 import { makeIgnored, requireLead } from "../crew/delegate.ts";
 import { enlist } from "../crew/enlist.ts";
+import { UNCHECKED } from "../crew/flags.ts";
 import { identify, REPEAT_OPTIONS } from "../crew/repeat.ts";
 import type { Pane } from "../herdr/schemas.ts";
 import { COMMON, TARGET } from "./flags.ts";
@@ -35,7 +36,7 @@ export const SEND: Command = command({
     ...MESSAGE,
     wait: toggle("Wait for the reply"),
     force: toggle("Decline the dialog that blocks the worker, then send; only on the user's word"),
-    unchecked: toggle("Let Herdr type it, with no look at the composer, when the CLI's screen has changed"),
+    unchecked: UNCHECKED,
     ...COMMON,
     ...REPEAT_OPTIONS,
   },

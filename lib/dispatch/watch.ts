@@ -4,7 +4,7 @@ import { duration, optional, repeated, text } from "../cli/options.ts";
 import { isWithin, requireFolder } from "../cli/paths.ts";
 import { until } from "../cli/until.ts";
 import type { Crew } from "../crew/crew.ts";
-import { TIMEOUT } from "../crew/delegate.ts";
+import { TIMEOUT } from "../crew/flags.ts";
 import type { Standing } from "../crew/tracker.ts";
 import { awaitTurns } from "../crew/turn-wait.ts";
 import { latestAttempt } from "../ledger/attempts.ts";

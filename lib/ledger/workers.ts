@@ -1,4 +1,5 @@
 import type { Ledger } from "./ledger.ts";
+import { dropQueued } from "./messages.ts";
 
 export type Workflow = "teamlead" | "dispatch" | "team" | "tower";
 
@@ -62,7 +63,7 @@ export function release(ledger: Ledger, worker: Worker): void {
   ledger.transaction(() => {
     const now = Date.now();
     ledger.update("workers", worker, { retired_at: now });
-    ledger.run("UPDATE messages SET state = 'dropped' WHERE worker_id = ? AND state = 'queued'", worker.id);
+    dropQueued(ledger, worker);
     ledger.run(
       "UPDATE attempts SET state = 'abandoned', closed_at = ? WHERE worker_id = ? AND state = 'open'",
       now,

@@ -5,7 +5,7 @@ import type { Crew } from "../crew/crew.ts";
 import { claimedFault, enlist, isClaimed } from "../crew/enlist.ts";
 import type { Sent } from "../crew/message.ts";
 import { numbered } from "../crew/reserve.ts";
-import { callerPane } from "../crew/survey.ts";
+import { callerPane, ownPaneFault } from "../crew/survey.ts";
 import type { Agent, Session } from "../herdr/schemas.ts";
 import { withLock } from "../ledger/lock.ts";
 import { servingWorkers } from "../ledger/workers.ts";
@@ -43,9 +43,7 @@ export async function findAdoptee(crew: Crew, pane: string): Promise<[Session, A
     });
   }
   if (agent.terminal_id === (await callerPane(crew, session))?.terminal_id) {
-    throw new Fault("self_target", `${pane} is the pane that this command runs in`, {
-      next: "Give another pane",
-    });
+    throw ownPaneFault(pane, "Give another pane");
   }
   const known = servingWorkers(crew.ledger, crew.herdr.socket).find(
     (each) => each.terminal_id === agent.terminal_id,

@@ -14,7 +14,7 @@ import type { Member, Run } from "./tables.ts";
 import type { Team } from "./team.ts";
 
 /** A worker that is about to join, with its launcher found. `cwd` is set for one that is adopted. */
-export type Recruit = WorkerSpec & { launcher: Launcher; cwd?: string; taskless?: boolean };
+export type Recruit = WorkerSpec & { launcher: Launcher; cwd?: string };
 export type Plan = Omit<Spec, "workers"> & { workers: Recruit[]; base?: string };
 
 /** Setup is left out, so that a spec with its setup corrected is still the same team. */

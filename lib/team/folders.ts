@@ -29,7 +29,7 @@ export const inboxOf = ({ dir }: Folder): string => join(dir, "inbox");
 export const reportPath = (run: Folder, name: string): string => join(inboxOf(run), `${name}.md`);
 export const protocolPath = ({ dir }: Folder, name: string): string => join(dir, "protocols", `${name}.md`);
 export const briefPath = ({ dir }: Folder, name: string): string => join(dir, "briefs", `${name}.md`);
-export const eventsPath = (run: Folder): string => join(inboxOf(run), "events.jsonl");
+const eventsPath = (run: Folder): string => join(inboxOf(run), "events.jsonl");
 
 /** For people to read. The write also wakes any wait on this run. */
 export function logEvent(run: Folder, event: string, fields: object = {}): void {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { caught, Fault, type FaultRecord } from "../cli/fault.ts";
 import { sendMessage } from "../crew/message.ts";
 import { retire } from "../crew/retire.ts";
+import { ownPaneFault } from "../crew/survey.ts";
 import { git } from "../git/git.ts";
 import { removeWorktree, unsavedWork } from "../git/removal.ts";
 import { withLock } from "../ledger/lock.ts";
@@ -35,10 +36,7 @@ async function checkKill(team: Team, doomed: Member[], options: KillOptions): Pr
     const worker = workerOf(team, member);
     return worker && !worker.retired_at && !member.adopted && worker.pane_id === team.crew.caller;
   });
-  if (own)
-    throw new Fault("self_target", `${own.name} is the pane that this command runs in`, {
-      next: "Run it from the god's pane",
-    });
+  if (own) throw ownPaneFault(own.name, "Run it from the god's pane");
   if (!options.removeWorktrees) return;
   const losses = await Promise.all(doomed.map(({ branch, cwd }) => (branch ? unsavedWork(cwd) : undefined)));
   const [first, ...others] = losses.filter((loss) => loss !== undefined);

@@ -1,9 +1,7 @@
+import { aligned } from "../cli/columns.ts";
 import type { FaultRecord } from "../cli/fault.ts";
-import { selfLine } from "../cli/shell.ts";
 import { oneLine } from "../cli/text.ts";
-import { loadRepoSettings } from "../config/repo.ts";
-import type { Posture } from "../crew/posture.ts";
-import { identityOf } from "../git/repository.ts";
+import type { Launched } from "../crew/launch.ts";
 import type { Mail } from "./god.ts";
 import type { Finding } from "./triage.ts";
 
@@ -51,21 +49,12 @@ export function mailLines(mail: Mail[], more: number): string[] {
 
 /** Aligned columns, with a dash for an empty cell. */
 export function table(rows: (string | null | undefined)[][]): string[] {
-  const cells = rows.map((row) => row.map((cell) => oneLine(cell ?? "") || "-"));
-  const widths = (cells[0] ?? []).map((_, at) =>
-    Math.max(...cells.map((row) => Bun.stringWidth(row[at] ?? ""))),
-  );
-  return cells.map((row) =>
-    row
-      .map((cell, at) => cell + " ".repeat((widths[at] ?? 0) - Bun.stringWidth(cell)))
-      .join("  ")
-      .trimEnd(),
-  );
+  return aligned(rows.map((row) => row.map((cell) => oneLine(cell ?? "") || "-")));
 }
 
 /** What each kind of agent may do unasked, and how to widen that. */
-export function postureLines(workers: { agent: string; posture?: Posture }[], cwd: string): string[] {
+export function postureLines(workers: { agent: string; posture?: Launched["posture"] }[]): string[] {
   const said = new Set(workers.flatMap(({ agent, posture }) => (posture ? `${agent}: ${posture.says}` : [])));
-  if (said.size === 0 || loadRepoSettings(identityOf(cwd)).trusted) return [...said];
-  return [...said, `On the user's word, later launches run unattended after: ${selfLine("trust", cwd)}`];
+  const trust = workers.find(({ posture }) => posture?.trust)?.posture?.trust;
+  return trust ? [...said, `On the user's word, later launches run unattended after: ${trust}`] : [...said];
 }

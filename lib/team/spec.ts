@@ -64,7 +64,7 @@ const SpecSchema = v.strictObject({
 type Written = v.InferOutput<typeof SpecSchema>;
 
 /** `brief` is the brief's text, and a `branch` means a worktree. */
-export type WorkerSpec = Omit<v.InferOutput<typeof WorkerSchema>, "worktree">;
+export type WorkerSpec = Omit<v.InferOutput<typeof WorkerSchema>, "worktree"> & { taskless?: boolean };
 export type Spec = Omit<Written, "workers"> & { workers: WorkerSpec[] };
 
 function firstProblem(workers: Written["workers"]): string | undefined {
@@ -107,16 +107,21 @@ export function loadSpec(file: string): Spec {
   return { ...written, cwd, workers };
 }
 
-/** A team with no spec file: its workers share `cwd` and await their tasks. */
-export function adhocSpec(name: string, agents: string[], cwd: string): Spec {
+/** A team with no spec file: its workers share the current folder and await their tasks. */
+export function adhocSpec(agents: string[]): Spec {
   const workers = agents.map((agent, at) => ({
     name: `${agent.toLowerCase()}-${at + 1}`,
     agent,
     role: "worker",
     brief: "You have no task yet. Change nothing and write no report until the god sends you one.",
   }));
-  const result = v.safeParse(SpecSchema, { name, workers });
-  if (result.success) return { ...result.output, cwd: canonical(cwd) };
+  const result = v.safeParse(SpecSchema, { name: "adhoc", workers });
+  if (result.success)
+    return {
+      ...result.output,
+      cwd: canonical("."),
+      workers: workers.map((each) => ({ ...each, taskless: true })),
+    };
   throw new Fault("usage_error", `Bad value for --agents: ${result.issues[0].message}`, {
     kind: "usage",
     next: "Give launchers such as claude,codex",

@@ -5,7 +5,7 @@ import { siblingLine } from "../cli/shell.ts";
 import { MarkersSchema } from "../config/settings.ts";
 import { type Crew, ownWorkers } from "../crew/crew.ts";
 import { claimedFault, enlist, takeOver } from "../crew/enlist.ts";
-import { paneOf } from "../crew/survey.ts";
+import { ownPaneFault, paneOf } from "../crew/survey.ts";
 import type { Session } from "../herdr/schemas.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
 import { release, type Worker } from "../ledger/workers.ts";
@@ -30,9 +30,7 @@ export function recoverLine(flags: StoreFlags): string {
 
 function absentFault({ session, own, candidates }: Survey, name: string): Fault {
   if (session.agents.some((agent) => agent.name === name && agent.terminal_id === own?.terminal_id)) {
-    return new Fault("self_target", `${name} is the pane that this command runs in`, {
-      next: "Name another worker",
-    });
+    return ownPaneFault(name, "Name another worker");
   }
   const names = candidates.map((each) => each.name).join(", ") || "none";
   return new Fault("unknown_agent", `No running agent is named "${name}" (named agents: ${names})`, {

@@ -3,8 +3,8 @@ import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { Fault } from "../cli/fault.ts";
 import { MESSAGE, messageIn } from "../cli/message.ts";
-import { toggle } from "../cli/options.ts";
 import { selfLine } from "../cli/shell.ts";
+import { UNCHECKED } from "../crew/flags.ts";
 import { requireSight } from "../crew/look.ts";
 import { identify, REPEAT_OPTIONS } from "../crew/repeat.ts";
 import { beginTurn } from "../crew/turn.ts";
@@ -37,7 +37,7 @@ export const PROMPT: Command = command({
   options: {
     name: NAME,
     ...MESSAGE,
-    unchecked: toggle("Let Herdr type it, with no look at the composer, when the CLI's screen has changed"),
+    unchecked: UNCHECKED,
     ...REPEAT_OPTIONS,
   },
   notes: "An accepted workstream runs again, and must be accepted again.",

@@ -2,15 +2,14 @@ import { join } from "node:path";
 import { Fault } from "../cli/fault.ts";
 import { matching, type Option } from "../cli/options.ts";
 import { selfLine } from "../cli/shell.ts";
-import { loadRepoSettings } from "../config/repo.ts";
 import type { Crew } from "../crew/crew.ts";
 import { crewOfCaller, requireLead } from "../crew/delegate.ts";
-import type { Launched } from "../crew/launch.ts";
-import { type Preferences, planCommand } from "../crew/posture.ts";
+import { type Launched, previewLaunch } from "../crew/launch.ts";
+import type { Preferences } from "../crew/posture.ts";
 import { profileOf } from "../crew/profile-of.ts";
 import type { Owing } from "../crew/turn-wait.ts";
 import { changedSince, markTree } from "../git/changes.ts";
-import { identityOf, repositoryAt } from "../git/repository.ts";
+import { repositoryAt } from "../git/repository.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
 import { withLock } from "../ledger/lock.ts";
 import { workerById } from "../ledger/workers.ts";
@@ -85,9 +84,7 @@ export function ownerOf({ crew }: Tower, stream: Workstream): Owing | undefined 
 
 /** What a worker on these terms may do unasked, or what will prompt. */
 export function postureOf({ crew, run }: Tower, terms: Preferences & { kind: string }): Launched["posture"] {
-  const { trusted } = loadRepoSettings(identityOf(run.cwd));
-  const { posture } = planCommand(profileOf(crew.settings, terms), terms, { trusted, writable: [] });
-  return { ...posture, trust: trusted ? undefined : selfLine("trust", run.cwd) };
+  return previewLaunch(profileOf(crew.settings, terms), run.cwd, { ...terms, writable: [] }).posture;
 }
 
 export const filesOf = ({ top }: Run): string => join(top, ".herd-tower");

@@ -7,7 +7,8 @@ import { choice, defaulted, optional, repeated, text, toggle, type Values } from
 import { usageFault } from "../cli/parse.ts";
 import { isWithin, requireFolder } from "../cli/paths.ts";
 import { selfLine } from "../cli/shell.ts";
-import { PREFERENCES, requireKind } from "../crew/delegate.ts";
+import { requireKind } from "../crew/delegate.ts";
+import { PREFERENCES } from "../crew/flags.ts";
 import { advance } from "./advance.ts";
 import { leadTower, requireStream, streamName, streamsOf, type Tower } from "./run.ts";
 import { scopeEntry } from "./scope.ts";

@@ -33,7 +33,7 @@ export async function glanceAtStreams(tower: Tower, streams: Workstream[]): Prom
   return paired(streams, (await glanceAtTurns(tower.crew, owingOf(tower, streams))).map(asBegun));
 }
 
-export function errorOf(
+function errorOf(
   tower: Tower,
   { stream, standing }: Seen,
   all: Workstream[],

@@ -1,7 +1,7 @@
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { repeated, toggle } from "../cli/options.ts";
-import { TIMEOUT } from "../crew/delegate.ts";
+import { TIMEOUT } from "../crew/flags.ts";
 import type { Standing } from "../crew/tracker.ts";
 import { asBegun, awaitTurns } from "../crew/turn-wait.ts";
 import { advance } from "./advance.ts";

@@ -1,9 +1,7 @@
 import { shellLine } from "../../cli/shell.ts";
-import { loadRepoSettings } from "../../config/repo.ts";
 import type { Settings } from "../../config/settings.ts";
-import { planCommand } from "../../crew/posture.ts";
+import { previewLaunch } from "../../crew/launch.ts";
 import { profileOf } from "../../crew/profile-of.ts";
-import { identityOf } from "../../git/repository.ts";
 import type { Plan } from "../create.ts";
 import { inboxOf } from "../folders.ts";
 import { checkBranches } from "../plan.ts";
@@ -13,14 +11,14 @@ import type { Answer } from "./verb.ts";
 export async function dryRun(settings: Settings, plan: Plan): Promise<Answer> {
   await checkBranches(plan);
   const { name, topology, cwd, setup } = plan;
-  const { trusted } = loadRepoSettings(identityOf(cwd));
+
   const workers = plan.workers.map((worker) => {
     const { launcher, agent, role, branch = null } = worker;
-    const { words, posture } = planCommand(
-      profileOf(settings, launcher),
-      { ...worker, command: launcher.command },
-      { trusted, writable: [inboxOf({ dir: "<run>" })] },
-    );
+    const { words, posture } = previewLaunch(profileOf(settings, launcher), cwd, {
+      ...worker,
+      command: launcher.command,
+      writable: [inboxOf({ dir: "<run>" })],
+    });
     return {
       worker: worker.name,
       agent,
@@ -42,7 +40,7 @@ export async function dryRun(settings: Settings, plan: Plan): Promise<Answer> {
         shellLine(...each.command),
       ]),
     ),
-    ...postureLines(workers, cwd),
+    ...postureLines(workers),
   ];
   return { json: { ok: true, dry_run: true, team: name, topology, cwd, setup, workers }, lines };
 }

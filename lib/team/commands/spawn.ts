@@ -73,7 +73,7 @@ function describe(team: Team, spawned: Spawned[], isNew: boolean): Answer {
         each.branch,
       ]),
     ),
-    ...postureLines(workers, run.cwd),
+    ...postureLines(workers),
     ...spawned.flatMap((each) => explain(team, each)),
   ];
   return {
@@ -119,8 +119,8 @@ export const SPAWN: Command = verb({
       if (takesOver) await becomeGod(team, requireCaller().pane);
       return describe(team, await advanceTeam(team), false);
     }
-    const spec = agents ? adhocSpec("adhoc", commaList(agents), ".") : loadSpec(file ?? DEFAULT_SPEC);
-    if (agents) spec.workers = spec.workers.map((worker) => ({ ...worker, taskless: true }));
+    const spec = agents ? adhocSpec(commaList(agents)) : loadSpec(file ?? DEFAULT_SPEC);
+
     if (!isDry) return await spawnSpec(spec, () => requireCaller().pane);
     const settings = loadSettings();
     return await dryRun(settings, planTeam(settings, spec));

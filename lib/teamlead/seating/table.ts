@@ -1,3 +1,4 @@
+import { aligned } from "../../cli/columns.ts";
 import { span } from "../../cli/span.ts";
 import { oneLine, plain } from "../../cli/text.ts";
 import type { AgentRecord, Snapshot, WindowRecord } from "./record.ts";
@@ -41,13 +42,9 @@ function rowsOf(name: string, record: AgentRecord, now: number): string[][] {
 export function tableOf({ agents }: Snapshot, now: number): string {
   const body = Object.entries(agents).flatMap(([name, record]) => rowsOf(name, record, now));
   const rows = [HEADINGS, ...body].map((row) => row.map((cell) => plain(cell).replace(/\s/g, " ")));
-  const widths = HEADINGS.map((_, column) =>
-    Math.max(...rows.map((row) => Bun.stringWidth(row[column] ?? ""))),
-  );
-  const padded = (cell: string, column: number): string =>
-    cell + " ".repeat((widths[column] ?? 0) - Bun.stringWidth(cell));
+
   const errors = Object.entries(agents).flatMap(([name, { error }]) =>
     error ? oneLine(`${name}: ${error.message}`) : [],
   );
-  return [...rows.map((row) => row.map(padded).join("  ").trimEnd()), ...errors].join("\n");
+  return [...aligned(rows), ...errors].join("\n");
 }

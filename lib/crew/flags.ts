@@ -1,0 +1,16 @@
+import { defaulted, duration, optional, text, toggle } from "../cli/options.ts";
+import { words } from "../cli/words.ts";
+import { DEFAULT_WAIT } from "./watch.ts";
+
+export const CWD = optional(text("DIR", "The folder to work in, if not the current one"));
+export const TIMEOUT = defaulted(duration("ms", "How long to wait"), DEFAULT_WAIT);
+
+export const UNCHECKED = toggle(
+  "Let Herdr type it, with no look at the composer, when the CLI's screen has changed",
+);
+
+export const PREFERENCES = {
+  model: optional(text("ID", "The model, if not the CLI's own default")),
+  effort: optional(text("LEVEL", "The reasoning effort, for claude, codex and pi")),
+  args: optional(words("More arguments for the CLI, split as a shell would")),
+};
