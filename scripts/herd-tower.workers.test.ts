@@ -7,7 +7,7 @@ const TERMS = "--scope src --deliverable Code --verification Tests";
 scene(
   "a worker leaves another agent its name, never takes the focus, and is followed when it moves",
   async (stage) => {
-    const { ok } = enveloped(stage, "herd-tower");
+    const { ok, refused } = enveloped(stage, "herd-tower");
     const focus = async () => (await stage.call("session.snapshot")).snapshot.focused_pane_id;
     const namesake = await stage.addWorker("t1-api");
     const before = await focus();
@@ -28,6 +28,10 @@ scene(
     const [result] = (await ok("wait")).workstreams;
     expect([result.action, result.result_excerpt]).toEqual(["review", expect.not.stringContaining("merge")]);
     await ok("accept --name api");
+    await worker.dialog();
+    expect((await refused("prompt --name api --message Again")).code).toBe("agent_blocked");
+    expect((await ok("status")).workstreams[0].state).toBe("accepted");
+    await worker.answer(false);
     await worker.until("idle");
     expect((await ok("cleanup --yes")).closed).toMatchObject([{ agent, pane_id: result.pane_id }]);
     expect([worker.prompts().length, namesake.input(), (await namesake.info()).name]).toEqual([

@@ -8,48 +8,54 @@ import type { Member, Run } from "./tables.ts";
 
 export const SEAL = "HERDR_TEAM_WORKER_COMPLETE";
 
-type Team = Pick<Run, "dir" | "name" | "topology">;
-type Seat = Pick<Member, "name" | "agent" | "role" | "task" | "cwd" | "branch">;
+type RunFacts = Pick<Run, "dir" | "name" | "topology">;
+type MemberFacts = Pick<Member, "name" | "agent" | "role" | "task" | "cwd" | "branch">;
 
-export function protocolFor(run: Team, seat: Seat, peers: string[]): string {
+export function protocolFor(run: RunFacts, member: MemberFacts, peers: string[]): string {
   return fill(protocol, {
     TEAM: run.name,
     TOPOLOGY: run.topology,
-    WORKER: seat.name,
-    AGENT: seat.agent,
-    ROLE: seat.role,
-    CWD: seat.cwd,
-    TREE: seat.branch ? "own" : "shared",
-    BRANCH: seat.branch ?? "",
-    REPORT: reportPath(run, seat.name),
+    WORKER: member.name,
+    AGENT: member.agent,
+    ROLE: member.role,
+    CWD: member.cwd,
+    TREE: member.branch ? "own" : "shared",
+    BRANCH: member.branch ?? "",
+    REPORT: reportPath(run, member.name),
     SEAL,
-    MSG: selfLine("msg", "--run", run.dir, "--from", seat.name),
-    PEERS: peers.filter((peer) => peer !== seat.name).join(", ") || "none",
+    MSG: selfLine("msg", "--run", run.dir, "--from", member.name),
+    PEERS: peers.filter((peer) => peer !== member.name).join(", ") || "none",
   }).text;
 }
 
 /** The god writes a brief before the run and its worktrees exist, so their paths are filled in here. */
-function withPlaces(text: string, run: Team, seat: Seat): string {
+function withPlaces(text: string, run: RunFacts, member: MemberFacts): string {
   const places: Record<string, string | null> = {
-    "<absolute-run-dir>/inbox/<worker>.md": reportPath(run, seat.name),
+    "<absolute-run-dir>/inbox/<worker>.md": reportPath(run, member.name),
     "<absolute-run-dir>": run.dir,
-    "<absolute-cwd>": seat.cwd,
+    "<absolute-cwd>": member.cwd,
   };
   return text.replace(new RegExp(Object.keys(places).join("|"), "g"), (found) => places[found] ?? found);
 }
 
 /** What a worker is pointed at: where its rules and its report are, then the god's own words. */
-export function composeBrief(run: Team, seat: Seat, text: string, opening: string[]): string {
+export function composeBrief(run: RunFacts, member: MemberFacts, text: string, opening: string[]): string {
   const rules = [
     ...opening,
-    `Follow your team protocol, \`${protocolPath(run, seat.name)}\`. It says how to use Git and how to reach the god.`,
-    `When you stop, your report is \`${reportPath(run, seat.name)}\`, with \`${SEAL}\` as its last line.`,
+    `Follow your team protocol, \`${protocolPath(run, member.name)}\`. It says how to use Git and how to reach the god.`,
+    `When you stop, your report is \`${reportPath(run, member.name)}\`, with \`${SEAL}\` as its last line.`,
   ];
-  return `${rules.join("\n")}\n\n---\n\n${withPlaces(text, run, seat).trim()}\n`;
+  return `${rules.join("\n")}\n\n---\n\n${withPlaces(text, run, member).trim()}\n`;
 }
 
-export function briefOf(run: Team, seat: Seat, path: string, content: string, intro: string): Brief {
-  const { name, task, role, branch } = seat;
+export function briefOf(
+  run: RunFacts,
+  member: MemberFacts,
+  path: string,
+  content: string,
+  intro: string,
+): Brief {
+  const { name, task, role, branch } = member;
   const expected = { report: reportPath(run, name), seal: SEAL };
   return {
     content,

@@ -34,13 +34,13 @@ function newRunFolder(name: string): string {
 export function addMember({ crew, run }: Team, recruit: Recruit, peers: string[]): Member {
   const { name, agent, role, task = null, branch = null, launcher, model, effort, args } = recruit;
   const cwd = recruit.cwd ?? (branch ? join(run.dir, "worktrees", name) : run.cwd);
-  const seat = { name, agent, role, task, branch, cwd };
+  const facts = { name, agent, role, task, branch, cwd };
   const opening = [`You are ${name}, a worker in team ${run.name}.`];
   if (!launcher.readsAgentsMd) opening.push("Read the AGENTS.md of your directory first, if it has one.");
-  writeWhole(protocolPath(run, name), protocolFor(run, seat, peers));
-  writeWhole(briefPath(run, name), composeBrief(run, seat, recruit.brief, opening));
+  writeWhole(protocolPath(run, name), protocolFor(run, facts, peers));
+  writeWhole(briefPath(run, name), composeBrief(run, facts, recruit.brief, opening));
   return crew.ledger.insert<Member>("team_members", {
-    ...seat,
+    ...facts,
     run_id: run.id,
     kind: launcher.kind,
     launch: JSON.stringify({ command: launcher.command, model, effort, args }),

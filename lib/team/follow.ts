@@ -4,7 +4,7 @@ import { watch } from "../crew/watch.ts";
 import { drainGod } from "./god.ts";
 import { collect } from "./mail.ts";
 import type { Row } from "./row.ts";
-import { rowsOf } from "./rows.ts";
+import { rowsOf } from "./rows-of.ts";
 import { buryDead, subjectsOf } from "./survey.ts";
 import { refresh, type Team } from "./team.ts";
 

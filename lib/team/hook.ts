@@ -9,7 +9,7 @@ import { collect, drainTeam } from "./mail.ts";
 import { queuePointers, untold, withdrawOutdated } from "./pointers.ts";
 import { owesReport, type Row } from "./row.ts";
 import { survey } from "./survey.ts";
-import { runsAtWork, runsOfPane } from "./tables.ts";
+import { distinct, runsAtWork, runsOfPane } from "./tables.ts";
 import { memberInPane, openLedger, type Team, teamOf } from "./team.ts";
 
 export interface HookEvent {
@@ -76,7 +76,7 @@ export async function onEvent({ event, data }: HookEvent): Promise<Fault | undef
     panes.length === 0
       ? runsAtWork(ledger, socket)
       : panes.flatMap((pane) => runsOfPane(ledger, socket, pane));
-  const tendings = [...new Map(runs.map((run) => [run.id, run])).values()].map((run) =>
+  const tendings = distinct(runs).map((run) =>
     caught(async () => {
       const team = teamOf(ledger, run);
       const worker = panes.map((pane) => memberInPane(team, pane)).find(Boolean)?.name;

@@ -6,7 +6,7 @@ import { SEAL } from "./briefs.ts";
 import { logEvent, reportPath } from "./folders.ts";
 import { attemptOf } from "./reports.ts";
 import type { Row } from "./row.ts";
-import { rowsOf } from "./rows.ts";
+import { rowsOf } from "./rows-of.ts";
 import type { Member } from "./tables.ts";
 import { members, type Team, workerOf } from "./team.ts";
 

@@ -90,20 +90,13 @@ export function isKilled({ lifecycle }: Pick<Member, "lifecycle">): boolean {
   return lifecycle === "ended" || lifecycle === "released";
 }
 
-/** Newest first. */
-export function activeRuns(ledger: Ledger, socket: string): Run[] {
-  return ledger.all(
-    "SELECT * FROM team_runs WHERE socket = ? AND lifecycle = 'active' ORDER BY id DESC",
-    socket,
-  );
+/** The newest active runs, newest first. */
+export function newestRuns(ledger: Ledger, socket: string, limit: number): Run[] {
+  const sql = "SELECT * FROM team_runs WHERE socket = ? AND lifecycle = 'active' ORDER BY id DESC LIMIT ?";
+  return ledger.all(sql, socket, limit);
 }
 
-export function newestRun(ledger: Ledger, socket: string): Run | undefined {
-  return ledger.get(
-    "SELECT * FROM team_runs WHERE socket = ? AND lifecycle = 'active' ORDER BY id DESC LIMIT 1",
-    socket,
-  );
-}
+export const distinct = (runs: Run[]): Run[] => [...new Map(runs.map((run) => [run.id, run])).values()];
 
 /** The active runs whose god or worker is in this pane, newest first. */
 export function runsOfPane(ledger: Ledger, socket: string, pane: string): Run[] {

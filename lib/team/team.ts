@@ -7,7 +7,7 @@ import { findCaller, socketPath } from "../herdr/caller.ts";
 import { Herdr } from "../herdr/client.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { type Worker, workerById } from "../ledger/workers.ts";
-import { type Member, membersOf, newestRun, type Run, runAt, runsOfPane, TEAM } from "./tables.ts";
+import { type Member, membersOf, newestRuns, type Run, runAt, runsOfPane, TEAM } from "./tables.ts";
 
 /** One run, and the means to act on it. */
 export interface Team {
@@ -75,7 +75,7 @@ export function openTeam(dir: string | undefined, ledger: Ledger = openLedger())
   if (named) return teamOf(ledger, named);
   const socket = socketPath();
   const caller = callerOn(socket);
-  const chosen = (caller && runsOfPane(ledger, socket, caller)[0]) || newestRun(ledger, socket);
+  const chosen = (caller && runsOfPane(ledger, socket, caller)[0]) || newestRuns(ledger, socket, 1)[0];
   if (chosen && dir === undefined) return teamOf(ledger, chosen);
   throw new Fault(
     "no_run",

@@ -6,6 +6,7 @@ import { MESSAGE, messageIn } from "../cli/message.ts";
 import { selfLine } from "../cli/shell.ts";
 import { UNCHECKED } from "../crew/flags.ts";
 import { requireSight } from "../crew/look.ts";
+import { blockedFault } from "../crew/obstacle.ts";
 import { identify, REPEAT_OPTIONS } from "../crew/repeat.ts";
 import { beginTurn } from "../crew/turn.ts";
 import { holdsOn } from "./holds.ts";
@@ -54,7 +55,9 @@ export const PROMPT: Command = command({
         });
       }
       if (stream.state === "accepted") {
-        await requireSight(tower.crew, owner.worker);
+        // A follow-up that is refused must leave the workstream accepted.
+        const sight = await requireSight(tower.crew, owner.worker);
+        if (sight.status === "blocked") throw blockedFault(sight);
         reopen(tower, stream);
       }
       const turn = { folder: folderOf(tower.run, stream), key: identity.key, text };

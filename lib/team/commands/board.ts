@@ -6,20 +6,23 @@ import type { Command } from "../../cli/command.ts";
 import { toggle } from "../../cli/options.ts";
 import { socketPath } from "../../herdr/caller.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { queuedFor } from "../../ledger/messages.ts";
 import { teamFeed } from "../feed.ts";
+import { mailCount } from "../god.ts";
 import { carryOut } from "../orders.ts";
-import { activeRuns, newestRun } from "../tables.ts";
-import { crewFor, godOf, openLedger, openTeam, type Team, teamOf } from "../team.ts";
+import { distinct, newestRuns, runsAtWork } from "../tables.ts";
+import { crewFor, openLedger, openTeam, type Team, teamOf } from "../team.ts";
 import { misuse, RUN, verb } from "./verb.ts";
+
+/** An active run with no running worker stays on the board of all until this many are newer. */
+const RECENT_RUNS = 10;
 
 function deckOfTeam(team: Team): Deck {
   const { crew, run } = team;
   return {
     crew,
     heading() {
-      const { length } = queuedFor(crew.ledger, godOf(team)).filter(({ sender }) => sender);
-      const mail = length > 0 ? [`${length} message${length > 1 ? "s" : ""} for the god`] : [];
+      const count = mailCount(team);
+      const mail = count > 0 ? [`${count} message${count > 1 ? "s" : ""} for the god`] : [];
       return [`Team ${run.name}`, run.lifecycle === "active" ? run.topology : run.lifecycle, ...mail];
     },
     feeds: () => [teamFeed(team)],
@@ -32,8 +35,8 @@ function deckOfAll(ledger: Ledger): Deck {
   const crew = crewFor(ledger, socket, "");
   const known = new Map<number, Feed>();
   const teamFeeds = (): Feed[] =>
-    activeRuns(ledger, socket)
-      .reverse()
+    distinct([...runsAtWork(ledger, socket), ...newestRuns(ledger, socket, RECENT_RUNS)])
+      .sort((a, b) => a.id - b.id)
       .map((run) => known.getOrInsertComputed(run.id, () => teamFeed(teamOf(ledger, run))));
   return {
     crew,
@@ -54,7 +57,7 @@ export const BOARD: Command = verb({
     const ledger = openLedger();
     const dir = run ?? (process.env.DROVER_RUN || undefined);
     // The plugin's pane closes with its command, so an error there could not be read.
-    const hasNoTeam = !dir && process.env.HERDR_PLUGIN_ID && !newestRun(ledger, socketPath());
+    const hasNoTeam = !dir && process.env.HERDR_PLUGIN_ID && newestRuns(ledger, socketPath(), 1).length === 0;
     const deck = all || hasNoTeam ? deckOfAll(ledger) : deckOfTeam(openTeam(dir, ledger));
     const isLive = !json && process.stdin.isTTY && process.stdout.isTTY;
     if (isLive) return { json: undefined, lines: [], exit: await new LiveBoard(deck).run() };

@@ -9,7 +9,7 @@ import { collect } from "../mail.ts";
 import { printsNews } from "../pointers.ts";
 import { mailLines, triageLines } from "../render.ts";
 import { isStoppedNotDone, type Row } from "../row.ts";
-import { rowsOf } from "../rows.ts";
+import { rowsOf } from "../rows-of.ts";
 import { survey } from "../survey.ts";
 import { openTeam, type Team } from "../team.ts";
 import { triage } from "../triage.ts";

@@ -9,7 +9,7 @@ import { takeMail } from "../god.ts";
 import { pointersOf, printsNews } from "../pointers.ts";
 import { mailLines, triageLines } from "../render.ts";
 import { isUnread, owesReport, type Row } from "../row.ts";
-import { rowsOf } from "../rows.ts";
+import { rowsOf } from "../rows-of.ts";
 import { godOf, isGodPane, openTeam, requireActive, requireMember, type Team } from "../team.ts";
 import { triage } from "../triage.ts";
 import { RUN, verb } from "./verb.ts";
