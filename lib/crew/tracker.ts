@@ -110,7 +110,7 @@ export class Tracker {
     const outcome = wasOver ? "settled" : judged;
     if (outcome === "out_of_quota" && sight?.view.limit) this.noteLimit(sight.view.limit);
     if (attempt?.state === "open" && (outcome === "complete" || outcome === "settled"))
-      this.complete(attempt);
+      closeAttempt(this.crew.ledger, attempt, "completed");
     return { ...subject, outcome, sight, file };
   }
 
@@ -119,14 +119,5 @@ export class Tracker {
     if (limit.banner === this.banner) return;
     this.banner = limit.banner;
     recordBanner(this.crew.ledger, subscriberOf(this.crew, this.subject.worker), limit);
-  }
-
-  private complete(attempt: Attempt): void {
-    const { ledger } = this.crew;
-    const delivery = deliveryOf(ledger, attempt);
-    ledger.transaction(() => {
-      if (delivery) ledger.update("deliveries", delivery, { state: "confirmed" });
-      closeAttempt(ledger, attempt, "completed");
-    });
   }
 }

@@ -1,3 +1,4 @@
+import { deliveryOf } from "./deliveries.ts";
 import type { Fields, Ledger } from "./ledger.ts";
 import type { Worker, Workflow } from "./workers.ts";
 
@@ -39,8 +40,14 @@ export function attemptForReport(ledger: Ledger, report: string): Attempt | unde
   return ledger.get("SELECT * FROM attempts WHERE report = ? ORDER BY id DESC LIMIT 1", report);
 }
 
+/** A completed attempt proves that its brief arrived, even if its sender was killed before it saw that. */
 export function closeAttempt(ledger: Ledger, attempt: Attempt | undefined, state: Attempt["state"]): void {
-  if (attempt?.state === "open") ledger.update("attempts", attempt, { state, closed_at: Date.now() });
+  if (attempt?.state !== "open") return;
+  const delivery = state === "completed" ? deliveryOf(ledger, attempt) : undefined;
+  ledger.transaction(() => {
+    if (delivery) ledger.update("deliveries", delivery, { state: "confirmed" });
+    ledger.update("attempts", attempt, { state, closed_at: Date.now() });
+  });
 }
 
 /** A worker has one open attempt at most. */
