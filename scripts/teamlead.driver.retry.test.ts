@@ -1,5 +1,5 @@
 import { expect } from "bun:test";
-import { scene } from "../fixtures/harness/scene.ts";
+import { eventually, scene } from "../fixtures/harness/scene.ts";
 import { HIRE, Round, WAIT, WORK, WORKING } from "../fixtures/work/round.ts";
 
 scene(
@@ -65,7 +65,11 @@ scene(
     await tester.answer();
 
     await Promise.all([reviewer.crash(), tester.crash()]);
-    const gone = await round.task("wait");
+    // Herdr notices each death on a tick of its own.
+    const gone = await eventually(async () => {
+      const result = await round.task("wait");
+      return result.json.seats.every(({ state }) => state === "gone") && result;
+    });
     expect([gone.exit, gone.json.state]).toEqual([3, "gone"]);
     const both = ["next", "--retry", "reviewer", "--retry", "tester", ...WAIT];
     expect((await round.task(...both)).json.error).toBe("too_few_workers");
