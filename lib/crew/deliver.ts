@@ -7,7 +7,7 @@ import type { Worker } from "../ledger/workers.ts";
 import type { Crew } from "./crew.ts";
 import { glance, look, requireSight, type Sight } from "./look.ts";
 import { holdsLine, isUnchecked } from "./obstacle.ts";
-import { type Approach, readyToType } from "./ready.ts";
+import { type Approach, IN_FLIGHT_MS, readyToType } from "./ready.ts";
 import { submit } from "./submit.ts";
 
 export interface Parcel extends Approach {
@@ -26,8 +26,6 @@ export interface Parcel extends Approach {
 const CONFIRM_MS = 8000;
 /** An empty composer alone proves nothing until it has lasted: for one frame it can be a redraw. */
 const STAYS_EMPTY_MS = 600;
-/** A paste from a run that was just killed may still be on its way to the screen. */
-const IN_FLIGHT_MS = 1500;
 
 function echoesOf(view: View, line: string): number {
   return unspaced(view.transcript.join("")).split(unspaced(line)).length - 1;

@@ -19,6 +19,8 @@ const START_UP_MS = 4000;
 const REDRAW_MS = 500;
 const KEY_EFFECT_MS = 3000;
 
+/** A paste from a run that was just killed may still be on its way to the screen. */
+export const IN_FLIGHT_MS = 1500;
 export const USAGE_KEY = "usage";
 
 function paneLock(worker: Worker): string {
@@ -69,8 +71,26 @@ function patienceFor(crew: Crew, sight: Sight, intent: Intent): number {
   return latestDelivery(crew.ledger, worker)?.entered ? 0 : START_UP_MS;
 }
 
+/** Until a killed run's paste has shown, the composer only looks empty. */
+async function awaitStrayPaste(crew: Crew, seen: Sight): Promise<Sight> {
+  const last = latestDelivery(crew.ledger, seen.worker);
+  if (
+    last?.state !== "pending" ||
+    last.entered ||
+    last.at + IN_FLIGHT_MS < Date.now() ||
+    seen.view.composer !== ""
+  )
+    return seen;
+  let sight = seen;
+  await until(last.at + IN_FLIGHT_MS - Date.now(), async () => {
+    sight = await requireSight(crew, seen.worker);
+    return holdsLine(sight, last.line);
+  });
+  return sight;
+}
+
 async function clearTheWay(crew: Crew, seen: Sight, approach: Approach): Promise<Sight> {
-  let sight = await closeUsageScreen(crew, seen);
+  let sight = await closeUsageScreen(crew, await awaitStrayPaste(crew, seen));
   const { cancelKey, recoverKeys } = sight.profile;
   if (approach.force && !sight.shell && sight.view.dialog !== null && cancelKey) {
     sight = await pressUntil(crew, sight, [cancelKey], (now) => !obstacle(now, approach));
