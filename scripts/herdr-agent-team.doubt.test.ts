@@ -1,3 +1,4 @@
+import { Database } from "bun:sqlite";
 import { expect } from "bun:test";
 import { scene } from "../fixtures/harness/scene.ts";
 import { SEAL, spawnTeam, TEAM, TeamRun } from "../fixtures/team/team.ts";
@@ -77,3 +78,28 @@ scene(
   },
   replying,
 );
+
+scene(
+  "a held brief that ends unconfirmed can be resent in the same way",
+  async (stage) => {
+    const team = await spawnTeam(stage, { dev: {} });
+    const dev = await team.worker("dev");
+    await dev.answer();
+    const { triage } = (await team.wait("any-report")).json;
+    const { next } = triage.find(({ code }) => code === "message_unconfirmed");
+    await dev.draft("");
+    expect((await stage.run("/bin/sh", ["-c", next.split("never arrived: ")[1]])).exit).toBe(0);
+    expect([(await team.wait("any-report")).exit, dev.prompts().length]).toEqual([0, 1]);
+  },
+  { agents: { startDialog: "trust", swallowEnters: 3 } },
+);
+
+scene("a message in the run's folder stays there while the ledger cannot take it", async (stage) => {
+  const team = await spawnTeam(stage, { dev: {} });
+  stage.write(team.path("inbox/1.msg"), { from: "dev", to: "god", text: "Phase one", key: "k" });
+  using ledger = new Database(`${stage.env.XDG_STATE_HOME}/drover/ledger.db`);
+  ledger.run("CREATE TRIGGER full BEFORE INSERT ON messages BEGIN SELECT RAISE(ABORT, 'disk is full'); END");
+  expect((await team.run("inbox")).stderr).toContain("state_error");
+  ledger.run("DROP TRIGGER full");
+  expect((await team.run("inbox")).stdout).toContain("message from dev: Phase one");
+});

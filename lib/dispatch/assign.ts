@@ -147,21 +147,11 @@ async function spawn(asked: Asked, mode: "assign" | "handoff"): Promise<Reply> {
   }
 }
 
-const NOTES =
-  "A dialog at start-up gives status blocked and exit 3. The brief is held, and goes out on the next collect or watch after a person has answered.";
+function launching(mode: "assign" | "handoff", summary: string): Command {
+  const notes =
+    "A dialog at start-up gives status blocked and exit 3. The brief is held, and goes out on the next collect or watch after a person has answered.";
+  return command({ name: mode, summary, options: OPTIONS, notes, run: (asked) => spawn(asked, mode) });
+}
 
-export const ASSIGN: Command = command({
-  name: "assign",
-  summary: "Start a worker on a task, and return once it is working",
-  options: OPTIONS,
-  notes: NOTES,
-  run: (asked) => spawn(asked, "assign"),
-});
-
-export const HANDOFF: Command = command({
-  name: "handoff",
-  summary: "Start a worker on a task, and wait for its answer",
-  options: OPTIONS,
-  notes: NOTES,
-  run: (asked) => spawn(asked, "handoff"),
-});
+export const ASSIGN: Command = launching("assign", "Start a worker on a task, and return once it is working");
+export const HANDOFF: Command = launching("handoff", "Start a worker on a task, and wait for its answer");
