@@ -13,6 +13,8 @@ export interface RunOptions {
   cwd?: string;
   env?: Record<string, string | undefined>;
   timeoutMs?: number;
+  /** In a process group of its own, so that it runs to its end when ours is killed. */
+  detached?: boolean;
 }
 
 export function findProgram(name: string): string {
@@ -25,13 +27,14 @@ export function findProgram(name: string): string {
 
 /** Runs a program with no shell, no input and a deadline. */
 export async function runProgram(name: string, args: string[], options: RunOptions = {}): Promise<Finished> {
-  const { cwd, env, timeoutMs = 120_000 } = options;
+  const { cwd, env, detached, timeoutMs = 120_000 } = options;
   const line = shellLine(name, ...args);
   trace("run>", line);
   const child = Bun.spawn([findProgram(name), ...args], {
     cwd,
     env: { ...process.env, ...env },
     stdio: ["ignore", "pipe", "pipe"],
+    detached,
   });
   // A grandchild can keep the pipes open, so the deadline cannot wait for them.
   const overdue = Promise.withResolvers<never>();

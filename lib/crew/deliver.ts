@@ -110,6 +110,16 @@ export async function deliver(crew: Crew, worker: Worker, parcel: Parcel, ready?
     else if (state) return earlier;
   }
   const sight = ready ?? (await readyToType(crew, worker, parcel));
+  // The killed run's Enter has taken effect since the last look, so there is nothing left to paste.
+  if (earlier?.entered && !holdsLine(sight, line)) {
+    const sent = earlier;
+    const showed = await until(
+      IN_FLIGHT_MS,
+      async () => parcel.arrived?.() || showsEcho(await glance(crew, sight), sent),
+    );
+    ledger.update("deliveries", sent, { state: showed ? "confirmed" : "unconfirmed" });
+    return sent;
+  }
   const fresh = { state: "pending", at: Date.now() } as const;
   const delivery =
     earlier ??

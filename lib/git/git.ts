@@ -12,7 +12,8 @@ const ENV = {
 };
 
 export function tryGit(folder: string, args: string[], env: Record<string, string> = {}): Promise<Finished> {
-  return runProgram("git", ["-C", folder, ...args], { env: { ...ENV, ...env } });
+  // A killed git leaves its locks behind, or half a worktree that makes every later fetch fail.
+  return runProgram("git", ["-C", folder, ...args], { env: { ...ENV, ...env }, detached: true });
 }
 
 export async function git(folder: string, args: string[], env?: Record<string, string>): Promise<string> {

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { checkedText } from "../../briefs/pointer.ts";
 import type { Command } from "../../cli/command.ts";
-import { caught, Fault } from "../../cli/fault.ts";
+import { caught, Fault, isOutage } from "../../cli/fault.ts";
 import { readText } from "../../cli/input.ts";
 import { commaList, optional, positional, text, toggle, type Values } from "../../cli/options.ts";
 import { canonical } from "../../cli/paths.ts";
@@ -111,7 +111,8 @@ async function queue(given: Given, words: string): Promise<() => Promise<Answer>
   const outgoing = await queueMessage(team, sending);
   return async () => {
     const receipts = await deliverQueued(team, outgoing, sending);
-    if (receipts.some(({ state }) => state === "unconfirmed")) identity.keepOpen();
+    if (receipts.some(({ state, reason }) => state === "unconfirmed" || isOutage(reason)))
+      identity.keepOpen();
     return describe(
       receipts,
       `Look at the pane. Only if the text is not there, repeat this command with --id ${identity.id} --resend. ${runLine(team.run, "status")} names the pane`,
