@@ -10,6 +10,7 @@ test.each([
   "ends in \\",
   "two\nlines",
   "1. Yes",
+  "1",
   "Do you want to proceed?",
   "漢".repeat(121),
 ])("%j is not typed as it is", (text) => {
