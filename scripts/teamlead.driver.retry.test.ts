@@ -183,6 +183,7 @@ scene(
     const start = () => round.task("start", round.taskFile(), ...HIRE);
     const developer = await stage.worker((await start()).json.seats[0].agent);
     const abandoned = await round.task("abandon");
+    expect(abandoned.exit).toBe(0);
     expect(abandoned.json).toMatchObject({
       state: "abandoned",
       kept: [{ why: expect.stringContaining("at work") }],

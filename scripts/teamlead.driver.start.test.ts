@@ -82,6 +82,11 @@ scene(
       expect([exit, json.state, json.error]).toEqual([1, "refused", error]);
       if (error === "too_few_workers") expect(json.next).toContain("adopt bystander");
     }
+    for (const args of [["start"], ["wait", "--timeout", "soon"], ["recover", "--nonsense"]]) {
+      const { exit, json } = await round.task(...args);
+      expect([exit, json.state, json.error]).toEqual([1, "refused", "usage_error"]);
+      expect(json.next).toContain(`task ${args[0]} --help`);
+    }
     round.github.set({ isDown: true });
     const down = await round.task("start", file, ...HIRE);
     expect([down.exit, down.json.state]).toEqual([2, "error"]);

@@ -21,6 +21,8 @@ export interface Command<O extends Options = Options> {
   exits?: ExitCodes;
   hidden?: boolean;
   run(values: Values<O>): Reply | Promise<Reply>;
+  /** For a command whose every answer is a document: the one for a bad command line, or a fault that `run` throws. */
+  refuse?(fault: Fault): Reply;
 }
 
 export interface Program {

@@ -25,7 +25,10 @@ function describe(program: Program, fault: Fault): string {
 /** The entry point of every executable: parse, run, render, exit. */
 export async function main(program: Program): Promise<never> {
   const selection = selectCommand(program, process.argv.slice(2));
-  const reply = await run(program, selection).catch((error): Reply => ({ fault: toFault(error) }));
+  const reply = await run(program, selection).catch((error): Reply => {
+    const fault = toFault(error);
+    return selection.command?.refuse?.(fault) ?? { fault };
+  });
   const document = reply.text ?? (reply.json === undefined ? "" : toJson(reply.json));
   const exits = selection.command?.exits ?? program.exits;
   const unheard = await caught(async () => document && print(1, plain(document)));

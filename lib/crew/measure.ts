@@ -1,5 +1,4 @@
 import { continuesByItself } from "../agents/continuation.ts";
-import type { Limit } from "../agents/limit.ts";
 import type { Usage } from "../agents/profile.ts";
 import { caught, Fault } from "../cli/fault.ts";
 import type { Worker } from "../ledger/workers.ts";
@@ -37,11 +36,6 @@ export interface Measured {
 interface Found {
   sight: Sight;
   subscriber: Subscriber;
-}
-
-/** Records a limit banner as a reading, so that no plan counts on this worker's account before the reset. */
-export function recordLimit(crew: Crew, worker: Worker, limit: Limit): void {
-  recordBanner(crew.ledger, subscriberOf(crew, worker), limit);
 }
 
 async function find(crew: Crew, worker: Worker): Promise<Found> {

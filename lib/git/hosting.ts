@@ -1,7 +1,4 @@
-import * as v from "valibot";
-import { Fault } from "../cli/fault.ts";
 import { git } from "./git.ts";
-import { ghJson } from "./github.ts";
 import { originUrl } from "./origin.ts";
 
 const ADDRESS =
@@ -26,20 +23,4 @@ export async function remoteTip(checkout: string, branch: string): Promise<strin
   const ref = `refs/heads/${branch}`;
   const rows = (await git(checkout, ["ls-remote", "origin", ref])).split("\n").map((row) => row.split("\t"));
   return rows.find(([, name]) => name === ref)?.[0];
-}
-
-const IssueSchema = v.object({ title: v.string(), body: v.string(), url: v.string() });
-
-export async function issueText(slug: string, number: number): Promise<v.InferOutput<typeof IssueSchema>> {
-  try {
-    return await ghJson(
-      ["issue", "view", String(number), "--repo", slug, "--json", "title,body,url"],
-      IssueSchema,
-    );
-  } catch (error) {
-    if (!(error instanceof Fault && /Could not resolve to an issue/i.test(error.message))) throw error;
-    throw new Fault("no_such_issue", `${slug} has no issue ${number}`, {
-      next: `Find its number with: gh issue list --repo ${slug}`,
-    });
-  }
 }

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import type { ExitCodes } from "../cli/command.ts";
 import { matching, optional, text, toggle, type Values } from "../cli/options.ts";
 import { enableTrace } from "../cli/trace.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
@@ -19,6 +20,8 @@ export const LEAD_OPTIONS = {
   "take-over": toggle("Become the lead of workers that serve a team lead in another pane"),
   "herdr-bin": optional(text("PATH", "Accepted and not used: Herdr is reached over its socket")),
 };
+
+export const STEP_EXITS: ExitCodes = { usage: 1, precondition: 1, invalid: 1, tool: 2 };
 
 export const NOW = optional(
   matching("ISO", /^\d{4}-\d\d-\d\d/, "an ISO 8601 time", "The time to print, in place of the clock's"),

@@ -1,10 +1,8 @@
-import { type Command, command, type ExitCodes, type Reply } from "../../cli/command.ts";
-import { caught, Fault } from "../../cli/fault.ts";
-import type { Options, Values } from "../../cli/options.ts";
-import { redact } from "../../cli/redact.ts";
+import type { Command } from "../../cli/command.ts";
+import { usageFault } from "../../cli/parse.ts";
 import { drive } from "./drive.ts";
 import { abandon, finish } from "./finish.ts";
-import { claimTask, type DriverFlags, findTask, openRun, type Run, taskLine, withTask } from "./job.ts";
+import { claimTask, findTask, withTask } from "./job.ts";
 import { decide } from "./next.ts";
 import {
   NAMED,
@@ -15,58 +13,14 @@ import {
   termsFrom,
   WAIT_OPTIONS,
 } from "./options.ts";
+import { RECOVER } from "./recover.ts";
 import { replyWith } from "./render.ts";
 import { startTask } from "./start.ts";
 import { status } from "./status.ts";
+import { verb } from "./verb.ts";
 
-const EXITS: ExitCodes = { usage: 1, precondition: 1, invalid: 1, tool: 2 };
-const EXIT_NOTE =
-  "Exit 0: the verb did its job. 1: refused. 2: a tool failed. 3: a person, or a decision, is needed. 4: still working.\nEvery result has `state` and `next`, and is safe to repeat.";
 const NO_STEP =
   "No step was taken, and no note or relabel was kept: the step was taken before, or does not fit this state, or you had not been shown this state. Read this result and use its next command";
-const NEEDS_PERSON: Record<string, string> = {
-  needs_permission: "needs_permission",
-  agent_blocked: "blocked",
-};
-
-/** A failure is a result like any other, so that a lead has one document to read. */
-function failed(fault: Fault, remarks: object): Reply {
-  const person = NEEDS_PERSON[fault.code];
-  const state = person ?? (fault.kind === "tool" ? "error" : "refused");
-  const next = fault.next ?? "Repeat the command";
-  const json = {
-    state,
-    error: fault.code,
-    message: redact(fault.message),
-    ...fault.details,
-    ...remarks,
-    next,
-  };
-  return { json, exit: person ? 3 : EXITS[fault.kind] };
-}
-
-function verb<O extends Options>(
-  name: string,
-  summary: string,
-  options: O,
-  act: (run: Run, flags: Values<O>) => Promise<Reply>,
-): Command {
-  return command({
-    name: `task ${name}`,
-    summary,
-    options,
-    notes: EXIT_NOTE,
-    exits: EXITS,
-    async run(flags) {
-      let run: Run | undefined;
-      const result = await caught(() => {
-        run = openRun(flags as unknown as DriverFlags);
-        return act(run, flags);
-      });
-      return result instanceof Fault ? failed(result, run?.remarks ?? {}) : result;
-    },
-  });
-}
 
 export const DRIVER_COMMANDS: Command[] = [
   verb(
@@ -74,13 +28,8 @@ export const DRIVER_COMMANDS: Command[] = [
     "Check authority, seat a team for an issue or a task file, and brief it",
     START_OPTIONS,
     async (run, flags) => {
-      if (flags.permission !== undefined && flags["read-only"]) {
-        const next = taskLine(run, "start", "--help");
-        throw new Fault("usage_error", "--permission and --read-only exclude each other", {
-          kind: "usage",
-          next,
-        });
-      }
+      if (flags.permission !== undefined && flags["read-only"])
+        throw usageFault("teamlead.sh task start", "--permission and --read-only exclude each other");
       const job = await startTask(run, {
         ...flags,
         readOnly: flags["read-only"],
@@ -135,4 +84,5 @@ export const DRIVER_COMMANDS: Command[] = [
   verb("abandon", "End a task and free its workers; its branch stays", NAMED, (run, flags) =>
     abandon(claimTask(run, findTask(run, flags.task))),
   ),
+  RECOVER,
 ];

@@ -6,7 +6,7 @@ import { briefSeat } from "./briefing.ts";
 import { nothingSeen, positionOf, type Seen } from "./evidence.ts";
 import { type Job, reload, withTask } from "./job.ts";
 import { withHold } from "./release.ts";
-import { isResetDue, noteLimits, resumeAfterReset } from "./retry.ts";
+import { isResetDue, noteResets, resumeAfterReset } from "./reset.ts";
 import { openFix } from "./stages.ts";
 import { dueSeats, type Position, type SeatView, stateOf } from "./state.ts";
 
@@ -52,7 +52,7 @@ async function proceed(job: Job, seen: Seen, resumed: Set<number>): Promise<Posi
       job.remarks.fixing = position.hold?.reason;
       continue;
     }
-    noteLimits(job, position);
+    noteResets(job, position);
     if (await resumeAfterReset(job, position)) continue;
     const due = [...dueSeats(position), ...position.seats.filter(needsResuming)].filter(
       ({ seat }) => !tried.has(seat.id),

@@ -52,7 +52,8 @@ async function end(job: Job, position: Position, state: Task["state"], verb: str
         ? `Deal with what is kept, then: ${taskLine(job, verb, task.name)}`
         : "Nothing: the task is over",
   };
-  return { json, exit: kept.length > 0 ? 1 : 0 };
+  // To keep work is part of abandoning, and falls short of finishing.
+  return { json, exit: kept.length > 0 && task.state === "finished" ? 1 : 0 };
 }
 
 export function finish(job: Job): Promise<Reply> {

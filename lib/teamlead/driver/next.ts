@@ -5,7 +5,7 @@ import { hire } from "./hire.ts";
 import type { Job } from "./job.ts";
 import type { Notes } from "./notes.ts";
 import { withHold } from "./release.ts";
-import { noteLimits, type Reseating, reseat } from "./retry.ts";
+import { type Reseating, reseat } from "./retry.ts";
 import { openFix, openRelease, openVerification } from "./stages.ts";
 import { gates, idOf, markOf, type Position, stateOf } from "./state.ts";
 import type { Relabel } from "./tables.ts";
@@ -76,7 +76,6 @@ export async function decide(job: Job, orders: Orders): Promise<boolean> {
     ({ seat, report }) => report && (reseated.length === 0 || reseated.includes(seat.role)),
   );
   if (hasNews && shown !== markOf(position)) return false;
-  noteLimits(job, position);
   relabel(job, position, orders);
   await hire(job, job.task.checkout, orders.hire, `${job.task.id}:${id}`);
   if (reseated.length === 0) return await openNextStage(job, positionOf(job, seen), orders.notes);

@@ -1,19 +1,17 @@
 import { existsSync } from "node:fs";
 import { Fault } from "../../cli/fault.ts";
 import { head } from "../../cli/text.ts";
-import { recordLimit } from "../../crew/measure.ts";
 import { stopWorker } from "../../crew/stop.ts";
 import { git } from "../../git/git.ts";
 import { saveWork } from "../../git/unfinished.ts";
 import { closeAttempt } from "../../ledger/attempts.ts";
 import type { Worker } from "../../ledger/workers.ts";
-import { quotasOf } from "../../quota/quota.ts";
 import { type Job, taskLine, withSeating } from "./job.ts";
 import { ANSWER, exchangeNotes, NO_NOTES, type Notes, noteFor } from "./notes.ts";
 import { successorFor } from "./staffing.ts";
 import { addSeat } from "./stages.ts";
 import { isTrouble, type Position, type SeatView } from "./state.ts";
-import type { Role, Seat } from "./tables.ts";
+import type { Role } from "./tables.ts";
 
 export interface Reseating {
   retry: Role[];
@@ -22,8 +20,6 @@ export interface Reseating {
 }
 
 const LISTING_CHARACTERS = 3000;
-/** A CLI that continues by itself does so within this long of the reset. */
-const RESET_GRACE_MS = 60_000;
 
 function seatFor(job: Job, { seats }: Position, role: Role): SeatView {
   const held = seats.filter(({ seat }) => seat.role === role);
@@ -146,24 +142,6 @@ export async function reseat(job: Job, position: Position, orders: Reseating): P
   });
 }
 
-/** Marks the accounts of spent workers, and stores when each seat's quota comes back. */
-export function noteLimits({ crew }: Job, { seats }: Position): void {
-  for (const { seat, worker, limit } of seats) {
-    if (!limit || seat.resets_at !== null) continue;
-    recordLimit(crew, worker, limit);
-    const { pct, tightest } = quotasOf(crew, [worker])[0] ?? {};
-    // A banner that is first seen after its reset spends nothing.
-    crew.ledger.update("driver_seats", seat, { resets_at: pct === 0 ? tightest?.resetsAt : Date.now() });
-  }
-}
-
-export function isResetDue({ resets_at }: Seat): boolean {
-  return resets_at !== null && Date.now() > resets_at + RESET_GRACE_MS;
-}
-
-/** Briefs a worker again that has sat out its limit. Gives whether there was one. */
-export async function resumeAfterReset(job: Job, position: Position): Promise<boolean> {
-  const view = job.flags["for-reset"] && position.seats.find(({ seat, limit }) => limit && isResetDue(seat));
-  if (view) replaceSeats(job, position, [await sameWorker(job, view)], NO_NOTES);
-  return Boolean(view);
+export async function briefAgain(job: Job, position: Position, view: SeatView): Promise<void> {
+  replaceSeats(job, position, [await sameWorker(job, view)], NO_NOTES);
 }

@@ -1,7 +1,8 @@
 import { Fault } from "../../cli/fault.ts";
+import { ownWorkers } from "../../crew/crew.ts";
 import type { Worker } from "../../ledger/workers.ts";
-import { authorsOf } from "../gate/authors.ts";
-import { adoptLine, currentTeam } from "../members.ts";
+import { authorTest } from "../gate/authors.ts";
+import { adoptLine, currentTeam, recoverLine } from "../members.ts";
 import { planSeats } from "../seating/plan.ts";
 import { headroomOf, measure } from "./gauge.ts";
 import { type Job, type Run, taskLine } from "./job.ts";
@@ -13,10 +14,13 @@ interface Pool {
   free: Worker[];
   /** Agents that would serve once the lead adopts them. */
   found: string[];
+  /** Workers that the task has reserved, and that Herdr does not show running. */
+  lost: string[];
   /** Why members of the team cannot be had. */
   missing: Fault[];
 }
 
+type Work = Pick<Task, "branch" | "slug">;
 type Judges = Record<"reviewer" | "tester", Worker>;
 
 const namesOf = (workers: Worker[]): string[] => workers.map(({ name }) => name);
@@ -28,16 +32,20 @@ export async function poolOf({ crew, flags }: Run, task?: Task): Promise<Pool> {
   if (failure) throw failure.fault;
   const reserved = reservations(crew.ledger);
   const named = workers.filter(({ origin }) => origin !== "found");
+  const isOwn = (id: number): boolean => task !== undefined && reserved.get(id) === task.id;
   return {
-    own: named.filter(({ id }) => task && reserved.get(id) === task.id),
+    own: named.filter(({ id }) => isOwn(id)),
     free: named.filter(({ id }) => !reserved.has(id)),
     found: namesOf(workers.filter(({ origin }) => origin === "found")),
+    lost: namesOf(ownWorkers(crew).filter(({ id }) => isOwn(id) && !named.some((each) => each.id === id))),
     missing: missing.map(({ fault }) => fault),
   };
 }
 
-function tooFew(run: Run, { found, missing }: Pool, lack: string, more: (string | false)[]): Fault {
+function tooFew(run: Run, { found, lost, missing }: Pool, lack: string, more: (string | false)[]): Fault {
   const ways = [
+    lost.length > 0 &&
+      `first bring back ${lost.join(", ")}, which Herdr does not show running: ${recoverLine(run.flags)}`,
     found.length > 0 &&
       `adopt the agents in this repository, whose context will be cleared: ${adoptLine(run.flags, found)}`,
     "add --hire with the kinds to launch, such as --hire claude,codex,claude",
@@ -49,10 +57,10 @@ function tooFew(run: Run, { found, missing }: Pool, lack: string, more: (string 
   });
 }
 
-const isNoAuthor = ({ crew }: Run, branch: string): ((worker: Worker) => boolean) => {
-  const authors = authorsOf(crew.ledger, branch).map(({ id }) => id);
-  return ({ id }) => !authors.includes(id);
-};
+function isNoAuthor({ crew }: Run, { branch, slug }: Work): (worker: Worker) => boolean {
+  const isAuthor = authorTest(crew.ledger, branch, slug);
+  return (worker) => !isAuthor(worker);
+}
 
 /** Plans these roles. With `folds`, the tester reviews too. */
 function seat<Role extends string>(
@@ -74,15 +82,15 @@ function seat<Role extends string>(
 /** All three seats are filled at the start, so that no other task can take the judges meanwhile. */
 export async function seatTeam(
   run: Run,
-  branch: string,
+  work: Work,
   mayFold: boolean,
 ): Promise<Judges & { developer: Worker }> {
   const pool = await poolOf(run);
   const { free } = pool;
-  const outsiders = free.filter(isNoAuthor(run, branch));
+  const outsiders = free.filter(isNoAuthor(run, work));
   const judges = Math.min(outsiders.length, free.length - 1);
   if (judges < (mayFold ? 1 : 2)) {
-    const lack = `A task needs a developer and two judges that have not written on ${branch}. The free workers are: ${namesOf(free).join(", ") || "none"}`;
+    const lack = `A task needs a developer and two judges that have not written on ${work.branch}. The free workers are: ${namesOf(free).join(", ") || "none"}`;
     throw tooFew(run, pool, lack, [judges === 1 && "add --fold, and one of them reviews and then tests"]);
   }
   await measure(run, free);
@@ -94,7 +102,7 @@ export async function seatTeam(
 export async function seatJudges(job: Job): Promise<Judges> {
   const { task } = job;
   const pool = await poolOf(job, task);
-  const mayJudge = isNoAuthor(job, task.branch);
+  const mayJudge = isNoAuthor(job, task);
   const hasQuota = (worker: Worker): boolean => headroomOf(job, worker) !== 0;
   const own = pool.own.filter(mayJudge);
   const able = own.filter(hasQuota).length >= 2 ? own : [...own, ...pool.free.filter(mayJudge)];
@@ -113,7 +121,7 @@ export async function seatJudges(job: Job): Promise<Judges> {
 export async function successorFor(job: Job, { role, worker_id }: Seat, seated: number[]): Promise<Worker> {
   const pool = await poolOf(job, job.task);
   const others = [...pool.own, ...pool.free].filter(({ id }) => id !== worker_id);
-  const judges = others.filter(isNoAuthor(job, job.task.branch));
+  const judges = others.filter(isNoAuthor(job, job.task));
   const eligible =
     role === "release"
       ? others

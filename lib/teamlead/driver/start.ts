@@ -138,18 +138,19 @@ export async function startTask(run: Run, wishes: Wishes): Promise<Job> {
     const repeated = repeatedTask(run, earlier, subject, wishes);
     if (repeated) return claimTask(run, repeated, wishes.terms);
     if (earlier?.state === "abandoned") await requireVacated({ ...run, task: earlier });
-    const [access, [base, sha], issue] = await Promise.all([
+    const [access, [base, sha], { text: issue, comments }] = await Promise.all([
       accessTo(subject, wishes),
       startingPoint(subject, wishes.base),
       textOf(assignment, slug),
     ]);
+    run.remarks.comments = comments;
     const { owns, permission } = access;
     run.remarks.authority = authorityValues(
       { repo: slug, authorized: Boolean(owns) },
       permission ?? undefined,
     ).AUTHORITY_STATEMENT;
     await hire(run, checkout, wishes.hire, `${checkout}:${branch}:${earlier?.id}`);
-    const team = await seatTeam(run, branch, Boolean(wishes.terms.folds));
+    const team = await seatTeam(run, subject, Boolean(wishes.terms.folds));
     const preparation: Place[] = [
       { role: "reviewer", mode: "A", worker: team.reviewer },
       { role: "tester", mode: "A", worker: team.tester },

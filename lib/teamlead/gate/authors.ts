@@ -10,24 +10,27 @@ const OTHER_WORK = `SELECT report FROM driver_tasks CROSS JOIN driver_seats
     AND (lower(slug) != lower(?2) OR (state = 'finished' AND until = 'merge' AND pr_number IS NOT NULL))`;
 
 /**
- * Every worker that was briefed to develop the branch, since workers share one git identity. A worker that
- * was released and enlisted again has a new record, so its terminal and its name count too.
+ * Gives a test for the workers that were briefed to develop the branch, since workers share one git identity.
+ * A worker that was released and enlisted again has a new record, so its terminal and its name count too.
  */
-export function authorsOf(ledger: Ledger, branch: string, slug?: string, alsoWorker?: number): Worker[] {
-  return ledger
+export function authorTest(
+  ledger: Ledger,
+  branch: string,
+  slug: string | undefined,
+  alsoWorker?: number,
+): (worker: Worker) => boolean {
+  const sql = `SELECT * FROM workers WHERE id IN (
+    SELECT worker_id FROM attempts
+    WHERE branch = ?1 AND role LIKE '%developer%' AND coalesce(report, '') NOT IN (${OTHER_WORK})
+    UNION SELECT ?3
+  )`;
+  const authors = ledger
     .use(GATE)
     .use(DRIVER)
-    .all(
-      `SELECT DISTINCT same.* FROM workers author CROSS JOIN workers same
-     WHERE author.id IN (
-         SELECT worker_id FROM attempts
-         WHERE branch = ?1 AND role LIKE '%developer%' AND coalesce(report, '') NOT IN (${OTHER_WORK})
-         UNION SELECT ?3
-       )
-       AND same.socket = author.socket AND (same.terminal_id = author.terminal_id OR same.name = author.name)`,
-      branch,
-      slug ?? null,
-      alsoWorker ?? null,
+    .all<Worker>(sql, branch, slug ?? null, alsoWorker ?? null);
+  return ({ socket, terminal_id, name }) =>
+    authors.some(
+      (each) => each.socket === socket && (each.terminal_id === terminal_id || each.name === name),
     );
 }
 

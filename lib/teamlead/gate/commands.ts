@@ -2,7 +2,6 @@ import { type Command, command } from "../../cli/command.ts";
 import { positional, text } from "../../cli/options.ts";
 import { RUNNER_VERB } from "./checks.ts";
 import { GATE_COMMAND } from "./gate-command.ts";
-import { RECOVER_COMMAND } from "./recover-command.ts";
 import { runChecks } from "./runner.ts";
 
 const RUNNER_COMMAND = command({
@@ -16,4 +15,4 @@ const RUNNER_COMMAND = command({
   },
 });
 
-export const GATE_COMMANDS: Command[] = [RECOVER_COMMAND, GATE_COMMAND, RUNNER_COMMAND];
+export const GATE_COMMANDS: Command[] = [GATE_COMMAND, RUNNER_COMMAND];

@@ -20,7 +20,7 @@ import { awakeClock } from "../../crew/awake-clock.ts";
 import { DEFAULT_WAIT } from "../../crew/watch.ts";
 import { requireRepository } from "../../git/git.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { carried, LEAD_OPTIONS, openStore } from "../lead.ts";
+import { carried, LEAD_OPTIONS, openStore, STEP_EXITS } from "../lead.ts";
 import { haveChecksEnded } from "./checks.ts";
 import { GATED_ROLES } from "./decision.ts";
 import { type Gate, type GateRequest, gate } from "./gate.ts";
@@ -112,7 +112,7 @@ export const GATE_COMMAND: Command = command({
     "Decide from the reports, the remote, the repository's checks and CI whether a branch may be released",
   options: OPTIONS,
   notes: "Exit 0: open. 1: usage or a precondition. 2: git or GitHub could not answer. 3: shut. 4: pending.",
-  exits: { usage: 1, precondition: 1, invalid: 1, tool: 2 },
+  exits: STEP_EXITS,
   async run(flags) {
     const { ledger } = openStore(flags);
     const round = requestOf(flags);

@@ -5,7 +5,7 @@ import { reportOf } from "../../crew/brief.ts";
 import { type Attempt, attemptForReport } from "../../ledger/attempts.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { workerById } from "../../ledger/workers.ts";
-import { authorsOf, latestOn } from "./authors.ts";
+import { authorTest, latestOn } from "./authors.ts";
 import type { GatedRole, Testimonies, Testimony } from "./decision.ts";
 
 export interface Relabelling {
@@ -40,7 +40,7 @@ function whyAbsent(path: string, attempt: Attempt | undefined): string | undefin
 export function gatherTestimonies(ledger: Ledger, round: Round, slug: string | undefined): Testimonies {
   const { branch, relabels = [] } = round;
   const built = reportPathOf(ledger, round, "developer");
-  const authors = authorsOf(
+  const isAuthor = authorTest(
     ledger,
     branch,
     slug,
@@ -56,7 +56,7 @@ export function gatherTestimonies(ledger: Ledger, round: Round, slug: string | u
       path,
       absence,
       report: path && !absence ? readReport(path) : undefined,
-      writer: worker && { name: worker.name, isAuthor: authors.some(({ id }) => id === worker.id) },
+      writer: worker && { name: worker.name, isAuthor: isAuthor(worker) },
       labels: new Map(own.map(({ finding, label }) => [finding, label])),
     };
   };

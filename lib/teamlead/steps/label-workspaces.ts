@@ -4,7 +4,7 @@ import { pair, positional, repeated, text } from "../../cli/options.ts";
 import { warn } from "../../cli/output.ts";
 import { oneLine } from "../../cli/text.ts";
 import type { Crew } from "../../crew/crew.ts";
-import { openLead, STORE_OPTIONS } from "../lead.ts";
+import { openLead, STEP_EXITS, STORE_OPTIONS } from "../lead.ts";
 import { candidateNamed } from "../members.ts";
 import { survey } from "../survey.ts";
 
@@ -35,7 +35,7 @@ export const LABEL_WORKSPACES: Program = script({
   },
   notes:
     "A workspace that a worker shares with the lead or another worker is skipped.\nExit 0: done. 1: bad arguments, or not in Herdr. 2: Herdr failed. 3: some rename failed; the JSON says which.",
-  exits: { usage: 1, precondition: 1, invalid: 1, tool: 2 },
+  exits: STEP_EXITS,
   async run(flags) {
     const crew = openLead(flags);
     const seen = await survey(crew);

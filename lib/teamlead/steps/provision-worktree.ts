@@ -5,6 +5,7 @@ import { optional, positional, text, toggle } from "../../cli/options.ts";
 import { commitOf, requireRepository } from "../../git/git.ts";
 import { defaultBase, fetchOrigin, originUrl } from "../../git/origin.ts";
 import { provision, withWorktrees } from "../../git/provision.ts";
+import { STEP_EXITS } from "../lead.ts";
 import { checkBranchName, placeInRoot } from "./worktree-place.ts";
 
 /** The pushed tip; or, for a branch that was never pushed or a SHA, the name itself. */
@@ -26,7 +27,7 @@ export const PROVISION_WORKTREE: Program = script({
   },
   notes:
     "A branch that exists is never reset.\nExit 0: created, attached or already-provisioned. 1: a bad name, path or ref. 2: git or the setup failed, or the path holds something else.",
-  exits: { usage: 1, precondition: 1, invalid: 1, tool: 2 },
+  exits: STEP_EXITS,
   async run(flags) {
     const { "shared-checkout": checkout, branch, detach } = flags;
     if (!detach) checkBranchName(branch);

@@ -1,6 +1,6 @@
 import { type Program, script } from "../../cli/command.ts";
 import { shellLine } from "../../cli/shell.ts";
-import { openLead, STORE_OPTIONS, type StoreFlags } from "../lead.ts";
+import { openLead, STEP_EXITS, STORE_OPTIONS, type StoreFlags } from "../lead.ts";
 import { adoptLine } from "../members.ts";
 import { type Candidate, survey } from "../survey.ts";
 
@@ -24,7 +24,7 @@ export const ROSTER: Program = script({
   summary: "List every named agent but the caller, and say which are on this lead's team.",
   options: STORE_OPTIONS,
   notes: "Exit 0: listed, even if nobody is named. 1: not in a Herdr pane, or no server. 2: Herdr failed.",
-  exits: { usage: 1, precondition: 1, invalid: 1, tool: 2 },
+  exits: STEP_EXITS,
   async run(flags) {
     const crew = openLead(flags);
     const { session, own, candidates } = await survey(crew);

@@ -1,5 +1,6 @@
 import { type Program, script } from "../../cli/command.ts";
 import { positional, text } from "../../cli/options.ts";
+import { STEP_EXITS } from "../lead.ts";
 import { authorityOf, authorityValues } from "./authority.ts";
 
 const ASK =
@@ -11,7 +12,7 @@ export const VERIFY_AUTHORITY: Program = script({
   options: { "owner/repo": positional(text("SLUG", "The repository, as GitHub names it")) },
   notes:
     "An admin of the owning organisation counts as owner. GH_BIN names another gh.\nExit 0: answered; read `authorized`. 1: bad arguments, or gh is missing or logged out. 2: GitHub could not answer.",
-  exits: { usage: 1, precondition: 1, invalid: 1, tool: 2 },
+  exits: STEP_EXITS,
   async run(flags) {
     const authority = await authorityOf(flags["owner/repo"]);
     const next = authority.authorized ? undefined : ASK;

@@ -1,17 +1,18 @@
-import { type Command, command, type Reply } from "../../cli/command.ts";
-import { caught, Fault } from "../../cli/fault.ts";
+import type { Command, Reply } from "../../cli/command.ts";
+import { Fault } from "../../cli/fault.ts";
 import { optional, text, toggle, type Values } from "../../cli/options.ts";
 import { redact } from "../../cli/redact.ts";
-import { selfLine } from "../../cli/shell.ts";
 import { type Crew, ownWorkers, serves } from "../../crew/crew.ts";
 import { takeOver } from "../../crew/enlist.ts";
 import { type Recovery, recover } from "../../crew/recover.ts";
 import { paneOf } from "../../crew/survey.ts";
 import { identityOf } from "../../git/repository.ts";
 import { servingWorkers } from "../../ledger/workers.ts";
-import { DRIVER, reservations } from "../driver/tables.ts";
-import { carried, LEAD_OPTIONS, openLead } from "../lead.ts";
+import { LEAD_OPTIONS } from "../lead.ts";
 import { worktreeRoot } from "../steps/worktree-place.ts";
+import { taskLine } from "./job.ts";
+import { reservations } from "./tables.ts";
+import { verb } from "./verb.ts";
 
 const OPTIONS = {
   yes: toggle("The user confirms that a pane with a worker's old id, kind and directory is that worker's"),
@@ -20,10 +21,6 @@ const OPTIONS = {
 };
 
 type Flags = Values<typeof OPTIONS>;
-
-const EXITS = { usage: 1, precondition: 1, invalid: 1, tool: 2 };
-
-const taskLine = (flags: Flags, ...words: string[]): string => selfLine("task", ...words, ...carried(flags));
 
 /** After a restart the lead itself may be in another pane. */
 async function claimTeam(crew: Crew, flags: Flags): Promise<void> {
@@ -45,7 +42,7 @@ async function claimTeam(crew: Crew, flags: Flags): Promise<void> {
     "serves_another",
     `This repository's lost workers were led from pane ${[lead, ...more].join(", ")}`,
     {
-      next: `To lead them from here: ${taskLine(flags, "recover", "--take-over", "--from", lead)}`,
+      next: `To lead them from here: ${taskLine({ flags }, "recover", "--take-over", "--from", lead)}`,
     },
   );
 }
@@ -79,10 +76,10 @@ function render(recoveries: Recovery[], flags: Flags): Reply {
   const workers = recoveries.map(describe);
   const faults = recoveries.flatMap(({ fault }) => fault ?? []);
   const worst = faults.find(({ kind }) => kind === "tool") ?? faults[0];
-  if (!worst) return { json: { state: "recovered", workers, next: taskLine(flags, "status") } };
+  if (!worst) return { json: { state: "recovered", workers, next: taskLine({ flags }, "status") } };
   const isTool = worst.kind === "tool";
   const again = taskLine(
-    flags,
+    { flags },
     "recover",
     ...(worst.code === "needs_confirmation" || flags.yes ? ["--yes"] : []),
   );
@@ -93,30 +90,18 @@ function render(recoveries: Recovery[], flags: Flags): Reply {
   };
 }
 
-export const RECOVER_COMMAND: Command = command({
-  name: "task recover",
-  summary:
-    "Restore the team after a Herdr restart: names, launch flags, directories, conversations and open briefs",
-  options: OPTIONS,
-  notes:
-    "Exit 0: the team is back. 1: refused. 2: a tool failed. 3: a person is needed.\nEvery result has `state` and `next`, and is safe to repeat.",
-  exits: EXITS,
-  async run(flags) {
-    const result = await caught(async () => {
-      const crew = openLead(flags);
-      await claimTeam(crew, flags);
-      const reserved = reservations(crew.ledger.use(DRIVER));
-      return await recover(crew, {
-        confirmed: flags.yes,
-        writable: [worktreeRoot()],
-        isWanted: ({ id }) => reserved.has(id),
-      });
+export const RECOVER: Command = verb(
+  "recover",
+  "Restore the team after a Herdr restart: names, launch flags, directories, conversations and open briefs",
+  OPTIONS,
+  async ({ crew }, flags) => {
+    await claimTeam(crew, flags);
+    const reserved = reservations(crew.ledger);
+    const recoveries = await recover(crew, {
+      confirmed: flags.yes,
+      writable: [worktreeRoot()],
+      isWanted: ({ id }) => reserved.has(id),
     });
-    if (!(result instanceof Fault)) return render(result, flags);
-    const { kind, code, message, next = "Repeat the command" } = result;
-    return {
-      json: { state: kind === "tool" ? "error" : "refused", error: code, message: redact(message), next },
-      exit: EXITS[kind],
-    };
+    return render(recoveries, flags);
   },
-});
+);

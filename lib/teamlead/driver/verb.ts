@@ -1,0 +1,49 @@
+import { type Command, command, type Reply } from "../../cli/command.ts";
+import { caught, Fault } from "../../cli/fault.ts";
+import type { Options, Values } from "../../cli/options.ts";
+import { redact } from "../../cli/redact.ts";
+import { STEP_EXITS } from "../lead.ts";
+import { type DriverFlags, openRun, type Run } from "./job.ts";
+
+const EXIT_NOTE =
+  "Exit 0: the verb did its job. 1: refused. 2: a tool failed. 3: a person, or a decision, is needed. 4: still working.\nEvery result has `state` and `next`, and is safe to repeat.";
+const NEEDS_PERSON: Record<string, string> = {
+  needs_permission: "needs_permission",
+  agent_blocked: "blocked",
+};
+
+/** A failure is a result like any other, so that a lead has one document to read. */
+function failed(fault: Fault, remarks: object = {}): Reply {
+  const person = NEEDS_PERSON[fault.code];
+  const json = {
+    state: person ?? (fault.kind === "tool" ? "error" : "refused"),
+    error: fault.code,
+    message: redact(fault.message),
+    ...fault.details,
+    ...remarks,
+    next: fault.next ?? "Repeat the command",
+  };
+  return { json, exit: person ? 3 : STEP_EXITS[fault.kind] };
+}
+
+/** One verb of `teamlead.sh task`. */
+export function verb<O extends Options>(
+  name: string,
+  summary: string,
+  options: O,
+  act: (run: Run, flags: Values<O>) => Promise<Reply>,
+): Command {
+  return command({
+    name: `task ${name}`,
+    summary,
+    options,
+    notes: EXIT_NOTE,
+    exits: STEP_EXITS,
+    refuse: failed,
+    async run(flags) {
+      const run = openRun(flags as unknown as DriverFlags);
+      const result = await caught(() => act(run, flags));
+      return result instanceof Fault ? failed(result, run.remarks) : result;
+    },
+  });
+}
