@@ -65,8 +65,9 @@ export function toFault(error: unknown): Fault {
 
 /** Herdr or the ledger is out of reach. Nothing can be undone then, so a repeat goes on as it does after a kill. */
 export function isOutage(error: unknown): boolean {
-  const isRefusal = error instanceof Fault && error.details.herdr_code !== undefined;
-  return /^(?:state_error|herdr_error|herdr_absent)$/.test(codeOf(error)) && !isRefusal;
+  // A fault, or its record. Herdr's own code means that it heard the call and said no.
+  const { code, herdr_code } = Object(error instanceof Fault ? error.toJSON() : error);
+  return /^(?:state_error|herdr_error|herdr_absent)$/.test(code) && herdr_code === undefined;
 }
 
 /** Runs one worker's share of a job, so that its failure cannot hide the others' results. */
