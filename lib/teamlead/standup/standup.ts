@@ -1,5 +1,5 @@
 import { excerpt } from "../../agents/rows.ts";
-import { caught, Fault } from "../../cli/fault.ts";
+import { caught, Fault, isOutage } from "../../cli/fault.ts";
 import { readText } from "../../cli/input.ts";
 import { isoSeconds } from "../../cli/text.ts";
 import { reportOf } from "../../crew/brief.ts";
@@ -88,6 +88,8 @@ export async function holdStandup(
       result: await caught(() => ask(crew, worker, options.folder)),
     })),
   );
+  // Its question may be in the composer, and only a repeat can send it.
+  for (const { result } of asked) if (isOutage(result)) throw result;
   const subjects = asked.flatMap(({ result }) => (result instanceof Fault ? [] : result));
   const wakes = (all: Standing[]): boolean => all.every(({ outcome }) => !/working|resting/.test(outcome));
   const { standings } = await watch(crew, subjects, { timeoutMs: options.timeoutMs, wakes });
