@@ -113,7 +113,7 @@ scene(
     expect(bad.json.seats.map(({ cut }) => Boolean(cut))).toEqual([true, false]);
     expect(bad.stdout.length).toBeLessThan(25_000);
     await round.reach("merged", await round.run(bad.json.next));
-    expect(await round.lastBrief("reviewer")).toContain("It is about 0123abc");
+    expect(await round.lastBrief("reviewer")).toContain("It names 0123abc");
     expect(round.agentsIn("tester")).toHaveLength(1);
   },
   WORKING,

@@ -44,7 +44,7 @@ scene(
     expect(await stage.repo.git("branch", "--format=%(refname:short)")).toBe("main");
     expect(await stage.repo.git("ls-remote", "--heads", "origin")).not.toContain("task/");
     expect(await Bun.file(done.json.log).text()).toMatch(
-      /\| verify \| tester \(C\) \| .+ \| pass \| \d+ s \| \d+% .*\n[\s\S]*None\./,
+      /\| verify \| tester \(C\) \| .+ \| pass \| \d+[sm] \| \d+% .*\n[\s\S]*None\./,
     );
 
     for (const again of [await round.task("finish"), await round.task("next"), await round.start()])

@@ -13,7 +13,7 @@ export interface Remains {
   isAtRest: boolean;
 }
 
-export interface Case {
+interface Case {
   remains: Remains | undefined;
   isOwned: boolean;
   /** It has an open brief, or a task counts on it. */

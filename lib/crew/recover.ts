@@ -12,7 +12,7 @@ import { isBeingLaunched } from "./reserve.ts";
 import { applyRemedy, faultsOf, restart } from "./revive.ts";
 import { reconcile } from "./survey.ts";
 
-export interface RecoverOptions {
+interface RecoverOptions {
   /** By default, all of this lead's workers. */
   only?: Worker[];
   /** A match on pane, kind and directory is the worker. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { commitOf, git } from "./git.ts";
 
 /** A work tree at one moment: its commit, and a stamp for each file that differed from that. */
-export interface TreeMark {
+interface TreeMark {
   commit: string | null;
   stamps: Record<string, string>;
 }

@@ -2,8 +2,8 @@ import { duration } from "../cli/options.ts";
 import { fromEnv } from "../cli/parse.ts";
 import { head, oneLine } from "../cli/text.ts";
 import { type CommitCheck, commitChecks, failureLog } from "./commit-checks.ts";
-import { commitOf, git, tryGit } from "./git.ts";
-import { defaultBase, fetchOrigin } from "./origin.ts";
+import { git, tryGit } from "./git.ts";
+import { defaultBase, fetchCommit } from "./origin.ts";
 
 /** One commit of a branch on GitHub. */
 export interface Head {
@@ -20,7 +20,7 @@ export interface Ci {
   log?: string;
 }
 
-export interface CiFacts {
+interface CiFacts {
   sha: string;
   checks: CommitCheck[];
   /** When the open pull request was made. */
@@ -32,7 +32,7 @@ export interface CiFacts {
 }
 
 /** How long checks may take to appear: where nothing announces any, and where something does. */
-export interface Grace {
+interface Grace {
   shortMs: number;
   longMs: number;
 }
@@ -48,7 +48,7 @@ export function grace(): Grace {
   return { shortMs: given ?? 20_000, longMs: given ?? 120_000 };
 }
 
-export function judgeCi(facts: CiFacts, now: number, { shortMs, longMs }: Grace): Ci {
+function judgeCi(facts: CiFacts, now: number, { shortMs, longMs }: Grace): Ci {
   const { sha, checks, openedAt = Number.NEGATIVE_INFINITY, earlier } = facts;
   const names = (wanted: CommitCheck["state"]): string =>
     oneLine(head(checks.flatMap(({ name, state }) => (state === wanted ? name : [])).join(", "), 300));
@@ -66,11 +66,6 @@ export function judgeCi(facts: CiFacts, now: number, { shortMs, longMs }: Grace)
   if (!earlier) return { state: "none", reason: `${sha} has no CI` };
   const reason = `CI ran for the earlier head ${earlier.sha}, and has not run for ${sha}`;
   return { state: now - earlier.replacedAt < longMs ? "pending" : "stale", reason };
-}
-
-/** Makes sure that a commit which the remote has is here too. */
-export async function fetchCommit(checkout: string, sha: string): Promise<void> {
-  if (!(await commitOf(checkout, sha))) await fetchOrigin(checkout);
 }
 
 /** The branch's last few commits, and the heads that a forced push replaced. */

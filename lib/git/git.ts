@@ -1,6 +1,7 @@
 import { Fault } from "../cli/fault.ts";
 import { shellLine } from "../cli/shell.ts";
 import { complaint, type Finished, runProgram } from "../cli/subprocess.ts";
+import { withLock } from "../ledger/lock.ts";
 import { type Repository, repositoryAt } from "./repository.ts";
 
 /** No prompt can be answered here, and a caller's own repository must not leak in. */
@@ -31,6 +32,11 @@ export function requireRepository(folder: string): Repository {
   throw new Fault("not_a_repository", `"${folder}" is not in a git repository`, {
     next: "Give the path of a git checkout",
   });
+}
+
+/** Git can fail when two of its worktree commands or fetches run side by side in one repository. */
+export function withWorktrees<T>(repository: Repository, job: () => Promise<T>): Promise<T> {
+  return withLock(`the worktrees of ${repository.commonDir}`, job, 300_000);
 }
 
 /** The commit that `ref` names, if it names one. */

@@ -19,7 +19,7 @@ const IssueSchema = v.object({
 });
 
 export type Comment = v.InferOutput<typeof CommentSchema>;
-export type Issue = v.InferOutput<typeof IssueSchema>;
+type Issue = v.InferOutput<typeof IssueSchema>;
 
 /** Each costs a call to GitHub. */
 const PEOPLE_ASKED_ABOUT = 20;

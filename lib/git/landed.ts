@@ -1,7 +1,7 @@
 import { git, isAncestor, tryGit } from "./git.ts";
 import { pullsOf } from "./pull-request.ts";
 
-export interface Landing {
+interface Landing {
   checkout: string;
   /** The commit whose work is asked about, such as a local branch's tip. */
   sha: string;

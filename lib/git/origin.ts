@@ -1,6 +1,6 @@
 import { Fault } from "../cli/fault.ts";
 import { shellLine } from "../cli/shell.ts";
-import { git, tryGit } from "./git.ts";
+import { commitOf, git, requireRepository, tryGit, withWorktrees } from "./git.ts";
 
 export async function originUrl(folder: string): Promise<string> {
   const { exit, stdout } = await tryGit(folder, ["config", "--get", "remote.origin.url"]);
@@ -11,7 +11,12 @@ export async function originUrl(folder: string): Promise<string> {
 }
 
 export async function fetchOrigin(folder: string): Promise<void> {
-  await git(folder, ["fetch", "--quiet", "origin"]);
+  await withWorktrees(requireRepository(folder), () => git(folder, ["fetch", "--quiet", "origin"]));
+}
+
+/** Makes sure that a commit which the remote has is here too. */
+export async function fetchCommit(checkout: string, sha: string): Promise<void> {
+  if (!(await commitOf(checkout, sha))) await fetchOrigin(checkout);
 }
 
 /** Such as `origin/main`. */

@@ -7,12 +7,11 @@ import { stateDir } from "../cli/paths.ts";
 import { digest, plain } from "../cli/text.ts";
 import { until } from "../cli/until.ts";
 import { loadRepoSettings } from "../config/repo.ts";
-import { withLock } from "../ledger/lock.ts";
-import { git, requireRepository } from "./git.ts";
+import { git, requireRepository, withWorktrees } from "./git.ts";
 import { type Repository, repositoryAt } from "./repository.ts";
 import { addWorktree, type Provisioned, type WorktreePlan } from "./worktree.ts";
 
-export interface SetupOptions {
+interface SetupOptions {
   /** Run after the repository's own setup. */
   setup?: string[];
   /** For each command. */
@@ -21,11 +20,6 @@ export interface SetupOptions {
 }
 
 const HALF_MADE_MS = 10_000;
-
-/** Git can fail when two of its worktree commands run side by side in one repository. */
-export function withWorktrees<T>(repository: Repository, job: () => Promise<T>): Promise<T> {
-  return withLock(`the worktrees of ${repository.commonDir}`, job, 300_000);
-}
 
 /** The git that a killed command started either finishes by itself, or died too and left a stump. */
 async function settleHalfMade(repository: Repository, path: string): Promise<void> {

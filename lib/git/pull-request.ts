@@ -17,7 +17,7 @@ const PullSchema = v.object({
   mergeCommit: v.nullish(v.object({ oid: v.string() })),
 });
 
-export type Pull = v.InferOutput<typeof PullSchema>;
+type Pull = v.InferOutput<typeof PullSchema>;
 
 export interface PullVerdict {
   /** `review_required` is whatever only a person can lift. `moved`: its head is not the commit asked about. */
@@ -34,7 +34,9 @@ export interface PullVerdict {
     | "moved";
   reason: string;
   log?: string;
-  pr?: { number: number; url: string; base: string; head: string; mergeCommit: string | undefined };
+  pr?: { number: number; url: string; base: string };
+  /** Of the commit asked about, if that is the head of an open pull request. */
+  ci?: Ci;
 }
 
 /** Newest first. A fork's branch of the same name is not this branch. */
@@ -58,7 +60,7 @@ async function isQueued(slug: string, { number }: Pull): Promise<boolean> {
   return data.repository.pullRequest.isInMergeQueue;
 }
 
-export interface OpenPullFacts {
+interface OpenPullFacts {
   pull: Pull;
   ci: Ci;
   queued: boolean;
@@ -102,7 +104,8 @@ async function verdictOn(at: Head, pull: Pull): Promise<PullVerdict> {
   if (pull.state === "CLOSED") return { state: "closed", reason: `${url} was closed without a merge` };
   if (head !== at.sha) return { state: "moved", reason: `The head of ${url} is ${head}, not ${at.sha}` };
   const [ci, queued] = await Promise.all([readCi(at, Promise.resolve([pull])), isQueued(at.slug, pull)]);
-  return judgeOpenPull({ pull, ci, queued, isNew: Date.now() - Date.parse(pull.createdAt) < grace().longMs });
+  const isNew = Date.now() - Date.parse(pull.createdAt) < grace().longMs;
+  return { ...judgeOpenPull({ pull, ci, queued, isNew }), ci };
 }
 
 /**
@@ -118,9 +121,8 @@ export async function prVerdict(at: Head, number?: number | null): Promise<PullV
     ours.filter(({ state }) => state === wanted),
   )[0];
   if (!pull) return { state: "none", reason: `${at.branch} has no pull request` };
-  const { url, baseRefName: base, headRefOid: head } = pull;
   return {
     ...(await verdictOn(at, pull)),
-    pr: { number: pull.number, url, base, head, mergeCommit: pull.mergeCommit?.oid },
+    pr: { number: pull.number, url: pull.url, base: pull.baseRefName },
   };
 }

@@ -3,8 +3,7 @@ import { Fault } from "../cli/fault.ts";
 import { canonical } from "../cli/paths.ts";
 import { shellLine } from "../cli/shell.ts";
 import { head } from "../cli/text.ts";
-import { git, tryGit } from "./git.ts";
-import { withWorktrees } from "./provision.ts";
+import { git, tryGit, withWorktrees } from "./git.ts";
 import { type Repository, repositoryAt } from "./repository.ts";
 
 /** What removing this worktree would lose, if anything. */

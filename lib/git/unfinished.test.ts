@@ -30,7 +30,6 @@ scene(
 
     const saved = await saveWork(tree.path, REF);
     expect(await state()).toEqual(before);
-    expect(saved.stat).toContain("3 files changed");
     expect(await stage.repo.git("ls-tree", "-rz", "--name-only", REF)).toBe(
       ".gitignore\0kept.txt\0new/ü b.txt\0",
     );

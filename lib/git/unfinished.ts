@@ -4,11 +4,9 @@ import { join } from "node:path";
 import { commitOf, git, requireRepository } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
-export interface SavedWork {
+interface SavedWork {
   ref: string;
   commit: string;
-  /** `git diff --stat` against the worktree's HEAD. */
-  stat: string;
 }
 
 const IDENTITY = {
@@ -46,8 +44,7 @@ export async function saveWork(worktree: string, ref: string): Promise<SavedWork
     git(top, ["rev-parse", "HEAD"]),
     commitOf(top, ref),
   ]);
-  const stat = await git(top, ["diff-tree", "-r", "--stat=100", "--stat-count=100", base, tree]);
-  if (!stat) return undefined;
+  if (tree === (await git(top, ["rev-parse", `${base}^{tree}`]))) return undefined;
   const isSaved =
     earlier &&
     (await git(top, ["log", "-1", "--no-show-signature", "--format=%T %P", earlier])).startsWith(
@@ -58,5 +55,5 @@ export async function saveWork(worktree: string, ref: string): Promise<SavedWork
     ? earlier
     : await git(top, ["commit-tree", "--no-gpg-sign", ...parents, "-m", "Unfinished work", tree], IDENTITY);
   await git(top, ["update-ref", ref, commit, earlier ?? ""]);
-  return { ref, commit, stat };
+  return { ref, commit };
 }

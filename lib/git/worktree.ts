@@ -39,7 +39,7 @@ async function checkExisting(repository: Repository, { path, branch, base }: Wor
 }
 
 /** Git keeps a worktree whose folder was deleted on its books, with its branch. This drops that one alone. */
-export async function forgetDeleted({ top, commonDir }: Repository, path: string): Promise<void> {
+async function forgetDeleted({ top, commonDir }: Repository, path: string): Promise<void> {
   if (existsSync(path)) return;
   const records = [...new Bun.Glob("worktrees/*/gitdir").scanSync({ cwd: commonDir, absolute: true })];
   const isListed = records.some((record) => readFileSync(record, "utf8").trim() === `${path}/.git`);

@@ -1,7 +1,8 @@
-import { caught } from "../cli/fault.ts";
+import { caught, Fault } from "../cli/fault.ts";
 import { type Crew, ownWorkers, serves } from "../crew/crew.ts";
 import { isClaimed } from "../crew/enlist.ts";
-import { agentOf, callerPane, reconcile } from "../crew/survey.ts";
+import { look } from "../crew/look.ts";
+import { agentOf, callerPane, paneOf, reconcile } from "../crew/survey.ts";
 import { repositoryAt } from "../git/repository.ts";
 import type { Agent, Pane, Session } from "../herdr/schemas.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
@@ -41,7 +42,16 @@ async function hasEnded(crew: Crew, worker: Worker, agent: Agent): Promise<boole
   if (agent.agent && agent.agent !== worker.kind) return true;
   if (worker.pgid === null) return false;
   const processes = await caught(() => crew.herdr.processes(agent.pane_id));
-  return "foreground_processes" in processes && processes.foreground_process_group_id !== worker.pgid;
+  const pgid = processes instanceof Fault ? undefined : processes.foreground_process_group_id;
+  return (pgid ?? worker.pgid) !== worker.pgid;
+}
+
+/** Herdr lists an agent only once it has a name for it or has recognised it, which can be after it takes input. */
+async function unlistedAgent(crew: Crew, session: Session, worker: Worker): Promise<Agent[]> {
+  const sight = paneOf(session, worker) && (await look(crew, worker));
+  return sight && !sight.shell
+    ? [{ ...sight.pane, agent: worker.kind, launch_pending: false, interactive_ready: false }]
+    : [];
 }
 
 /** The agents that this lead launched or named are its team. Failing any, those in its own repository are. */
@@ -69,8 +79,10 @@ export async function survey(crew: Crew): Promise<Survey> {
   const session = await crew.herdr.session();
   const mine = ownWorkers(crew);
   const ended = new Set<number>();
-  const [own] = await Promise.all([
+  const unlisted = mine.filter((worker) => !agentOf(session, worker));
+  const [own, running] = await Promise.all([
     callerPane(crew, session),
+    Promise.all(unlisted.map((worker) => unlistedAgent(crew, session, worker))),
     reconcile(crew, session, mine),
     ...mine.map(async (worker) => {
       const agent = agentOf(session, worker);
@@ -79,7 +91,7 @@ export async function survey(crew: Crew): Promise<Survey> {
   ]);
   const home = (own && repositoryOf(own)) ?? repositoryAt(process.cwd())?.commonDir;
   const serving = servingWorkers(crew.ledger, crew.herdr.socket);
-  const candidates = session.agents.flatMap((agent): Candidate[] => {
+  const candidates = [...session.agents, ...running.flat()].flatMap((agent): Candidate[] => {
     const known = serving.find(({ terminal_id }) => terminal_id === agent.terminal_id);
     const ours = known && serves(known, crew) ? known : undefined;
     const worker = ours && !ended.has(ours.id) ? ours : undefined;

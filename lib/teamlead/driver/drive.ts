@@ -1,6 +1,7 @@
 import { caught, Fault } from "../../cli/fault.ts";
 import { SETTLE_MS } from "../../crew/outcome.ts";
 import { type Standing, subjectOf } from "../../crew/tracker.ts";
+import { needsLead } from "../../crew/turn-wait.ts";
 import { watch } from "../../crew/watch.ts";
 import { briefSeat } from "./briefing.ts";
 import { nothingSeen, positionOf, type Seen } from "./evidence.ts";
@@ -72,9 +73,9 @@ async function proceed(job: Job, seen: Seen, resumed: Set<number>): Promise<Posi
 }
 
 async function awaitChange(job: Job, position: Position, timeoutMs: number): Promise<Standing[]> {
-  const needsLead = ({ outcome, attempt }: Standing): boolean => {
-    if (outcome !== "out_of_quota" || !job.flags["for-reset"])
-      return outcome !== "working" && outcome !== "resting";
+  const endsWait = (standing: Standing): boolean => {
+    const { outcome, attempt } = standing;
+    if (outcome !== "out_of_quota" || !job.flags["for-reset"]) return needsLead(standing);
     // A limit that the position does not know of yet has to be noted first.
     return position.seats.some(
       ({ seat, limit }) => seat.report === attempt?.report && (!limit || isResetDue(seat)),
@@ -83,7 +84,7 @@ async function awaitChange(job: Job, position: Position, timeoutMs: number): Pro
   return await watchSeats(job, position, timeoutMs, (all) => {
     job.clock();
     reload(job);
-    return job.task.state !== "open" || all.some(needsLead);
+    return job.task.state !== "open" || all.some(endsWait);
   });
 }
 

@@ -77,7 +77,7 @@ export function viewOf(job: Job, stage: Stage, seat: Seat, seen: Seen = nothingS
 }
 
 /** A stage's seats in their order, without those that were briefed again or handed on. */
-export function viewsOf(job: Job, stage: Stage, seen?: Seen): SeatView[] {
+function viewsOf(job: Job, stage: Stage, seen?: Seen): SeatView[] {
   const all = seatsOf(job.crew.ledger, job.task);
   return all
     .filter(({ id, stage_id }) => stage_id === stage.id && !all.some(({ replaces }) => replaces === id))

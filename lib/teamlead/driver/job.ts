@@ -64,7 +64,7 @@ export function withSeating<T>({ crew }: Run, work: () => Promise<T>): Promise<T
 
 /** A task goes with its workers, when another pane takes those over. */
 export function leadOf({ ledger }: Crew, task: Task): { socket: string; lead: string } {
-  const sql = `SELECT socket, lead FROM driver_members JOIN workers ON workers.id = worker_id
+  const sql = `SELECT socket, lead FROM driver_members CROSS JOIN workers ON workers.id = worker_id
     WHERE task_id = ? AND retired_at IS NULL`;
   return ledger.get(sql, task.id) ?? task;
 }

@@ -2,7 +2,7 @@ import { type Job, taskLine } from "./job.ts";
 import { ANSWER } from "./notes.ts";
 import { idOf, type Position, stateOf, troubled } from "./state.ts";
 
-export interface NextStep {
+interface NextStep {
   /** What the lead has to do, or have a person do, before it runs `next`. */
   first?: string;
   next: string;

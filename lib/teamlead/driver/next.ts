@@ -1,4 +1,5 @@
 import { Fault } from "../../cli/fault.ts";
+import { type Relabel, storeRelabels } from "../gate/relabels.ts";
 import { lookNow } from "./drive.ts";
 import { positionOf } from "./evidence.ts";
 import { hire } from "./hire.ts";
@@ -8,9 +9,8 @@ import { withHold } from "./release.ts";
 import { type Reseating, reseat } from "./retry.ts";
 import { openFix, openRelease, openVerification } from "./stages.ts";
 import { gates, idOf, markOf, type Position, stateOf } from "./state.ts";
-import type { Relabel } from "./tables.ts";
 
-export interface Orders extends Reseating {
+interface Orders extends Reseating {
   /** The position that the command was printed for. */
   id?: string;
   /** Each names a finding as `role:number`. */
@@ -30,23 +30,12 @@ function toRelabel(
     new Fault("bad_relabel", message, {
       next: "Name a finding as the last result lists it: --relabel reviewer:1=advisory --reason 'why'",
     });
-  if (!view?.report?.findings[Number(number) - 1]) throw refuse(`There is no finding "${target}"`);
+  const finding = view?.report?.findings[Number(number) - 1];
+  if (!view || !finding) throw refuse(`There is no finding "${target}"`);
   if (label !== "blocking" && label !== "advisory")
     throw refuse(`"${label}" is neither blocking nor advisory`);
   if (!reason?.trim()) throw refuse("A relabelled finding needs a reason");
-  return { seat_id: view.seat.id, finding: Number(number), label, reason };
-}
-
-function relabel({ crew }: Job, position: Position, orders: Orders): void {
-  const rows = orders.relabels.map((pair) => toRelabel(position, pair, orders.reason));
-  for (const { seat_id, finding, label, reason } of rows)
-    crew.ledger.run(
-      "INSERT OR REPLACE INTO driver_relabels VALUES (?, ?, ?, ?)",
-      seat_id,
-      finding,
-      label,
-      reason,
-    );
+  return { report: view.seat.report, finding, label, reason };
 }
 
 /** Gives false where the position leaves nothing to decide. */
@@ -76,7 +65,10 @@ export async function decide(job: Job, orders: Orders): Promise<boolean> {
     ({ seat, report }) => report && (reseated.length === 0 || reseated.includes(seat.role)),
   );
   if (hasNews && shown !== markOf(position)) return false;
-  relabel(job, position, orders);
+  storeRelabels(
+    job.crew.ledger,
+    orders.relabels.map((pair) => toRelabel(position, pair, orders.reason)),
+  );
   await hire(job, job.task.checkout, orders.hire, `${job.task.id}:${id}`);
   if (reseated.length === 0) return await openNextStage(job, positionOf(job, seen), orders.notes);
   await reseat(job, position, orders);

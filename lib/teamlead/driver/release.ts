@@ -1,9 +1,9 @@
 import { head } from "../../cli/text.ts";
+import type { Ci } from "../../git/ci.ts";
 import { type PullVerdict, prVerdict } from "../../git/pull-request.ts";
 import { haveChecksEnded, startChecks } from "../gate/checks.ts";
 import type { Condition } from "../gate/decision.ts";
 import { gate } from "../gate/gate.ts";
-import { loggedRelabels } from "../gate/relabels.ts";
 import { latestViews } from "./evidence.ts";
 import type { Job } from "./job.ts";
 import { gates, type Hold, type Position, type SeatView, stateOf } from "./state.ts";
@@ -25,19 +25,15 @@ function shutBy(unmet: Condition[]): Hold {
   };
 }
 
-async function askGate(job: Job, sha: string): Promise<Hold> {
+async function askGate(job: Job, sha: string, ci?: Ci): Promise<Hold> {
   const { checkout, branch } = job.task;
   // A long suite is waited for on disk, not by asking GitHub again and again.
   startChecks(checkout, sha);
   if (!haveChecksEnded(checkout, sha))
     return { state: "pending", reason: `The checks of ${sha} are running` };
   const seats = [...latestViews(job, "build", "fix"), ...latestViews(job, "verify")].map(({ seat }) => seat);
-  const round = {
-    branch,
-    reports: Object.fromEntries(seats.filter(gates).map(({ role, report }) => [role, report])),
-  };
-  const { ledger } = job.crew;
-  const found = await gate(ledger, { ...round, checkout, relabels: loggedRelabels(ledger, round) });
+  const reports = Object.fromEntries(seats.filter(gates).map(({ role, report }) => [role, report]));
+  const found = await gate(job.crew.ledger, { checkout, branch, reports, known: ci && { sha, ci } });
   const that = (wanted: Condition["state"]): Condition[] =>
     found.conditions.filter(({ state }) => state === wanted);
   if (found.state === "shut") return shutBy(that("unmet"));
@@ -75,7 +71,7 @@ async function holdFor(job: Job, sha: string, seats: SeatView[]): Promise<Hold |
   if (state === "red" || state === "conflict") return { state: "repair", reason: withLog(verdict) };
   if (state === "closed" || (state === "review_required" && !stopsHere))
     return { state: "review_required", reason };
-  const gated = await askGate(job, sha);
+  const gated = await askGate(job, sha, verdict.ci);
   if (gated.state !== "clear") return gated;
   // The remote is at the gated commit, so GitHub's view of the pull request lags.
   if (state === "moved") return { state: "pending", reason };

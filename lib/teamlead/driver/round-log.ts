@@ -1,16 +1,12 @@
 import { join } from "node:path";
 import { writeWhole } from "../../cli/files.ts";
+import { span } from "../../cli/span.ts";
 import { isoSeconds } from "../../cli/text.ts";
 import { reportOf } from "../../crew/brief.ts";
 import { viewOf } from "./evidence.ts";
 import type { Job } from "./job.ts";
 import type { SeatView } from "./state.ts";
-import { relabelsOf, type Stage, seatsOf, stagesOf } from "./tables.ts";
-
-function span(ms: number): string {
-  const seconds = Math.round(ms / 1000);
-  return seconds < 120 ? `${seconds} s` : `${Math.round(seconds / 60)} min`;
-}
+import { type Stage, seatsOf, stagesOf } from "./tables.ts";
 
 function quotaOf({ seat: { headroom_before: before, headroom_after: after } }: SeatView): string {
   if (before === null || after === null) return "unknown";
@@ -33,11 +29,9 @@ function row(stage: Stage, view: SeatView, isReplaced: boolean): string {
   return `| ${cells.join(" | ")} |`;
 }
 
-function findingLines({ crew }: Job, { seat, report }: SeatView): string[] {
-  const relabels = relabelsOf(crew.ledger, seat);
+function findingLines({ seat, report }: SeatView): string[] {
   const at = report?.sha && report.sha !== "none" ? ` at ${report.sha.slice(0, 7)}` : "";
-  const findings = (report?.findings ?? []).map(({ number, label, text }) => {
-    const reason = relabels.find(({ finding }) => finding === number)?.reason;
+  const findings = (report?.findings ?? []).map(({ label, text, reason }) => {
     return `- [${label}] ${seat.role}${at}: ${text}${reason ? `\n  Relabelled ${label} by the lead: ${reason}` : ""}`;
   });
   return [...findings, ...(report?.unmet ?? []).map((text) => `- [unmet] ${seat.role}${at}: ${text}`)];
@@ -62,7 +56,7 @@ export function writeRoundLog(job: Job, outcome: string): { log: string; finding
           seats.some(({ replaces }) => replaces === view.seat.id),
         ),
       ),
-      findings: [...views.flatMap((view) => findingLines(job, view)), ...repair],
+      findings: [...views.flatMap(findingLines), ...repair],
     };
   });
   const findings = parts.flatMap((part) => part.findings);

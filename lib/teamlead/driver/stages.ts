@@ -51,7 +51,7 @@ export function openStage(job: Job, fields: Fields<Stage>, places: Place[], give
 }
 
 /** Whoever holds the developer's seat now. */
-export function developerOf(job: Job): SeatView {
+function developerOf(job: Job): SeatView {
   return latestViews(job, "build", "fix").find(({ seat }) => seat.role === "developer") as SeatView;
 }
 

@@ -11,14 +11,14 @@ import { authorityOf, authorityValues } from "../steps/authority.ts";
 import { worktreeRoot } from "../steps/worktree-place.ts";
 import { requireVacated } from "./at-work.ts";
 import { hire } from "./hire.ts";
-import { type Assignment, branchFor, readAssignment, sourceOf, textOf } from "./issue.ts";
+import { branchFor, readRequest, sourceOf, type TaskRequest, textOf } from "./issue.ts";
 import { claimTask, type Job, type Run, taskLine, withSeating } from "./job.ts";
 import type { Notes } from "./notes.ts";
 import { seatTeam } from "./staffing.ts";
 import { openStage, type Place, reserveWorker } from "./stages.ts";
 import { openTasks, type Task } from "./tables.ts";
 
-export interface Wishes {
+interface Wishes {
   issue: string;
   repo: string;
   branch?: string;
@@ -35,7 +35,7 @@ export interface Wishes {
 interface Subject {
   checkout: string;
   slug: string;
-  assignment: Assignment;
+  request: TaskRequest;
   branch: string;
 }
 
@@ -49,8 +49,8 @@ async function subjectOf(wishes: Wishes): Promise<Subject> {
       next: "The driver asks GitHub for authority and releases through it. Elsewhere, use the single steps",
     });
   }
-  const assignment = readAssignment(wishes.issue, slug);
-  return { checkout, slug, assignment, branch: wishes.branch ?? branchFor(assignment) };
+  const request = readRequest(wishes.issue, slug);
+  return { checkout, slug, request, branch: wishes.branch ?? branchFor(request) };
 }
 
 /** The task that this start is a repeat of, if it is one. */
@@ -63,7 +63,7 @@ function repeatedTask(
   if (!earlier || earlier.state === "abandoned") return undefined;
   const changesAccess = earlier.read_only ? wishes.permission !== undefined : wishes.readOnly;
   if (earlier.state === "finished" && earlier.read_only && !wishes.readOnly) return undefined;
-  if (earlier.source === sourceOf(subject.assignment) && !changesAccess) return earlier;
+  if (earlier.source === sourceOf(subject.request) && !changesAccess) return earlier;
   const other = changesAccess ? "other access" : "another text";
   const drop = earlier.state === "open" ? `, or first run: ${taskLine(run, "abandon", earlier.name)}` : "";
   throw new Fault(
@@ -110,13 +110,13 @@ async function startingPoint(
   throw new Fault("unknown_ref", `There is no branch ${base}`, { next: "Give --base a branch of origin" });
 }
 
-function record(run: Run, { checkout, slug, assignment, branch }: Subject, fields: Fields<Task>): Job {
+function record(run: Run, { checkout, slug, request, branch }: Subject, fields: Fields<Task>): Job {
   const { ledger, herdr, lead } = run.crew;
   const taken = openTasks(ledger).map(({ name }) => name);
   const name = numbered(basename(branch)).find((each) => !taken.includes(each));
   const stem = `${basename(checkout)}-${name}`;
   const task = ledger.insert<Task>("driver_tasks", {
-    ...{ socket: herdr.socket, lead, name, checkout, slug, source: sourceOf(assignment), branch },
+    ...{ socket: herdr.socket, lead, name, checkout, slug, source: sourceOf(request), branch },
     ...{ worktree: canonical(join(worktreeRoot(), stem)), folder: "", state: "open", opened_at: Date.now() },
     ...{ until: "merge", folds: 0, max_fixes: MAX_FIXES },
     ...fields,
@@ -131,7 +131,7 @@ function record(run: Run, { checkout, slug, assignment, branch }: Subject, field
 export async function startTask(run: Run, wishes: Wishes): Promise<Job> {
   const { ledger } = run.crew;
   const subject = await subjectOf(wishes);
-  const { checkout, slug, assignment, branch } = subject;
+  const { checkout, slug, request, branch } = subject;
   const sql = "SELECT * FROM driver_tasks WHERE checkout = ? AND branch = ? ORDER BY id DESC LIMIT 1";
   return await withSeating(run, async () => {
     const earlier = ledger.get<Task>(sql, checkout, branch);
@@ -141,7 +141,7 @@ export async function startTask(run: Run, wishes: Wishes): Promise<Job> {
     const [access, [base, sha], { text: issue, comments }] = await Promise.all([
       accessTo(subject, wishes),
       startingPoint(subject, wishes.base),
-      textOf(assignment, slug),
+      textOf(request, slug),
     ]);
     run.remarks.comments = comments;
     const { owns, permission } = access;

@@ -4,6 +4,7 @@ import type { FaultRecord } from "../../cli/fault.ts";
 import { digest } from "../../cli/text.ts";
 import type { Attempt } from "../../ledger/attempts.ts";
 import type { Worker } from "../../ledger/workers.ts";
+import type { Judged } from "../gate/relabels.ts";
 import type { Seat, Stage, Task } from "./tables.ts";
 
 /** Why a seat needs the lead, the most pressing first. */
@@ -17,8 +18,8 @@ const TROUBLES = [
   "bad_report",
 ] as const;
 
-export type Trouble = (typeof TROUBLES)[number];
-export type SeatState = Trouble | "waiting" | "working" | "reported";
+type Trouble = (typeof TROUBLES)[number];
+type SeatState = Trouble | "waiting" | "working" | "reported";
 
 /** A seat, and what the evidence says of it. */
 export interface SeatView {
@@ -31,7 +32,7 @@ export interface SeatView {
   /** The worker was seen at rest, so the seat can be briefed again. */
   isResting?: boolean;
   /** With the lead's labels in place of the worker's. */
-  report?: Report;
+  report?: Omit<Report, "findings"> & { findings: Judged[] };
   text?: string;
   reason?: string;
   dialog?: string;
@@ -50,7 +51,7 @@ export interface Hold {
   isDevelopers?: boolean;
 }
 
-export type TaskState =
+type TaskState =
   | Trouble
   | Exclude<Hold["state"], "clear" | "pending">
   | "working"

@@ -71,14 +71,6 @@ export interface Seat {
   headroom_after: number | null;
 }
 
-export interface Relabel {
-  seat_id: number;
-  /** Counted from 1, in the report's order. */
-  finding: number;
-  label: "blocking" | "advisory";
-  reason: string;
-}
-
 export const DRIVER: Part = {
   name: "driver",
   minVersion: 1,
@@ -93,7 +85,8 @@ export const DRIVER: Part = {
       closed_at INTEGER
     );
     CREATE INDEX driver_tasks_by_name ON driver_tasks (name);
-    CREATE INDEX driver_tasks_by_branch ON driver_tasks (checkout, branch);
+    CREATE INDEX driver_tasks_by_branch ON driver_tasks (branch, checkout);
+    CREATE INDEX driver_tasks_of_lead ON driver_tasks (socket, lead);
     CREATE INDEX driver_tasks_by_state ON driver_tasks (state);
     CREATE TABLE driver_stages (
       id INTEGER PRIMARY KEY, task_id INTEGER NOT NULL REFERENCES driver_tasks, kind TEXT NOT NULL,
@@ -107,10 +100,6 @@ export const DRIVER: Part = {
       replaces INTEGER, handover TEXT, resets_at INTEGER, headroom_before REAL, headroom_after REAL
     );
     CREATE INDEX driver_seats_of_task ON driver_seats (task_id);
-    CREATE TABLE driver_relabels (
-      seat_id INTEGER NOT NULL REFERENCES driver_seats, finding INTEGER NOT NULL, label TEXT NOT NULL,
-      reason TEXT NOT NULL, PRIMARY KEY (seat_id, finding)
-    );
     CREATE TABLE driver_notes (
       task_id INTEGER NOT NULL REFERENCES driver_tasks, role TEXT NOT NULL, text TEXT NOT NULL
     );
@@ -132,10 +121,6 @@ export function seatsOf(ledger: Ledger, task: Task): Seat[] {
   return ledger.all("SELECT * FROM driver_seats WHERE task_id = ? ORDER BY id", task.id);
 }
 
-export function relabelsOf(ledger: Ledger, seat: Seat): Relabel[] {
-  return ledger.all("SELECT * FROM driver_relabels WHERE seat_id = ? ORDER BY finding", seat.id);
-}
-
 /** Which open task each reserved worker belongs to. */
 export function reservations(ledger: Ledger): Map<number, number> {
   const rows = ledger.all<{ worker_id: number; task_id: number }>("SELECT * FROM driver_members");
@@ -149,6 +134,7 @@ export function closeTask(ledger: Ledger, task: Task, state: Task["state"]): voi
     const now = Date.now();
     ledger.update("driver_tasks", task, { state, closed_at: now });
     ledger.run("DELETE FROM driver_members WHERE task_id = ?", task.id);
+    ledger.run("DELETE FROM driver_notes WHERE task_id = ?", task.id);
     ledger.run(
       `UPDATE attempts SET state = 'abandoned', closed_at = ?
        WHERE state = 'open' AND report IN (SELECT report FROM driver_seats WHERE task_id = ?)`,

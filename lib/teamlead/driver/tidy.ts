@@ -40,9 +40,8 @@ async function deleteLocal(task: Task): Promise<boolean> {
 }
 
 /** The lease keeps a commit that somebody pushes in between. */
-async function deleteRemote(task: Task): Promise<boolean> {
+async function deleteRemote(task: Task, sha: string | undefined): Promise<boolean> {
   const { checkout, branch } = task;
-  const sha = task.owns && !task.read_only && (await remoteTip(checkout, branch));
   if (!sha || !(await hasLanded({ ...task, sha }))) return false;
   await git(checkout, [
     "push",
@@ -61,19 +60,15 @@ export async function tidy(
   inUse: Map<string, string>,
 ): Promise<Tidied> {
   const tidied: Tidied = { removed: [], deleted: [], kept: [] };
-  const attempt = async <T>(what: string, step: () => Promise<T>): Promise<T | undefined> => {
+  const orKeep = async <T>(what: string, step: () => Promise<T>): Promise<T | undefined> => {
     const result = await caught(step);
     if (!(result instanceof Fault)) return result;
     tidied.kept.push({ what, why: result.message, next: result.next });
     return undefined;
   };
-  // A later task on the same branch has the same worktrees.
-  if (
-    openTasks(crew.ledger).some(
-      ({ checkout, branch }) => checkout === task.checkout && branch === task.branch,
-    )
-  )
-    return tidied;
+  const isSuccessor = ({ checkout, branch, worktree }: Task): boolean =>
+    worktree === task.worktree || (checkout === task.checkout && branch === task.branch);
+  if (openTasks(crew.ledger).some(isSuccessor)) return tidied;
   for (const path of worktrees) {
     const user = inUse.get(path);
     if (user)
@@ -82,15 +77,17 @@ export async function tidy(
         why: `${user} is still at work there`,
         next: "Let it end, or have a person stop it",
       });
-    else if (await attempt(path, () => removeWorktree(path))) tidied.removed.push(path);
+    else if (await orKeep(path, () => removeWorktree(path))) tidied.removed.push(path);
   }
   if (task.state === "abandoned") return tidied;
-  await fetchOrigin(task.checkout);
-  tidied.checkout = await attempt(task.checkout, () => fastForward(task));
+  const remote = `origin/${task.branch}`;
+  const [tip] = await Promise.all([
+    task.owns && !task.read_only ? orKeep(remote, () => remoteTip(task.checkout, task.branch)) : undefined,
+    fetchOrigin(task.checkout),
+  ]);
+  tidied.checkout = await orKeep(task.checkout, () => fastForward(task));
   const isCheckedOut = tidied.kept.some(({ what }) => what === task.worktree);
-  if (await attempt(`origin/${task.branch}`, () => deleteRemote(task)))
-    tidied.deleted.push(`origin/${task.branch}`);
-  if (!isCheckedOut && (await attempt(task.branch, () => deleteLocal(task))))
-    tidied.deleted.push(task.branch);
+  if (await orKeep(remote, () => deleteRemote(task, tip))) tidied.deleted.push(remote);
+  if (!isCheckedOut && (await orKeep(task.branch, () => deleteLocal(task)))) tidied.deleted.push(task.branch);
   return tidied;
 }

@@ -1,7 +1,8 @@
-import type { Finding, Report, Severity } from "../../briefs/report.ts";
+import type { Finding, Report } from "../../briefs/report.ts";
 import { sameCommit } from "../../briefs/report-fields.ts";
 import { head, oneLine } from "../../cli/text.ts";
 import type { Ci } from "../../git/ci.ts";
+import type { Judged } from "./relabels.ts";
 
 export const GATED_ROLES = ["developer", "reviewer", "tester"] as const;
 export type GatedRole = (typeof GATED_ROLES)[number];
@@ -25,8 +26,7 @@ export interface Testimony {
   absence?: string;
   /** Undefined when no brief on record asked for this report. */
   writer: { name: string; isAuthor: boolean } | undefined;
-  /** The lead's labels, by finding number. */
-  labels: Map<number, Severity>;
+  findings: Judged[];
 }
 
 export type Testimonies = Record<GatedRole, Testimony>;
@@ -39,11 +39,6 @@ const quote = (text: string): string => `"${oneLine(head(text, 200))}"`;
 function listed(what: string, items: string[]): string | false {
   const more = items.length > ITEMS_QUOTED ? `, and ${items.length - ITEMS_QUOTED} more` : "";
   return items.length > 0 && `${what}: ${items.slice(0, ITEMS_QUOTED).join(", ")}${more}`;
-}
-
-/** The findings, with the lead's labels in place of the worker's. */
-export function findingsIn({ report, labels }: Testimony): Finding[] {
-  return (report?.findings ?? []).map((each) => ({ ...each, label: labels.get(each.number) ?? each.label }));
 }
 
 function commitIn({ report }: Testimony): string | undefined {
@@ -95,7 +90,7 @@ function judgeReport(role: GatedRole, testimonies: Testimonies, branch: string):
   if (!report) return { name: role, state: "unmet", reason: testimony.absence ?? "There is no report", path };
   const flaws = [
     ...flawsOfForm(role, report, branch, commitIn(testimonies.developer)),
-    ...flawsOfResult(report, findingsIn(testimony)),
+    ...flawsOfResult(report, testimony.findings),
     !writer && "No brief on record asked for this report, so its writer is unknown",
     role !== "developer" && writer?.isAuthor && `${writer.name} wrote it, and is an author of ${branch}`,
   ].filter(Boolean);

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
-import { readReport } from "../../briefs/report.ts";
+import { readReport, type Severity } from "../../briefs/report.ts";
 import { type Command, command } from "../../cli/command.ts";
+import { Fault } from "../../cli/fault.ts";
 import {
   defaulted,
   duration,
@@ -22,9 +23,10 @@ import { requireRepository } from "../../git/git.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { carried, LEAD_OPTIONS, openStore, STEP_EXITS } from "../lead.ts";
 import { haveChecksEnded } from "./checks.ts";
-import { GATED_ROLES } from "./decision.ts";
+import { GATED_ROLES, type GatedRole } from "./decision.ts";
 import { type Gate, type GateRequest, gate } from "./gate.ts";
-import { loggedRelabels, logRelabels } from "./relabels.ts";
+import { type Relabel, storeRelabels } from "./relabels.ts";
+import { reportPathOf } from "./testimony.ts";
 
 const TITLE = "teamlead.sh gate";
 const EXITS = { open: 0, shut: 3, pending: 4 };
@@ -74,6 +76,16 @@ function requestOf(flags: Flags): GateRequest {
   return { checkout: requireRepository(flags.repo).top, branch, reports: { developer, reviewer, tester } };
 }
 
+function toRelabel(ledger: Ledger, request: GateRequest, typed: string, reason = ""): Relabel {
+  const [role, number, label] = typed.split(/[:=]/) as [GatedRole, string, Severity];
+  const report = reportPathOf(ledger, request, role);
+  const finding = report && readReport(report).findings[Number(number) - 1];
+  if (report && finding) return { report, finding, label, reason };
+  throw new Fault("no_such_finding", `The ${role}'s report has no finding ${number}`, {
+    next: "Run the gate without --relabel: it lists the findings with their numbers",
+  });
+}
+
 async function settle(ledger: Ledger, request: GateRequest, first: Gate, timeoutMs: number): Promise<Gate> {
   const clock = awakeClock(2 * GITHUB_POLL_MS);
   let result = first;
@@ -115,15 +127,17 @@ export const GATE_COMMAND: Command = command({
   exits: STEP_EXITS,
   async run(flags) {
     const { ledger } = openStore(flags);
-    const round = requestOf(flags);
-    logRelabels(ledger, round, flags.relabel, flags.reason ?? "");
-    const request = { ...round, relabels: loggedRelabels(ledger, round) };
+    const request = requestOf(flags);
+    storeRelabels(
+      ledger,
+      flags.relabel.map((typed) => toRelabel(ledger, request, typed, flags.reason)),
+    );
     const first = await gate(ledger, { ...request, rerun: flags["rerun-checks"] });
     const result = await settle(ledger, request, first, flags.wait ? flags.timeout : 0);
     const { state, sha = null, conditions, findings } = result;
     const shown = findings
       .slice(0, FINDINGS_SHOWN)
-      .map((each) => ({ ...each, text: head(each.text, FINDING_CHARACTERS) }));
+      .map(({ reason, ...each }) => ({ ...each, text: head(each.text, FINDING_CHARACTERS) }));
     const json = {
       ok: state === "open",
       state,
@@ -132,7 +146,9 @@ export const GATE_COMMAND: Command = command({
       conditions,
       findings: shown,
       findings_not_shown: findings.length - shown.length || undefined,
-      relabelled: request.relabels,
+      relabelled: findings.flatMap(({ role, number, label, reason }) =>
+        reason ? { report: reportPathOf(ledger, request, role), finding: number, label, reason } : [],
+      ),
       next: nextAfter(result, flags, request),
     };
     return { json, exit: EXITS[state] };

@@ -1,24 +1,18 @@
-import type { Finding } from "../../briefs/report.ts";
-import { readCi } from "../../git/ci.ts";
+import { type Ci, readCi } from "../../git/ci.ts";
 import { remoteTip, slugOf } from "../../git/hosting.ts";
 import { pullsOf } from "../../git/pull-request.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { checksCondition, startChecks } from "./checks.ts";
-import {
-  type Condition,
-  ciCondition,
-  decide,
-  findingsIn,
-  GATED_ROLES,
-  type GatedRole,
-  judgeRound,
-} from "./decision.ts";
+import { type Condition, ciCondition, decide, GATED_ROLES, type GatedRole, judgeRound } from "./decision.ts";
+import type { Judged } from "./relabels.ts";
 import { gatherTestimonies, type Round } from "./testimony.ts";
 
 export interface GateRequest extends Round {
   checkout: string;
   /** Run checks that failed once more. */
   rerun?: boolean;
+  /** A commit's CI that the caller has just read. */
+  known?: { sha: string; ci: Ci };
 }
 
 export interface Gate {
@@ -26,7 +20,7 @@ export interface Gate {
   /** The branch's tip on the remote. Only an open gate vouches for it. */
   sha: string | undefined;
   conditions: Condition[];
-  findings: (Finding & { role: GatedRole })[];
+  findings: (Judged & { role: GatedRole })[];
 }
 
 async function judgeCommit(
@@ -35,11 +29,13 @@ async function judgeCommit(
   sha: string,
   mayOpen: boolean,
 ): Promise<Condition[]> {
-  const { checkout, branch } = request;
+  const { checkout, branch, known } = request;
   // Checks run the commit's code, so not for a commit that the round has not passed.
   if (mayOpen) startChecks(checkout, sha, request.rerun);
   const ci: Condition = slug
-    ? ciCondition(await readCi({ checkout, slug, branch, sha }, pullsOf(slug, branch)))
+    ? ciCondition(
+        known?.sha === sha ? known.ci : await readCi({ checkout, slug, branch, sha }, pullsOf(slug, branch)),
+      )
     : {
         name: "ci",
         state: "skipped",
@@ -66,7 +62,7 @@ export async function gate(ledger: Ledger, request: GateRequest): Promise<Gate> 
         ];
   const conditions = [...round, ...commit];
   const findings = GATED_ROLES.flatMap((role) =>
-    findingsIn(testimonies[role]).map((each) => ({ role, ...each })),
+    testimonies[role].findings.map((each) => ({ role, ...each })),
   );
   return { state: decide(conditions), sha, conditions, findings };
 }

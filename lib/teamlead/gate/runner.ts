@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { caught, Fault } from "../../cli/fault.ts";
 import { runLogged } from "../../cli/logged.ts";
 import { canonical } from "../../cli/paths.ts";
-import { fetchCommit } from "../../git/ci.ts";
-import { requireRepository, tryGit } from "../../git/git.ts";
-import { provision, withWorktrees } from "../../git/provision.ts";
+import { requireRepository, tryGit, withWorktrees } from "../../git/git.ts";
+import { fetchCommit } from "../../git/origin.ts";
+import { provision } from "../../git/provision.ts";
 import { withLock } from "../../ledger/lock.ts";
 import { type CheckRun, lockOf, logIn, readRun, writeRun } from "./check-run.ts";
 

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { readReport, type Severity } from "../../briefs/report.ts";
+import { readReport } from "../../briefs/report.ts";
 import { canonical } from "../../cli/paths.ts";
 import { reportOf } from "../../crew/brief.ts";
 import { type Attempt, attemptForReport } from "../../ledger/attempts.ts";
@@ -7,19 +7,12 @@ import type { Ledger } from "../../ledger/ledger.ts";
 import { workerById } from "../../ledger/workers.ts";
 import { authorTest, latestOn } from "./authors.ts";
 import type { GatedRole, Testimonies, Testimony } from "./decision.ts";
-
-export interface Relabelling {
-  /** The report's path, and the finding's number in it. */
-  report: string;
-  finding: number;
-  label: Severity;
-}
+import { relabelled } from "./relabels.ts";
 
 export interface Round {
   branch: string;
   /** A role without a path here has the report of its last brief on the branch. */
   reports?: Partial<Record<GatedRole, string>>;
-  relabels?: Relabelling[];
 }
 
 export function reportPathOf(ledger: Ledger, round: Round, role: GatedRole): string | undefined {
@@ -38,7 +31,7 @@ function whyAbsent(path: string, attempt: Attempt | undefined): string | undefin
 }
 
 export function gatherTestimonies(ledger: Ledger, round: Round, slug: string | undefined): Testimonies {
-  const { branch, relabels = [] } = round;
+  const { branch } = round;
   const built = reportPathOf(ledger, round, "developer");
   const isAuthor = authorTest(
     ledger,
@@ -51,13 +44,13 @@ export function gatherTestimonies(ledger: Ledger, round: Round, slug: string | u
     const attempt = path ? attemptForReport(ledger, path) : undefined;
     const worker = attempt && workerById(ledger, attempt.worker_id);
     const absence = path ? whyAbsent(path, attempt) : `No ${role} has been briefed on ${branch}`;
-    const own = relabels.filter(({ report }) => canonical(report) === path);
+    const report = path && !absence ? readReport(path) : undefined;
     return {
       path,
       absence,
-      report: path && !absence ? readReport(path) : undefined,
+      report,
       writer: worker && { name: worker.name, isAuthor: isAuthor(worker) },
-      labels: new Map(own.map(({ finding, label }) => [finding, label])),
+      findings: path && report ? relabelled(ledger, path, report.findings) : [],
     };
   };
   return {

@@ -6,7 +6,7 @@ import type { Team } from "../members.ts";
 import { type AgentRecord, failedRecord, recordOf, type Snapshot } from "./record.ts";
 import { saveSnapshot } from "./snapshots.ts";
 
-export interface TeamOptions extends Partial<MeasureOptions> {
+interface TeamOptions extends Partial<MeasureOptions> {
   /** Members that could not be found, to be listed as failed. */
   missing?: Team["missing"];
   /** Workers that have left the team, and so the plans. */

@@ -10,7 +10,7 @@ import { isSpent } from "./search.ts";
 import { measurementOf, roleCounter } from "./snapshots.ts";
 
 /** What a plan knew of one worker. */
-export interface Standing {
+interface Outlook {
   headroom_pct: number | null;
   source: string | null;
   age_seconds: number | null;
@@ -21,11 +21,11 @@ export interface Standing {
   projected_pct: number | null;
 }
 
-export interface Plan {
+interface Plan {
   /** In the order of the roles. */
   assignments: Record<string, string>;
   rationale: string[];
-  workers: Record<string, Standing>;
+  workers: Record<string, Outlook>;
 }
 
 /** What was seen when it was measured, unless it has since taken a brief or finished one. */
@@ -54,7 +54,7 @@ export function planAmong(
     timesHeld: roleCounter(ledger),
   };
   const picks = seatRound(round);
-  const standingOf = (entrant: Entrant): Standing => {
+  const outlookOf = (entrant: Entrant): Outlook => {
     const pick = picks.find(({ candidate }) => candidate === entrant);
     return {
       headroom_pct: entrant.headroom,
@@ -70,7 +70,7 @@ export function planAmong(
   return {
     assignments: Object.fromEntries(inRoleOrder.map(({ role, candidate }) => [role, candidate.name])),
     rationale: rationaleOf(round, entrants, picks),
-    workers: Object.fromEntries(entrants.map((entrant) => [entrant.name, standingOf(entrant)])),
+    workers: Object.fromEntries(entrants.map((entrant) => [entrant.name, outlookOf(entrant)])),
   };
 }
 

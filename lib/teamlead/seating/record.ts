@@ -16,7 +16,7 @@ export interface WindowRecord {
   age_seconds: number;
 }
 
-export interface Figures {
+interface Figures {
   windows: Record<string, WindowRecord> | null;
   credits: number | null;
   plan: string | null;

@@ -16,7 +16,7 @@ export interface Seat {
 }
 
 /** A lower `penalty` is better, and after that a higher `floor`: the smallest projected headroom. */
-export interface Score {
+interface Score {
   penalty: number;
   floor: number;
 }

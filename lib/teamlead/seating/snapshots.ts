@@ -6,6 +6,8 @@ import type { Worker } from "../../ledger/workers.ts";
 import type { Snapshot } from "./record.ts";
 
 const KEPT_SNAPSHOTS = 20;
+/** How many of the latest workers to bear a name count towards its turns in a role. */
+const ROTATION_WORKERS = 100;
 
 const SEATING: Part = {
   name: "seating",
@@ -16,12 +18,13 @@ const SEATING: Part = {
       id INTEGER PRIMARY KEY REFERENCES workers, at INTEGER NOT NULL, measured_at TEXT NOT NULL, busy INTEGER NOT NULL
     );
     CREATE INDEX seating_names ON workers (name, workflow);
-    CREATE INDEX seating_roles ON attempts (worker_id, role, started_at);`,
+    CREATE INDEX seating_roles ON attempts (worker_id, role, started_at);
+    CREATE INDEX seating_assignments ON attempts (id) WHERE workflow = 'teamlead';`,
   ],
 };
 
 /** When a worker was last looked at, and whether it was then working or blocked. */
-export interface Measurement {
+interface Measurement {
   at: number;
   measured_at: string;
   busy: number;
@@ -57,8 +60,8 @@ export function measurementOf(ledger: Ledger, worker: Worker): Measurement | und
 
 /** The caller's measured workers, newest first. Outside Herdr, those of the lead that measured last. */
 export function measuredWorkers(ledger: Ledger, caller: Caller | undefined): (Worker & Measurement)[] {
-  const sql = `SELECT * FROM measurements JOIN workers USING (id)
-    WHERE retired_at IS NULL AND workflow = 'teamlead' ORDER BY at DESC, id`;
+  const sql = `SELECT * FROM workers INDEXED BY workers_serving CROSS JOIN measurements USING (id)
+    WHERE retired_at IS NULL AND origin != 'lead' AND workflow = 'teamlead' ORDER BY at DESC, id`;
   const all = ledger.use(SEATING).all<Worker & Measurement>(sql);
   const [socket, lead] = caller ? [caller.socket, caller.pane] : [all[0]?.socket, all[0]?.lead];
   return all.filter((worker) => worker.socket === socket && worker.lead === lead);
@@ -66,8 +69,9 @@ export function measuredWorkers(ledger: Ledger, caller: Caller | undefined): (Wo
 
 /** By name, so that the rotation outlasts a restart. A brief that began no turn does not count. */
 export function roleCounter(ledger: Ledger): (name: string, role: string) => number {
-  const sql = `SELECT count(*) AS times FROM workers CROSS JOIN attempts ON worker_id = workers.id
-    WHERE name = ? AND workers.workflow = 'teamlead' AND attempts.role = ? AND started_at IS NOT NULL`;
+  const sql = `SELECT count(*) AS times FROM (
+      SELECT id FROM workers WHERE name = ? AND workflow = 'teamlead' ORDER BY id DESC LIMIT ${ROTATION_WORKERS}
+    ) named CROSS JOIN attempts ON worker_id = named.id WHERE role = ? AND started_at IS NOT NULL`;
   const counted = new Map<string, number>();
   return (name, role) => {
     const key = `${name}\0${role}`;

@@ -6,6 +6,7 @@ import { reportOf } from "../../crew/brief.ts";
 import { type Crew, ownWorkers } from "../../crew/crew.ts";
 import { unfinished } from "../../crew/reminder.ts";
 import type { Standing } from "../../crew/tracker.ts";
+import { needsLead } from "../../crew/turn-wait.ts";
 import { watch } from "../../crew/watch.ts";
 import { type Attempt, latestAttempt } from "../../ledger/attempts.ts";
 import type { Worker } from "../../ledger/workers.ts";
@@ -91,7 +92,7 @@ export async function holdStandup(
   // Its question may be in the composer, and only a repeat can send it.
   for (const { result } of asked) if (isOutage(result)) throw result;
   const subjects = asked.flatMap(({ result }) => (result instanceof Fault ? [] : result));
-  const wakes = (all: Standing[]): boolean => all.every(({ outcome }) => !/working|resting/.test(outcome));
+  const wakes = (all: Standing[]): boolean => all.every(needsLead);
   const { standings } = await watch(crew, subjects, { timeoutMs: options.timeoutMs, wakes });
   const lost = ownWorkers(crew).filter(
     (worker) => unfinished(crew, worker) && !team.workers.some(({ id }) => id === worker.id),

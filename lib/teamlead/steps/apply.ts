@@ -7,9 +7,9 @@ import { type Assigned, assign } from "./assign.ts";
 import { busyFault, readiness } from "./busy.ts";
 import type { Seat } from "./round.ts";
 
-export type Staffed = Seat & { worker: Worker };
+type Staffed = Seat & { worker: Worker };
 
-export interface Applied {
+interface Applied {
   role: string;
   agent: string;
   state_before: string | null;

@@ -4,7 +4,7 @@ import { reportNamedIn, sealFor } from "../../briefs/report-file.ts";
 import { canonical } from "../../cli/paths.ts";
 import type { Brief } from "../../crew/brief.ts";
 
-export interface Assignment {
+interface Assignment {
   role: string;
   /** The texts of COMMON.md and of the role's brief. */
   common: string;

@@ -3,7 +3,7 @@ import { Fault, messageOf } from "../../cli/fault.ts";
 import { warn } from "../../cli/output.ts";
 import { ghJson, isNotFound } from "../../git/github.ts";
 
-export interface Authority {
+interface Authority {
   repo: string;
   viewer_login: string;
   owner_login: string;
@@ -13,7 +13,7 @@ export interface Authority {
   authorized: boolean;
 }
 
-export const SLUG = /^(?!\.+\/)[\w.-]+\/(?!\.+$)[\w.-]+$/;
+const SLUG = /^(?!\.+\/)[\w.-]+\/(?!\.+$)[\w.-]+$/;
 
 /** GitHub's flags from the most to the least, with the names that its web pages use. */
 const PERMISSIONS = { admin: "admin", maintain: "maintain", push: "write", triage: "triage", pull: "read" };

@@ -11,7 +11,7 @@ import type { Worker } from "../../ledger/workers.ts";
 /** A worker seals its report and then writes its last message, so its turn outlasts the wait a little. */
 const FINISHING_MS = 15_000;
 
-export interface Readiness {
+interface Readiness {
   /** Undefined when the worker could not be looked at; its own hand-over will say why. */
   sight: Sight | undefined;
   /** It has this very brief already, and is at work on it or has reported. */

@@ -4,7 +4,7 @@ import { Fault } from "../../cli/fault.ts";
 import { optional, positional, text, toggle } from "../../cli/options.ts";
 import { commitOf, requireRepository } from "../../git/git.ts";
 import { defaultBase, fetchOrigin, originUrl } from "../../git/origin.ts";
-import { provision, withWorktrees } from "../../git/provision.ts";
+import { provision } from "../../git/provision.ts";
 import { STEP_EXITS } from "../lead.ts";
 import { checkBranchName, placeInRoot } from "./worktree-place.ts";
 
@@ -40,8 +40,7 @@ export const PROVISION_WORKTREE: Program = script({
     const repository = requireRepository(checkout);
     const { top } = repository;
     await originUrl(top);
-    // Two fetches at once fight over the refs that both update.
-    await withWorktrees(repository, () => fetchOrigin(top));
+    await fetchOrigin(top);
     const base = flags["base-ref"] ?? (await (detach ? tipOf(top, branch) : defaultBase(top)));
     const state = await provision(repository, { path, branch: detach ? undefined : branch, base });
     const sha = await commitOf(path, "HEAD");

@@ -16,7 +16,7 @@ export interface Seat {
   brief: Brief;
 }
 
-export interface RoundFiles {
+interface RoundFiles {
   assignments: string;
   brief: [string, string][];
   common: string;
@@ -48,7 +48,7 @@ export function isInline(assignments: string): boolean {
   return assignments.trimStart().startsWith("{");
 }
 
-export function firstRepeat<T>(items: T[]): T | undefined {
+function firstRepeat<T>(items: T[]): T | undefined {
   return items.find((item, at) => items.indexOf(item) < at);
 }
 

@@ -6,22 +6,20 @@ import { duration, matching, optional, positional, text } from "../../cli/option
 import { warn } from "../../cli/output.ts";
 import { fromEnv } from "../../cli/parse.ts";
 import { canonical } from "../../cli/paths.ts";
-import { selfLine, siblingLine } from "../../cli/shell.ts";
+import { selfLine } from "../../cli/shell.ts";
 import { type Crew, ownWorkers } from "../../crew/crew.ts";
-import type { Outcome } from "../../crew/outcome.ts";
 import type { Standing, Subject } from "../../crew/tracker.ts";
+import { needsLead } from "../../crew/turn-wait.ts";
 import { watch } from "../../crew/watch.ts";
 import { type Attempt, attemptForReport, latestAttempt } from "../../ledger/attempts.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { carried, LEAD_OPTIONS, type LeadFlags, openLead } from "../lead.ts";
-import { adopt } from "../members.ts";
+import { adopt, recoverLine } from "../members.ts";
 
 const NAME = "wait-report.sh";
 const ONE_WAIT_MS = 100_000;
 /** Over all the waits for one report. */
 const BUDGET_MS = 5_400_000;
-
-const isPending = (outcome: Outcome): boolean => outcome === "working" || outcome === "resting";
 
 /** The attempt that owes this report. A brief that named none may owe any. */
 function attemptOwing({ ledger }: Crew, worker: Worker, path: string): Attempt | undefined {
@@ -111,12 +109,12 @@ export const WAIT_REPORT: Program = script({
     const pollMs = fromEnv(NAME, "TEAMLEAD_WAIT_INTERVAL_SEC", seconds);
     const crew = openLead(flags);
     const subject = await subjectNamed(crew, agent, report_path, flags);
-    const wakes = (all: Standing[]): boolean => all.some(({ outcome }) => !isPending(outcome));
+    const wakes = (all: Standing[]): boolean => all.some(needsLead);
     const { standings, elapsedMs } = await watch(crew, [subject], { timeoutMs, pollMs, wakes });
     const [standing] = standings as [Standing];
     const kept = timeout === undefined ? [] : ["--timeout", String(timeout / 1000)];
     const again = selfLine(agent, report_path, ...kept, ...carried(flags));
-    const recovery = siblingLine("teamlead.sh", "task", "recover", ...carried(flags));
+    const recovery = recoverLine(flags);
     const [exit, more] = ending(standing, charge(crew, standing, elapsedMs), again, recovery);
     const state = standing.sight?.status ?? "gone";
     const elapsed_seconds = Math.round(elapsedMs / 1000);
