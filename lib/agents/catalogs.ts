@@ -1,6 +1,6 @@
 import * as v from "valibot";
 
-export interface Model {
+interface Model {
   id: string;
   default: boolean;
   label?: string;

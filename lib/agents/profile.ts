@@ -71,7 +71,7 @@ export interface UsageScreen {
   nextTabKeys?: string[];
 }
 
-export interface LaunchRules {
+interface LaunchRules {
   executable: string;
   /** Flags for every launch. */
   always?: string[];

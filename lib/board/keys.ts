@@ -15,7 +15,7 @@ export type Question =
   | { asks: "pane"; entry: Entry | undefined; text: string }
   | { asks: "name"; entry: Entry | undefined; pane: string; text: string };
 
-export interface Notice {
+interface Notice {
   text: string;
   isBad?: boolean;
 }

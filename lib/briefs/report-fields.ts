@@ -1,6 +1,6 @@
 import { type Line, undressed } from "./report-lines.ts";
 
-export type Verdict = "pass" | "fail" | "blocked";
+type Verdict = "pass" | "fail" | "blocked";
 
 /** A field that is missing or ambiguous is undefined, and the report's problems say why. */
 export interface Fields {

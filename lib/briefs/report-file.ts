@@ -21,7 +21,7 @@ const undecorated = (line: string): string =>
     .replace(/^[\s>#-]+/, "")
     .trim();
 
-export function endsWithSeal(text: string, seal: string): boolean {
+function endsWithSeal(text: string, seal: string): boolean {
   const lines = text.split(/\r\n?|\n/).map(undecorated);
   const last = lines.findLast(Boolean) ?? "";
   const [, path] = /^report[:：]\s*(\/.*)$/i.exec(last) ?? [];

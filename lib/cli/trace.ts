@@ -11,7 +11,7 @@ export function enableTrace(): void {
 }
 
 /** Redacts before it cuts, so that half a token cannot slip through. */
-export function traceField(text: string): string {
+function traceField(text: string): string {
   const bytes = Buffer.from(redact(plain(text)));
   const dropped = bytes.length - FIELD_BYTES;
   return dropped > 0 ? `${bytes.subarray(0, FIELD_BYTES)} [truncated ${dropped} bytes]` : String(bytes);

@@ -22,7 +22,7 @@ const pattern = v.optional(
   ),
 );
 
-const ProfileSchema = v.strictObject({
+const ProfileSchema = section({
   clear_command: command,
   usage_command: command,
   enter_gap_ms: v.optional(amount),
@@ -70,7 +70,18 @@ export const MarkersSchema = v.object({
   slash_enter_count: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(5))),
 });
 
-const AgentSchema = v.object({
+/** A misspelt key would silently lose its setting, so only remarks such as `_comment` and `$schema` pass unknown. */
+function section<Entries extends v.ObjectEntries>(
+  entries: Entries,
+): v.GenericSchema<unknown, v.InferOutput<v.StrictObjectSchema<Entries, undefined>>> {
+  return v.pipe(
+    table(v.unknown()),
+    v.transform((all) => Object.fromEntries(Object.entries(all).filter(([key]) => !/^[_$#/]/.test(key)))),
+    v.strictObject(entries),
+  );
+}
+
+const AgentSchema = section({
   name: word,
   kind: v.optional(word),
   model_label: v.optional(v.string()),
@@ -81,7 +92,7 @@ const AgentSchema = v.object({
   ...MarkersSchema.entries,
 });
 
-const SettingsSchema = v.object({
+const SettingsSchema = section({
   schema_version: v.optional(v.literal(1)),
   agents: v.optional(
     v.pipe(

@@ -33,17 +33,19 @@ export interface Sent {
 const PASSING =
   /^(?:agent_blocked|agent_busy|composer_occupied|screen_unrecognised|paste_dropped|lock_busy)$/;
 
+export function idReusedFault(worker: Worker): Fault {
+  return new Fault("id_reused", `That id has already sent ${worker.name} another text`, {
+    next: "Give a new --id, or none",
+  });
+}
+
 /** Puts a line at the end of a worker's queue, once per key. It calls no Herdr, so it fits in a transaction. */
 export function enqueue(crew: Crew, worker: Worker, letter: Letter, attempt?: Attempt): Message {
   const { ledger } = crew;
   const { line, key, sender, midTurn } = letter;
   return ledger.transaction(() => {
     const earlier = messageByKey(ledger, worker, key);
-    if (earlier && earlier.line !== line) {
-      throw new Fault("id_reused", `That id has already sent ${worker.name} another text`, {
-        next: "Give a new --id, or none",
-      });
-    }
+    if (earlier && earlier.line !== line) throw idReusedFault(worker);
     if (earlier?.state === "dropped") ledger.update("messages", earlier, { state: "queued" });
     const fields = { worker_id: worker.id, key, line, sender, attempt_id: attempt?.id, at: Date.now() };
     return (

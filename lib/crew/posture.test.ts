@@ -5,13 +5,16 @@ import { planCommand } from "./posture.ts";
 const plan = (kind, preferences, trusted) =>
   planCommand(builtInProfile(kind), preferences, { trusted, writable: [] });
 
-test.each(["claude", "codex", "gemini", "grok"])("%s gets its permission flags only where entrusted", (kind) => {
-  const { flags } = builtInProfile(kind).launch.entrusted;
-  const [cautious, entrusted] = [false, true].map((trusted) => plan(kind, {}, trusted));
-  expect(entrusted.words.join(" ")).toContain(flags.join(" "));
-  expect(cautious.words.filter((word) => word !== "-c" && flags.includes(word))).toEqual([]);
-  expect([cautious.posture.entrusted, entrusted.posture.entrusted]).toEqual([false, true]);
-});
+test.each(["claude", "codex", "gemini", "grok"])(
+  "%s gets its permission flags only where entrusted",
+  (kind) => {
+    const { flags } = builtInProfile(kind).launch.entrusted;
+    const [cautious, entrusted] = [false, true].map((trusted) => plan(kind, {}, trusted));
+    expect(entrusted.words.join(" ")).toContain(flags.join(" "));
+    expect(cautious.words.filter((word) => word !== "-c" && flags.includes(word))).toEqual([]);
+    expect([cautious.posture.entrusted, entrusted.posture.entrusted]).toEqual([false, true]);
+  },
+);
 
 test("the user's own permission flags win over an entrusted repository", () => {
   const { words, posture } = plan("codex", { args: ["--sandbox", "read-only"] }, true);

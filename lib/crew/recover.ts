@@ -7,7 +7,7 @@ import { look } from "./look.ts";
 import { drain } from "./queue.ts";
 import { remedyFor } from "./rebinding.ts";
 import { findRemains } from "./remains.ts";
-import { isReminder, unfinished } from "./reminder.ts";
+import { doubtedReminder, isReminder, unfinished } from "./reminder.ts";
 import { isBeingLaunched } from "./reserve.ts";
 import { applyRemedy, faultsOf, restart } from "./revive.ts";
 import { reconcile } from "./survey.ts";
@@ -17,6 +17,8 @@ interface RecoverOptions {
   only?: Worker[];
   /** A match on pane, kind and directory is the worker. */
   confirmed: boolean;
+  /** Send a reminder again although it may have arrived. */
+  resend?: boolean;
   /** For a worker whose flags are not on record. */
   writable: string[];
   /** Whether a worker with no open brief is wanted all the same. */
@@ -36,6 +38,8 @@ export interface Recovery {
   resumed?: boolean;
   /** It was told to go on with its open brief. */
   reminded?: boolean;
+  /** Its reminder was entered, and neither its screen nor a turn shows that it arrived. */
+  isInDoubt?: boolean;
   fault?: Fault;
 }
 
@@ -77,9 +81,13 @@ async function recoverWorker(
     if (resumed instanceof Fault) throw resumed;
     recovery.resumed = resumed;
   }
-  const { sent, fault } = await drain(crew, worker);
+  const { sent, fault } = await drain(crew, worker, {
+    through: doubtedReminder(crew, worker),
+    resend: options.resend,
+  });
   recovery.reminded = sent.some((message) => isReminder(message) && message.state === "delivered");
   if (fault && recovery.state !== "running") throw fault;
+  recovery.isInDoubt = doubtedReminder(crew, worker) && (await look(crew, worker))?.status !== "working";
 }
 
 /** Brings back this lead's workers, as the same records, after a restart or a crash. Safe to kill and repeat. */

@@ -17,6 +17,14 @@ export function unfinished({ ledger }: Crew, worker: Worker): Attempt | undefine
   return attempt?.state === "open" && !reportOf(attempt)?.sealed ? attempt : undefined;
 }
 
+/** The latest reminder of the open brief, if it was entered and not seen to arrive. */
+export function doubtedReminder(crew: Crew, worker: Worker): Message | undefined {
+  const attempt = unfinished(crew, worker);
+  const sql = "SELECT * FROM messages WHERE worker_id = ? AND about_id = ? ORDER BY id DESC LIMIT 1";
+  const latest = attempt && crew.ledger.get<Message>(sql, worker.id, attempt.id);
+  return latest?.state === "unconfirmed" ? latest : undefined;
+}
+
 /** Queues one line that points the worker at its open brief again. It lapses when that brief is closed. */
 export function remind(crew: Crew, worker: Worker): void {
   const { ledger } = crew;

@@ -1,9 +1,8 @@
-import { Fault } from "../cli/fault.ts";
 import { withLock } from "../ledger/lock.ts";
 import { release, type Worker } from "../ledger/workers.ts";
 import type { Crew } from "./crew.ts";
 import { findUnrecorded } from "./place.ts";
-import { callerPane, paneOf } from "./survey.ts";
+import { callerPane, ownPaneFault, paneOf } from "./survey.ts";
 
 const QUEUE_MS = 300_000;
 
@@ -11,11 +10,8 @@ async function closePane(crew: Crew, worker: Worker): Promise<string | undefined
   const session = await crew.herdr.session();
   const pane = paneOf(session, worker) ?? (await findUnrecorded(crew, worker));
   if (!pane) return undefined;
-  if (pane.terminal_id === (await callerPane(crew, session))?.terminal_id) {
-    throw new Fault("self_target", `${worker.name} is the pane that this command runs in`, {
-      next: "Run the command from another pane",
-    });
-  }
+  if (pane.terminal_id === (await callerPane(crew, session))?.terminal_id)
+    throw ownPaneFault(worker.name, "Run the command from another pane");
   await crew.herdr.close(pane.pane_id);
   return pane.pane_id;
 }

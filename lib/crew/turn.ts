@@ -2,7 +2,6 @@ import { join } from "node:path";
 import { frozenPath } from "../briefs/freeze.ts";
 import { checkedText, isSafeLine, pointerTo } from "../briefs/pointer.ts";
 import { sealFor } from "../briefs/report-file.ts";
-import { Fault } from "../cli/fault.ts";
 import { digest } from "../cli/text.ts";
 import { type Attempt, attemptById, attemptForReport } from "../ledger/attempts.ts";
 import { keyOfAttempt } from "../ledger/deliveries.ts";
@@ -11,7 +10,7 @@ import type { Worker } from "../ledger/workers.ts";
 import type { Brief } from "./brief.ts";
 import type { Crew } from "./crew.ts";
 import { look, requireSight } from "./look.ts";
-import { briefOrHold, enqueue, flush, type SendOptions, type Sent } from "./message.ts";
+import { briefOrHold, enqueue, flush, idReusedFault, type SendOptions, type Sent } from "./message.ts";
 import { blockedFault } from "./obstacle.ts";
 import { deliveryState } from "./turn-result.ts";
 import type { Owing } from "./turn-wait.ts";
@@ -81,11 +80,7 @@ export async function beginTurn(
   const brief = briefOf(worker, turn);
   const earlier = attemptForReport(crew.ledger, brief.report);
   const isFollowUp = !turn.note;
-  if (earlier && isFollowUp && earlier.content !== digest(brief.content)) {
-    throw new Fault("id_reused", `That id has already sent ${worker.name} another text`, {
-      next: "Give a new --id, or none",
-    });
-  }
+  if (earlier && isFollowUp && earlier.content !== digest(brief.content)) throw idReusedFault(worker);
   if (earlier) return await resumeTurn(crew, worker, earlier, options);
   if (isFollowUp) {
     const sight = await requireSight(crew, worker);

@@ -16,6 +16,7 @@ import { verb } from "./verb.ts";
 
 const OPTIONS = {
   yes: toggle("The user confirms that a pane with a worker's old id, kind and directory is that worker's"),
+  resend: toggle("Send an unconfirmed reminder again. Look at the pane first: it may have arrived"),
   from: optional(text("PANE", "With --take-over: the earlier lead's pane, where there were several")),
   ...LEAD_OPTIONS,
 };
@@ -72,6 +73,20 @@ function describe({
   };
 }
 
+/** Such a worker would rest on its open brief until a wait called it stalled. */
+function withDoubt(recovery: Recovery): Recovery {
+  if (!recovery.isInDoubt) return recovery;
+  const { name, pane_id } = recovery.worker;
+  const fault = new Fault(
+    "delivery_unconfirmed",
+    `${name} is back, but was not seen to take the reminder of its brief`,
+    {
+      next: `Look at pane ${pane_id}, and if the reminder did not arrive`,
+    },
+  );
+  return { ...recovery, fault };
+}
+
 function render(recoveries: Recovery[], flags: Flags): Reply {
   const workers = recoveries.map(describe);
   const faults = recoveries.flatMap(({ fault }) => fault ?? []);
@@ -82,6 +97,7 @@ function render(recoveries: Recovery[], flags: Flags): Reply {
     { flags },
     "recover",
     ...(worst.code === "needs_confirmation" || flags.yes ? ["--yes"] : []),
+    ...(worst.code === "delivery_unconfirmed" ? ["--resend"] : []),
   );
   const state = isTool ? "error" : worst.code === "agent_blocked" ? "blocked" : "needs_person";
   return {
@@ -99,9 +115,10 @@ export const RECOVER: Command = verb(
     const reserved = reservations(crew.ledger);
     const recoveries = await recover(crew, {
       confirmed: flags.yes,
+      resend: flags.resend,
       writable: [worktreeRoot()],
       isWanted: ({ id }) => reserved.has(id),
     });
-    return render(recoveries, flags);
+    return render(recoveries.map(withDoubt), flags);
   },
 );
