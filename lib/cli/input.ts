@@ -90,6 +90,9 @@ export function readJson<S extends v.GenericSchema>(
   return parseDocument("JSON", readText(path, source), schema, source, `"${path}"`);
 }
 
+/** Text that is not empty. */
+export const filled = v.pipe(v.string(), v.nonEmpty("it is empty"));
+
 /** One of a few words, in any letter case. */
 export function keyword<const Word extends string>(words: readonly Word[]): v.GenericSchema<unknown, Word> {
   return v.pipe(v.string(), v.trim(), v.toLowerCase(), v.picklist(words));

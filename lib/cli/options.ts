@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { filled } from "./input.ts";
 
 /** One flag or positional argument. The schema turns what was typed into what `run` receives. */
 export interface Option<T = unknown> {
@@ -20,7 +21,7 @@ export function toggle(help: string): Option<boolean> {
 }
 
 export function text(value: string, help: string): Option<string> {
-  return { help, value, schema: v.pipe(v.string(), v.nonEmpty("it is empty")) };
+  return { help, value, schema: filled };
 }
 
 export function matching(value: string, pattern: RegExp, expected: string, help: string): Option<string> {

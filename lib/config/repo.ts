@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import * as v from "valibot";
 import { writeWhole } from "../cli/files.ts";
-import { keyword, readJson } from "../cli/input.ts";
+import { filled, keyword, readJson } from "../cli/input.ts";
 import { toJson } from "../cli/output.ts";
 import { xdg } from "../cli/paths.ts";
 import { digest } from "../cli/text.ts";
 
 export const MERGE_METHODS = ["squash", "merge", "rebase"] as const;
 
-const commands = v.optional(v.array(v.pipe(v.string(), v.nonEmpty("it is empty"))), []);
+const commands = v.optional(v.array(filled), []);
 const seconds = v.pipe(v.number(), v.gtValue(0));
 
 const RepoSchema = v.object({

@@ -1,16 +1,15 @@
 import { existsSync } from "node:fs";
 import * as v from "valibot";
-import { keyword, readJson, table } from "../cli/input.ts";
+import { filled, keyword, readJson, table } from "../cli/input.ts";
 import { xdg } from "../cli/paths.ts";
 
-const word = v.pipe(v.string(), v.nonEmpty("it is empty"));
-const words = v.optional(v.array(word));
+const words = v.optional(v.array(filled));
 const command = v.optional(v.pipe(v.string(), v.regex(/^[^\x00-\x1f\x7f]+$/, "expected one line")));
 const amount = v.pipe(v.number(), v.finite(), v.minValue(0));
 
 const pattern = v.optional(
   v.pipe(
-    word,
+    filled,
     v.rawTransform(({ dataset, addIssue, NEVER }) => {
       try {
         return new RegExp(dataset.value);
@@ -26,7 +25,7 @@ const ProfileSchema = section({
   clear_command: command,
   usage_command: command,
   enter_gap_ms: v.optional(amount),
-  mid_turn_key: v.optional(word),
+  mid_turn_key: v.optional(filled),
   min_columns: v.optional(amount),
   entrusted_flags: words,
   composer: v.optional(
@@ -82,13 +81,13 @@ function section<Entries extends v.ObjectEntries>(
 }
 
 const AgentSchema = section({
-  name: word,
-  kind: v.optional(word),
+  name: filled,
+  kind: v.optional(filled),
   model_label: v.optional(v.string()),
   /** Workers that name one account share one budget. `window_group` means the same. */
-  account: v.optional(word),
-  window_group: v.optional(word),
-  config_dir: v.optional(v.pipe(word, v.regex(/^~?\//, "expected a path that starts with / or ~/"))),
+  account: v.optional(filled),
+  window_group: v.optional(filled),
+  config_dir: v.optional(v.pipe(filled, v.regex(/^~?\//, "expected a path that starts with / or ~/"))),
   ...MarkersSchema.entries,
 });
 

@@ -9,6 +9,10 @@ export const UNCHECKED = toggle(
   "Let Herdr type it, with no look at the composer, when the CLI's screen has changed",
 );
 
+export const CONFIRM_PANES = toggle(
+  "The user confirms that a pane with a worker's old id, kind and directory is that worker's",
+);
+
 export const PREFERENCES = {
   model: optional(text("ID", "The model, if not the CLI's own default")),
   effort: optional(text("LEVEL", "The reasoning effort, for claude, codex and pi")),

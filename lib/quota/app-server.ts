@@ -6,7 +6,7 @@ import { MIB } from "../cli/input.ts";
 import { shellLine } from "../cli/shell.ts";
 import { trace } from "../cli/trace.ts";
 import { parseLine } from "../herdr/request.ts";
-import { type Limits, readingsOfLimits } from "./codex-limits.ts";
+import { type Limits, LimitsSchema, readingsOfLimits } from "./codex-limits.ts";
 import { newestReadings, type Reading } from "./reading.ts";
 
 const ARGUMENTS = ["-s", "read-only", "-a", "never", "app-server"];
@@ -37,7 +37,7 @@ const SnapshotSchema = v.pipe(
     planType: maybeText,
     primary: WindowSchema,
     secondary: WindowSchema,
-    credits: v.nullish(v.object({ balance: v.nullish(v.union([v.string(), v.number()])) })),
+    credits: LimitsSchema.entries.credits,
   }),
   v.transform(
     ({ limitId, limitName, planType, ...rest }): Limits => ({

@@ -3,15 +3,13 @@ import { basename } from "node:path";
 import * as v from "valibot";
 import { builtInProfile, PROFILES } from "../agents/registry.ts";
 import { Fault } from "../cli/fault.ts";
-import { keyword, parseDocument, readText, table } from "../cli/input.ts";
+import { filled, keyword, parseDocument, readText, table } from "../cli/input.ts";
 import { launchersPath } from "./folders.ts";
-
-const word = v.pipe(v.string(), v.nonEmpty("it is empty"));
 
 const LaunchersSchema = table(
   v.strictObject({
-    command: v.pipe(v.array(word), v.nonEmpty("it is empty")),
-    kind: v.optional(word),
+    command: v.pipe(v.array(filled), v.nonEmpty("it is empty")),
+    kind: v.optional(filled),
     // Every delivery is verified, whatever this says.
     submit_verify: v.optional(v.boolean()),
     reads_agents_md: v.optional(keyword(["native", "pointer"]), "pointer"),

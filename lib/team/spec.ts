@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as v from "valibot";
 import { Fault } from "../cli/fault.ts";
-import { keyword, parseDocument, readText } from "../cli/input.ts";
+import { filled, keyword, parseDocument, readText } from "../cli/input.ts";
 import { duration } from "../cli/options.ts";
 import { canonical } from "../cli/paths.ts";
 import { AGENT_NAME } from "../crew/reserve.ts";
@@ -44,7 +44,7 @@ const SpecSchema = v.strictObject({
   name: TeamName,
   topology: v.optional(keyword(["star", "mesh"]), "star"),
   cwd: v.optional(line, "."),
-  setup: v.optional(v.array(v.pipe(v.string(), v.nonEmpty("it is empty"))), []),
+  setup: v.optional(v.array(filled), []),
   setup_timeout: v.optional(
     v.pipe(
       v.union([v.string(), v.number()]),

@@ -1,6 +1,6 @@
 import type { Command } from "../../cli/command.ts";
 import { Fault } from "../../cli/fault.ts";
-import { toggle } from "../../cli/options.ts";
+import { CONFIRM_PANES } from "../../crew/flags.ts";
 import { becomeGod, reachGod } from "../god.ts";
 import { type Revival, recoverTeam } from "../recover.ts";
 import { faultLines } from "../render.ts";
@@ -23,7 +23,7 @@ export const RECOVER: Command = verb({
   name: "recover",
   summary: "Bring back failed and orphaned workers, after a crash or a Herdr restart",
   options: {
-    yes: toggle("The user confirms that a pane with a worker's old id, kind and directory is that worker's"),
+    yes: CONFIRM_PANES,
     run: RUN,
   },
   notes:

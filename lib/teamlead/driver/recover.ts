@@ -4,6 +4,7 @@ import { optional, text, toggle, type Values } from "../../cli/options.ts";
 import { redact } from "../../cli/redact.ts";
 import { type Crew, ownWorkers, serves } from "../../crew/crew.ts";
 import { takeOver } from "../../crew/enlist.ts";
+import { CONFIRM_PANES } from "../../crew/flags.ts";
 import { type Recovery, recover } from "../../crew/recover.ts";
 import { paneOf } from "../../crew/survey.ts";
 import { identityOf } from "../../git/repository.ts";
@@ -15,7 +16,7 @@ import { reservations } from "./tables.ts";
 import { verb } from "./verb.ts";
 
 const OPTIONS = {
-  yes: toggle("The user confirms that a pane with a worker's old id, kind and directory is that worker's"),
+  yes: CONFIRM_PANES,
   resend: toggle("Send an unconfirmed reminder again. Look at the pane first: it may have arrived"),
   from: optional(text("PANE", "With --take-over: the earlier lead's pane, where there were several")),
   ...LEAD_OPTIONS,

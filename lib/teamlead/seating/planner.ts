@@ -1,4 +1,5 @@
 import { Fault } from "../../cli/fault.ts";
+import { firstRepeat } from "../../cli/lists.ts";
 import { bestScore, type Candidate, MAX_ROLES, projection, type Seat, seatsIn } from "./search.ts";
 
 const DEFAULT_ROLE_COSTS = { developer: 12, tester: 10, reviewer: 5 };
@@ -26,7 +27,7 @@ export function planFault(message: string, next: string): Fault {
 }
 
 function checkRoles({ roles, exclude, candidates }: Round): void {
-  const twice = roles.find((role, at) => roles.indexOf(role) !== at);
+  const twice = firstRepeat(roles);
   const stray = [...exclude.keys()].find((role) => !roles.includes(role));
   if (roles.length === 0) throw planFault("No roles to plan", "Name them: --roles developer,tester,reviewer");
   if (twice) throw planFault(`The role "${twice}" is named twice`, "Name each role once");

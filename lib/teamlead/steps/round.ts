@@ -1,7 +1,8 @@
 import { dirname, resolve } from "node:path";
 import * as v from "valibot";
 import { Fault } from "../../cli/fault.ts";
-import { parseDocument, readJson, readText, table } from "../../cli/input.ts";
+import { filled, parseDocument, readJson, readText, table } from "../../cli/input.ts";
+import { firstRepeat } from "../../cli/lists.ts";
 import type { Brief } from "../../crew/brief.ts";
 import { assignmentBrief } from "./assignment.ts";
 import { ROLE_NAME } from "./templates.ts";
@@ -29,10 +30,7 @@ const BRIEF = { what: "brief", code: "brief_error" };
 const isPlan = (input: unknown): boolean =>
   typeof input === "object" && input !== null && "assignments" in input;
 const RolesSchema = v.pipe(
-  table(
-    v.pipe(v.string(), v.nonEmpty("it is empty")),
-    v.pipe(v.string(), v.regex(ROLE_NAME, "a role is made of letters, digits and hyphens")),
-  ),
+  table(filled, v.pipe(v.string(), v.regex(ROLE_NAME, "a role is made of letters, digits and hyphens"))),
   v.minEntries(1, "it assigns no role"),
 );
 const PlanSchema = v.lazy((input) =>
@@ -46,10 +44,6 @@ const PlanSchema = v.lazy((input) =>
 
 export function isInline(assignments: string): boolean {
   return assignments.trimStart().startsWith("{");
-}
-
-function firstRepeat<T>(items: T[]): T | undefined {
-  return items.find((item, at) => items.indexOf(item) < at);
 }
 
 function checkRoles(roles: Record<string, string>, briefed: string[]): void {
