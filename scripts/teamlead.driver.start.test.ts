@@ -17,7 +17,9 @@ scene(
 
     const pane = await stage.addPane();
     const elsewhere = (...args) => stage.run("teamlead.sh", ["task", ...args], { pane });
-    expect((await elsewhere("status")).json.state).toBe("led_elsewhere");
+    const { state, tasks } = (await elsewhere("status")).json;
+    expect(state).toBe("led_elsewhere");
+    expect(tasks.map(({ title }) => title).sort()).toEqual(["Add `one.sh`", "Add `two.sh`"]);
     expect((await elsewhere("abandon", "add-one-sh")).json.error).toBe("serves_another");
 
     const abandoned = await round.task("abandon", "add-one-sh");

@@ -57,6 +57,16 @@ test.each(
   });
 });
 
+test("only a developer's later run of the same command makes up for a failed one", () => {
+  const problems = (role, ...runs) =>
+    parseReport(CLEAN.replace("tester", role).replace(/- `make test`.*/, runs.join("\n"))).problems;
+  const [red, green] = ["- `make test` before the fix: failed", "- `make test` after it: passed"];
+  expect(problems("developer", red, green)).toEqual([]);
+  expect(problems("developer", green, red)).toHaveLength(1);
+  expect(problems("developer", red, "- `make lint`: passed")).toHaveLength(1);
+  expect(problems("tester", red, green)).toHaveLength(1);
+});
+
 test("findings are numbered and keep their whole text", () => {
   const first = "`a.sh:1` fails:\n  - for 1900\n\n```sh\n# Summary\n- x\n```\n\nIt must print no.";
   const text = findings(

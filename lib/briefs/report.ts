@@ -36,6 +36,13 @@ function withoutSeal(text: string): string {
   return /^report[:：]\s*\//i.test(undressed(whole.slice(at, at + 100))) ? whole.slice(0, at) : whole;
 }
 
+/** A developer is asked to see a test fail first, so only its last run of each command counts. */
+function gateResults({ role, gates = "" }: Pick<Report, "role" | "gates">): string[] {
+  const lines = gates.split("\n");
+  if (role !== "developer") return lines;
+  return [...new Map(lines.map((line) => [/`[^`]+`/.exec(line)?.[0] ?? line, line])).values()];
+}
+
 function doubtsAbout(outline: Outline, report: Omit<Report, "problems">): string[] {
   const quoted = (text: string): string => `"${text.trim().slice(0, 100)}"`;
   const strays = outline.strays.slice(0, PROBLEMS_SHOWN).map(([section, text]) => {
@@ -46,7 +53,7 @@ function doubtsAbout(outline: Outline, report: Omit<Report, "problems">): string
     ({ label, lines }) =>
       (label === "advisory" || label === "met") && lines.some((line) => BAD_LABEL.test(narrowed(line))),
   );
-  const failed = report.gates?.split("\n").find((line) => FAILED_GATE.test(narrowed(line.slice(-40))));
+  const failed = gateResults(report).find((line) => FAILED_GATE.test(narrowed(line.slice(-40))));
   const listed = outline.bodies.get("findings");
   const saysNothing = report.findings.length === 0 && !listed?.some((line) => /[a-z\d]/i.test(line));
   return [

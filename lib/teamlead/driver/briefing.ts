@@ -1,4 +1,3 @@
-import { head, oneLine } from "../../cli/text.ts";
 import { loadRepoSettings } from "../../config/repo.ts";
 import { handOver } from "../../crew/brief.ts";
 import { withKeyboard } from "../../crew/ready.ts";
@@ -11,6 +10,7 @@ import type { BriefValues } from "../steps/brief-values.ts";
 import { composeBrief } from "../steps/compose.ts";
 import { latestViews } from "./evidence.ts";
 import { gauge } from "./gauge.ts";
+import { titleOf } from "./issue.ts";
 import type { Job } from "./job.ts";
 import type { SeatView } from "./state.ts";
 import { type Role, type Seat, type Stage, stagesOf } from "./tables.ts";
@@ -27,7 +27,7 @@ function valuesFor(job: Job, stage: Stage, seat: Seat): BriefValues {
     ...authorityValues({ repo: task.slug, authorized: Boolean(task.owns) }, task.permission ?? undefined),
     ACCESS: task.read_only ? "read-only" : "push",
     SHARED_CHECKOUT: task.checkout,
-    ISSUE: oneLine(head(task.issue.split("\n", 1).join(""), 200)).replace(/^#+ /, ""),
+    ISSUE: titleOf(task.issue),
     TASK: task.issue,
     BRANCH: task.branch,
     BASE: task.base,

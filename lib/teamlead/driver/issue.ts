@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { Fault } from "../../cli/fault.ts";
 import { readText } from "../../cli/input.ts";
-import { digest, head, plain, unspaced } from "../../cli/text.ts";
+import { digest, head, oneLine, plain, unspaced } from "../../cli/text.ts";
 import { type Comment, readIssue, trustedComments } from "../../git/issue.ts";
 
 /** What the lead gave to work on: an issue of the repository, or a text of its own. */
@@ -60,6 +60,10 @@ export async function textOf(
   ];
   const count = `The briefs quote ${quotes.length} of ${comments.length}: the latest by the issue's author and by people with write access`;
   return { text: plain(parts.join("\n\n")).trim(), comments: comments.length > 0 ? count : undefined };
+}
+
+export function titleOf(text: string): string {
+  return oneLine(head(text.split("\n", 1).join(""), 200)).replace(/^#+ /, "");
 }
 
 /** The same for every repeat of one start. */

@@ -3,6 +3,7 @@ import { selfLine } from "../../cli/shell.ts";
 import { carried } from "../lead.ts";
 import { lookNow } from "./drive.ts";
 import { positionOf } from "./evidence.ts";
+import { titleOf } from "./issue.ts";
 import { findTask, leadOf, leads, type Run, taskLine } from "./job.ts";
 import { describeTask } from "./render.ts";
 import { stateOf } from "./state.ts";
@@ -15,7 +16,7 @@ interface Entry {
 
 /** `wait` shows the reports or the trouble, and gives the command that acts on them. */
 async function entryFor(run: Run, task: Task): Promise<Entry & Record<string, unknown>> {
-  const where = { repo: task.checkout, title: task.issue.slice(0, 120).split("\n", 1)[0] };
+  const where = { repo: task.checkout, title: titleOf(task.issue) };
   if (task.state === "open" && !leads(run.crew, task)) {
     const next = taskLine(run, "wait", task.name, "--take-over");
     return { task: task.name, state: "led_elsewhere", lead: leadOf(run.crew, task).lead, ...where, next };
