@@ -23,7 +23,7 @@ export const PaneSchema = v.object({
   scroll: v.nullish(v.object({ offset_from_bottom: v.number(), viewport_rows: v.number() })),
 });
 
-export const AgentSchema = v.object({
+const AgentSchema = v.object({
   ...terminal,
   name: maybeText,
   state_change_seq: v.optional(v.number()),
@@ -31,7 +31,7 @@ export const AgentSchema = v.object({
   interactive_ready: v.optional(v.boolean(), false),
 });
 
-export const TabSchema = v.object({ tab_id: v.string(), workspace_id: v.string(), label: v.string() });
+const TabSchema = v.object({ tab_id: v.string(), workspace_id: v.string(), label: v.string() });
 
 const LayoutSchema = v.object({
   tab_id: v.string(),
