@@ -40,7 +40,7 @@ async function envelopeOf(
   return {
     ok: !error,
     ...record,
-    state_change_seq: seqOf(await crew.herdr.session(), job),
+    state_change_seq: seqOf(await crew.herdr.lastSession(), job),
     prompt_error: (record.delivery !== "confirmed" && error?.code) || null,
     status: statusOfTurn(standing),
     outcome: standing.outcome,

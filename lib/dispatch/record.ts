@@ -126,6 +126,6 @@ export async function summaries(
   jobs: Job[],
   standings: Standing[],
 ): Promise<Record<string, unknown>[]> {
-  const session = await crew.herdr.session();
+  const session = await crew.herdr.lastSession();
   return jobs.map((job, at) => summaryOf(crew, job, standings[at] as Standing, session));
 }

@@ -28,6 +28,8 @@ export interface Shell {
 
 /** The calls that Drover makes. Every id is explicit, because Herdr fills a missing one from the focus. */
 export class Herdr {
+  private latest: Session | undefined;
+
   constructor(readonly socket: string) {}
 
   private read<S extends v.GenericSchema>(
@@ -47,7 +49,13 @@ export class Herdr {
   }
 
   async session(): Promise<Session> {
-    return (await this.read("session.snapshot", {}, SessionReply)).snapshot;
+    this.latest = (await this.read("session.snapshot", {}, SessionReply)).snapshot;
+    return this.latest;
+  }
+
+  /** The session as this command last saw it: good for reporting, never for deciding to act. */
+  async lastSession(): Promise<Session> {
+    return this.latest ?? (await this.session());
   }
 
   /** Also takes the id that a pane had before it was moved. */

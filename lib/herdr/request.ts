@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import * as v from "valibot";
+import { atMost } from "../cli/at-most.ts";
 import { codeOf, Fault, messageOf, OUTSIDE_SANDBOX } from "../cli/fault.ts";
 import { trace } from "../cli/trace.ts";
 import { converse } from "./connection.ts";
@@ -8,6 +9,9 @@ import { EnvelopeSchema } from "./schemas.ts";
 const DEADLINE_MS = 10_000;
 /** A read that is this late has probably hit Herdr's 100 ms sleep; a second copy usually overtakes it. */
 const HEDGE_MS = [12, 40];
+
+/** Herdr answers one call at a time. A long queue there would delay keys, and be sent twice more for being late. */
+const amongReads = atMost(6);
 
 /** Herdr's own error code, when it understood a call and said no. */
 export function refusalOf(error: unknown): unknown {
@@ -79,7 +83,8 @@ export async function request<S extends v.GenericSchema>(
   const { method, params, isRead } = call;
   const line = JSON.stringify({ id: "drover", method, params });
   trace("herdr>", line);
-  const reply = await exchange(socketPath, method, line, isRead);
+  const send = (): Promise<string> => exchange(socketPath, method, line, isRead);
+  const reply = await (isRead ? amongReads(send) : send());
   trace(`herdr< ${method}`, reply);
   const envelope = parseLine(EnvelopeSchema, reply);
   if (!envelope) throw broken(method, "gave a reply that is not its protocol");
