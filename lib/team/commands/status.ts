@@ -1,7 +1,8 @@
 import type { Command } from "../../cli/command.ts";
 import { optional, positional, text } from "../../cli/options.ts";
 import { selfLine } from "../../cli/shell.ts";
-import { mailCount, reachGod } from "../god.ts";
+import { paneOf } from "../../crew/survey.ts";
+import { mailCount } from "../god.ts";
 import { collect } from "../mail.ts";
 import { table, triageLines } from "../render.ts";
 import { isStoppedNotDone, type Row, statusOf } from "../row.ts";
@@ -19,10 +20,10 @@ function reportWord(row: Row): string {
 export async function statusOfTeam(team: Team): Promise<Answer> {
   const { run } = team;
   collect(team);
-  const [rows, isGodGone] = await Promise.all([
-    survey(team),
-    run.lifecycle === "active" && reachGod(team).then((god) => !god),
-  ]);
+  const rows = await survey(team);
+  const isActive = run.lifecycle === "active";
+  const godsPane = isActive ? paneOf(await team.crew.herdr.lastSession(), godOf(team)) : undefined;
+  const isGodGone = isActive && !godsPane;
   const workers = rows.map((row) => {
     const { name, agent, lifecycle, role, task, cwd, branch, adopted, attention } = row.member;
     return {
@@ -43,7 +44,7 @@ export async function statusOfTeam(team: Team): Promise<Answer> {
     };
   });
   const findings = rows.flatMap((row) => triage(run, row));
-  const { pane_id } = godOf(team);
+  const { pane_id } = godsPane ?? godOf(team);
   const waiting = mailCount(team);
   const next = isGodGone ? selfLine("spawn", "--resume", run.dir, "--take-over") : undefined;
   const lines = [
