@@ -65,7 +65,8 @@ export async function closeUsageScreen(crew: Crew, sight: Sight): Promise<Sight>
 function patienceFor(crew: Crew, sight: Sight, intent: Intent): number {
   const { worker, view, pane, status } = sight;
   if (status === "blocked" || view.started || view.working) return 0;
-  if (pane.agent_status === "unknown") return START_UP_MS;
+  // Herdr calls an agent that it has resumed idle before that has drawn anything.
+  if (pane.agent_status === "unknown" || view.lines.length === 0) return START_UP_MS;
   if (view.composer === null) return isUnchecked(sight, intent) ? 0 : REDRAW_MS;
   // Herdr calls a slow starter idle while its composer is still provisional.
   return latestDelivery(crew.ledger, worker)?.entered ? 0 : START_UP_MS;
