@@ -118,11 +118,16 @@ export async function steadySight(crew: Crew, worker: Worker): Promise<Sight> {
   return settled ?? { ...latest, status: latest.status === "working" ? "idle" : latest.status };
 }
 
+export function showsUsage({ profile, view }: Sight): boolean {
+  return view.lines.some((line) => profile.usage?.title.test(line));
+}
+
 /** A `measure` that is under way, or was killed, has this screen open. */
-function showsOurUsage({ ledger }: Crew, { worker, profile, view }: Sight): boolean {
+function showsOurUsage({ ledger }: Crew, sight: Sight): boolean {
+  const { worker, profile, view } = sight;
   const last = latestDelivery(ledger, worker);
   const isAsked = last?.state === "pending" && last.entered === 1 && last.line === profile.usage?.command;
-  return isAsked && view.composer === null && view.lines.some((line) => profile.usage?.title.test(line));
+  return isAsked && view.composer === null && showsUsage(sight);
 }
 
 /** A cheaper look, for reporting on many workers. Typing needs `look`. */

@@ -10,7 +10,7 @@ import { type Reading, readingsOfScreen } from "../quota/reading.ts";
 import { storeReadings } from "../quota/store.ts";
 import { pruneTaps } from "../quota/tap-file.ts";
 import type { Crew } from "./crew.ts";
-import { type Sight, steadySight } from "./look.ts";
+import { type Sight, showsUsage, steadySight } from "./look.ts";
 import { closeUsageScreen, withKeyboard } from "./ready.ts";
 import { askUsage, type UsageOptions } from "./usage.ts";
 
@@ -41,7 +41,7 @@ interface Found {
 async function find(crew: Crew, worker: Worker): Promise<Found> {
   let sight = await steadySight(crew, worker);
   // A killed run may have left its usage screen open, which reads as a dialog.
-  if (sight.view.dialog !== null && sight.view.lines.some((line) => sight.profile.usage?.title.test(line))) {
+  if (sight.view.dialog !== null && showsUsage(sight)) {
     sight = await withKeyboard(worker, async () => closeUsageScreen(crew, await steadySight(crew, worker)));
   }
   const pids = (await crew.herdr.processes(worker.pane_id)).foreground_processes.map(({ pid }) => pid);

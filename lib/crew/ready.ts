@@ -3,7 +3,7 @@ import { latestDelivery } from "../ledger/deliveries.ts";
 import { withLock } from "../ledger/lock.ts";
 import type { Worker } from "../ledger/workers.ts";
 import type { Crew } from "./crew.ts";
-import { requireSight, type Sight, steadySight } from "./look.ts";
+import { requireSight, type Sight, showsUsage, steadySight } from "./look.ts";
 import { holdsLine, type Intent, isUnchecked, obstacle } from "./obstacle.ts";
 import { ownPaneFault } from "./survey.ts";
 
@@ -50,12 +50,11 @@ async function pressUntil(
 
 /** Closes a usage screen, but only one that we opened and that is still what the pane shows. */
 export async function closeUsageScreen(crew: Crew, sight: Sight): Promise<Sight> {
-  const { profile, view, worker } = sight;
+  const { profile, worker } = sight;
   const opening = latestDelivery(crew.ledger, worker);
   if (opening?.key !== USAGE_KEY || opening.state !== "pending" || !opening.entered) return sight;
   const isClosed = (now: Sight): boolean => now.view.composer !== null && now.view.dialog === null;
-  const isOurs =
-    !isClosed(sight) && profile.usage && view.lines.some((line) => profile.usage?.title.test(line));
+  const isOurs = !isClosed(sight) && showsUsage(sight);
   const after = isOurs ? await pressUntil(crew, sight, profile.usage?.closeKeys ?? [], isClosed) : sight;
   if (isClosed(after)) crew.ledger.update("deliveries", opening, { state: "confirmed" });
   return after;
