@@ -2,8 +2,6 @@ export PATH := $(CURDIR)/node_modules/.bin:$(PATH)
 
 BUN := node_modules/.bin/bun
 DEPS := node_modules/.installed
-BUILT := .cache/built
-SOURCES := $(shell find lib scripts templates tools -type f ! -name '*.test.ts') package.json
 LIVE := .cache/live/node_modules/.installed
 # The live tier has a target of its own.
 SUITES := ./lib ./scripts ./tools $(filter-out ./fixtures/live/,$(sort $(dir $(wildcard ./fixtures/*/*.test.ts))))
@@ -12,7 +10,7 @@ SUITES := ./lib ./scripts ./tools $(filter-out ./fixtures/live/,$(sort $(dir $(w
 INSTALLER = sh install.sh $(if $(filter command line,$(origin PROJECT)),--project "$$PROJECT")
 
 .DEFAULT_GOAL := help
-.PHONY: help build install uninstall release reference test test-herdr test-live soak bench bench-live crash lint format demo clean
+.PHONY: help build install uninstall release reference test test-files test-herdr test-live soak bench bench-live crash lint format demo clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
@@ -21,11 +19,8 @@ $(DEPS): package.json package-lock.json
 	@if command -v npm >/dev/null; then npm ci --no-audit --no-fund --loglevel=error; else bun install; fi
 	@touch $@
 
-$(BUILT): $(DEPS) $(SOURCES)
+build: $(DEPS) ## Compile each executable whose code has changed into its skill's folder
 	@$(BUN) tools/build.ts
-	@mkdir -p .cache && touch $@
-
-build: $(BUILT) ## Compile each executable into its skill's folder
 
 install: build ## Install the skills for your agent CLIs (takes PREFIX, DESTDIR or PROJECT)
 	@$(INSTALLER)
@@ -41,6 +36,11 @@ reference: $(DEPS) ## Write docs/commands.md from the command tables
 
 test: build ## Test on the Herdr simulator, with scripted agents
 	$(BUN) test $(SUITES)
+
+test-files: $(DEPS) ## Run the test files in FILES, after a quick build
+	@test -n "$(FILES)" || { echo "Name the files: make test-files FILES=scripts/roster.test.ts" >&2; exit 1; }
+	@$(BUN) tools/build.ts --quick
+	$(BUN) test $(FILES)
 
 test-herdr: build ## The same tests on a private, real Herdr server (needs herdr on PATH)
 	@command -v herdr >/dev/null || { echo "test-herdr needs herdr on PATH: https://herdr.dev" >&2; exit 1; }

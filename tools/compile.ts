@@ -6,9 +6,11 @@ import { run } from "./run.ts";
 
 const SMALL = ["--trim", "--trim-locales=en", "--minify"];
 /** Bun compiles ahead of time only for the platform that it runs on. */
-const NATIVE = ["--aot", "--no-compile-function-source"];
+export const NATIVE = ["--aot", "--no-compile-function-source"];
 /** By default a binary would load the `.env`, and run the `preload`, of whichever repository it is called in. */
 const SEALED = ["--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig"];
+
+export const flagsFor = (target: string[]): string[] => [...SMALL, ...SEALED, ...target];
 
 /** Compiles one executable into its skills under `root`. A running copy is replaced, never written to. */
 export async function compile(
@@ -19,17 +21,7 @@ export async function compile(
   const path = pathOf(name, root);
   const draft = join(dirname(path), `draft-${process.pid}-${name}`);
   mkdirSync(dirname(path), { recursive: true });
-  await run(
-    process.execPath,
-    "build",
-    "--compile",
-    ...SMALL,
-    ...SEALED,
-    ...target,
-    entryOf(name),
-    "--outfile",
-    draft,
-  );
+  await run(process.execPath, "build", "--compile", ...flagsFor(target), entryOf(name), "--outfile", draft);
   renameSync(draft, path);
   for (const folder of EXECUTABLES[name].slice(1)) {
     const twin = join(root, "skills", folder, name);
