@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { scene } from "../fixtures/harness/scene.ts";
 import { Gauntlet } from "../fixtures/round/gauntlet.ts";
 import { Round, WAIT, WORKING } from "../fixtures/work/round.ts";
-import { shellLine } from "../lib/cli/shell.ts";
+import { shellLine } from "../lib/util/shell.ts";
 import { pathOf } from "../tools/executables.ts";
 
 scene(

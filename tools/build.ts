@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { writeWhole } from "../lib/cli/files.ts";
+import { writeWhole } from "../lib/util/files.ts";
 import { compile, copyTemplates, flagsFor, NATIVE } from "./compile.ts";
 import { type Executable, entryOf, NAMES, pathOf, ROOT } from "./executables.ts";
 

@@ -6,7 +6,7 @@ import { spawn } from "../fixtures/harness/processes.ts";
 import { writeExecutable } from "../fixtures/harness/programs.ts";
 import { must } from "../fixtures/install/installed.ts";
 import { tree } from "../fixtures/install/tree.ts";
-import { writeWhole } from "../lib/cli/files.ts";
+import { writeWhole } from "../lib/util/files.ts";
 import { NAMES, pathOf, ROOT } from "./executables.ts";
 
 setDefaultTimeout(120_000);

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Command, Program } from "../lib/cli/command.ts";
 import { explain, spell, synopsis } from "../lib/cli/help.ts";
-import { SHARED_COMMANDS } from "../lib/crew/commands.ts";
+import { SHARED_COMMANDS } from "../lib/verbs/commands.ts";
 import { EXECUTABLES, NAMES, ROOT } from "./executables.ts";
 import { PROGRAMS } from "./programs.ts";
 

@@ -1,4 +1,4 @@
-import { complaint, runProgram } from "../lib/cli/subprocess.ts";
+import { complaint, runProgram } from "../lib/util/subprocess.ts";
 import { ROOT } from "./executables.ts";
 
 const PATIENCE_MS = 3_600_000;

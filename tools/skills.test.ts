@@ -7,7 +7,7 @@ import { install } from "../fixtures/install/installed.ts";
 import { linksOf } from "../fixtures/install/links.ts";
 import { codeIn } from "../fixtures/install/shown-commands.ts";
 import { tree } from "../fixtures/install/tree.ts";
-import { isWithin } from "../lib/cli/paths.ts";
+import { isWithin } from "../lib/util/paths.ts";
 import { EXECUTABLES, NAMES } from "./executables.ts";
 
 const text = (limit) => v.pipe(v.string(), v.nonEmpty(), v.maxLength(limit));

@@ -1,4 +1,4 @@
-import { unspaced } from "../cli/text.ts";
+import { unspaced } from "../util/text.ts";
 import type { View } from "./view.ts";
 
 /**

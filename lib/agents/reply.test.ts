@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
-import { unspaced } from "../cli/text.ts";
+import { unspaced } from "../util/text.ts";
 import { builtInProfile } from "./registry.ts";
 import { lastReply } from "./reply.ts";
 import { readScreen } from "./view.ts";

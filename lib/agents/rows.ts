@@ -1,4 +1,4 @@
-import { plain } from "../cli/text.ts";
+import { plain } from "../util/text.ts";
 
 export interface Row {
   text: string;

@@ -1,8 +1,7 @@
 import type { Limit } from "../agents/limit.ts";
 import { excerpt } from "../agents/rows.ts";
 import { inspectReport, type ReportFile } from "../briefs/report-file.ts";
-import type { Sight } from "../crew/look.ts";
-import type { Outcome } from "../crew/outcome.ts";
+import type { Observation, Outcome } from "../crew/mod.ts";
 import type { Attempt } from "../ledger/attempts.ts";
 import { latestDelivery } from "../ledger/deliveries.ts";
 import type { Ledger } from "../ledger/ledger.ts";
@@ -60,20 +59,20 @@ export interface Entry {
 /** What a look has shown of a worker. */
 export interface Seen {
   attempt?: Attempt;
-  sight?: Sight;
+  observed?: Observation;
   outcome?: Outcome;
 }
 
 const SCREEN_ROWS = 60;
 
-function stateOf(worker: Worker, { sight, outcome }: Seen): State {
-  if (!sight) return worker.stage ? "starting" : "gone";
-  if (sight.status === "blocked") return "blocked";
-  if (sight.shell) return "starting";
-  if (sight.view.limit && !sight.view.working) return "out_of_quota";
-  if (sight.view.background) return "working";
+function stateOf(worker: Worker, { observed, outcome }: Seen): State {
+  if (!observed) return worker.stage ? "starting" : "gone";
+  if (observed.status === "blocked") return "blocked";
+  if (observed.shell) return "starting";
+  if (observed.view.limit && !observed.view.working) return "out_of_quota";
+  if (observed.view.background) return "working";
   // Herdr can be stuck on working for minutes after the screen has come to rest.
-  return sight.status === "done" || outcome === "stalled" ? "idle" : sight.status;
+  return observed.status === "done" || outcome === "stalled" ? "idle" : observed.status;
 }
 
 function reportFile(attempt: Attempt | undefined): ReportFile | undefined {
@@ -100,7 +99,7 @@ function sinceOf(ledger: Ledger, worker: Worker, state: State, report: Report | 
 /** What the core knows of a worker, whatever its workflow. */
 export function entryOf(ledger: Ledger, worker: Worker, seen: Seen): Entry {
   const { name, workflow, kind, task, role, branch } = worker;
-  const view = seen.sight?.view;
+  const view = seen.observed?.view;
   const state = stateOf(worker, seen);
   const report = reportOf(seen.attempt);
   return {

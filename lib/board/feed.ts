@@ -1,6 +1,4 @@
-import type { Crew } from "../crew/crew.ts";
-import type { Standing, Subject } from "../crew/tracker.ts";
-import { watch } from "../crew/watch.ts";
+import { type Crew, type Subject, type WorkerStatus, watch } from "../crew/mod.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
 import { servingWorkers, type Worker, type Workflow, workerById } from "../ledger/workers.ts";
 import { type Entry, entryOf } from "./entry.ts";
@@ -27,7 +25,7 @@ export function coreFeed(crew: Crew, except: Workflow): Feed {
   const { ledger } = crew;
   const cast = (): Worker[] =>
     servingWorkers(ledger, crew.herdr.socket).filter(({ workflow }) => workflow !== except);
-  const entriesOf = (standings: Standing[]): Entry[] =>
+  const entriesOf = (standings: WorkerStatus[]): Entry[] =>
     standings
       .map((standing) => {
         const worker = workerById(ledger, standing.worker.id) ?? standing.worker;
@@ -44,7 +42,7 @@ export function coreFeed(crew: Crew, except: Workflow): Feed {
     async follow(show) {
       for (let isWanted = true; isWanted; ) {
         const workers = cast();
-        const wakes = (standings: Standing[]): boolean => {
+        const wakes = (standings: WorkerStatus[]): boolean => {
           if (castOf(cast()) !== castOf(workers)) return true;
           isWanted = show(entriesOf(standings));
           return !isWanted;

@@ -1,4 +1,4 @@
-import type { Books } from "../quota/account.ts";
+import type { QuotaContext } from "../quota/account.ts";
 import { quotasOf } from "../quota/quota.ts";
 import type { Entry } from "./entry.ts";
 
@@ -6,7 +6,7 @@ import type { Entry } from "./entry.ts";
 const FRESH_MS = 10_000;
 
 /** Gives a function that adds each living worker's headroom to its row. */
-export function headroomReader(books: Books): (entries: Entry[]) => Entry[] {
+export function headroomReader(books: QuotaContext): (entries: Entry[]) => Entry[] {
   let read = { cast: "", at: 0, left: new Map<number, number | null>() };
   return (entries) => {
     const workers = entries.flatMap(({ worker, screen }) => (screen !== undefined && worker) || []);

@@ -1,5 +1,5 @@
-import type { Order } from "./deck.ts";
 import type { Entry, Report } from "./entry.ts";
+import type { BoardAction } from "./source.ts";
 
 export interface Key {
   /** As `node:readline` names it, with `ctrl-` in front where that was held. */
@@ -28,7 +28,8 @@ export interface Controls {
   isPasting?: boolean;
 }
 
-export type Effect = Order | { verb: "open"; report: Report } | { verb: "quit" | "redraw" | "list-agents" };
+export type Effect =
+  BoardAction | { verb: "open"; report: Report } | { verb: "quit" | "redraw" | "list-agents" };
 
 export interface Step {
   controls: Controls;
@@ -133,7 +134,7 @@ export function press(controls: Controls, key: Key, entries: Entry[]): Step {
 }
 
 /** An order that failed gives its text back, unless another question is open by now. */
-export function afterFailure(controls: Controls, order: Order, text: string): Controls {
+export function afterFailure(controls: Controls, order: BoardAction, text: string): Controls {
   const again: Question | undefined =
     order.verb === "message" ? { asks: "message", entry: order.entry, text: order.text } : undefined;
   return { ...controls, question: controls.question ?? again, notice: { text, isBad: true } };

@@ -1,4 +1,4 @@
-import { plain } from "../cli/text.ts";
+import { plain } from "../util/text.ts";
 
 const STYLES = { bold: 1, dim: 2, inverse: 7 };
 const COLOURS = { red: 31, green: 32, yellow: 33, magenta: 35, cyan: 36 };

@@ -1,14 +1,13 @@
 import { constants } from "node:os";
-import { caught, Fault } from "../cli/fault.ts";
-import type { Crew } from "../crew/crew.ts";
-import { withKeyboard } from "../crew/ready.ts";
+import { type Crew, withPaneLock } from "../crew/mod.ts";
 import { servingWorkers, type Worker } from "../ledger/workers.ts";
-import type { Deck, Order } from "./deck.ts";
+import { caught, Fault } from "../util/fault.ts";
 import type { Entry, Report } from "./entry.ts";
 import { headroomReader } from "./headroom.ts";
 import { afterFailure, type Controls, type Effect, type Key, press, selectedIn } from "./keys.ts";
 import { page, previewReader } from "./report.ts";
 import { Roster } from "./roster.ts";
+import type { BoardAction, BoardSource } from "./source.ts";
 import { Terminal } from "./terminal.ts";
 
 const TICK_MS = 1000;
@@ -32,7 +31,7 @@ async function freeAgents({ herdr, ledger }: Crew): Promise<string[]> {
 /** An exit between a paste and its Enter would leave the text in a composer until the next command. */
 function typingOver({ ledger }: Crew): Promise<unknown> {
   const sql = "SELECT * FROM workers WHERE id IN (SELECT worker_id FROM messages WHERE state = 'queued')";
-  return Promise.all(ledger.all<Worker>(sql).map((worker) => withKeyboard(worker, async () => {})));
+  return Promise.all(ledger.all<Worker>(sql).map((worker) => withPaneLock(worker, async () => {})));
 }
 
 /** The board on a terminal: it joins the feeds, the keys and the drawing. */
@@ -49,9 +48,9 @@ export class LiveBoard {
   private readonly roster: Roster;
   private readonly withHeadroom: (entries: Entry[]) => Entry[];
 
-  constructor(private readonly deck: Deck) {
-    this.roster = new Roster(deck, () => this.redraw());
-    this.withHeadroom = headroomReader(deck.crew);
+  constructor(private readonly source: BoardSource) {
+    this.roster = new Roster(source, () => this.redraw());
+    this.withHeadroom = headroomReader(source.crew);
   }
 
   /** Gives the exit code. */
@@ -83,7 +82,9 @@ export class LiveBoard {
       this.leaving.abort();
       this.roster.close();
       this.terminal.leave();
-      const settled = Promise.allSettled(this.underWay).then(() => caught(() => typingOver(this.deck.crew)));
+      const settled = Promise.allSettled(this.underWay).then(() =>
+        caught(() => typingOver(this.source.crew)),
+      );
       await Promise.race([settled, Bun.sleep(PARTING_MS)]);
     }
   }
@@ -100,7 +101,7 @@ export class LiveBoard {
       const report = selectedIn(entries ?? [], controls)?.report;
       const reportText = report && this.readPreview(report);
       const trouble = roster.fault()?.message;
-      const heading = this.deck.heading();
+      const heading = this.source.heading();
       this.terminal.show({ heading, entries, controls, agents, reportText, trouble, now: Date.now() });
     });
   }
@@ -126,12 +127,12 @@ export class LiveBoard {
     else if (effect.verb === "open") await this.open(effect.report);
     else if (effect.verb === "quit") this.ended.resolve(0);
     else if (effect.verb === "redraw") this.terminal.forget();
-    else this.agents = await freeAgents(this.deck.crew).catch(() => undefined);
+    else this.agents = await freeAgents(this.source.crew).catch(() => undefined);
   }
 
-  private async order(order: Order): Promise<void> {
+  private async order(order: BoardAction): Promise<void> {
     this.controls = { ...this.controls, notice: { text: DOING[order.verb] } };
-    const result = await caught(() => this.deck.carryOut(order));
+    const result = await caught(() => this.source.carryOut(order));
     this.controls =
       result instanceof Fault
         ? afterFailure(this.controls, order, told(result))

@@ -1,9 +1,9 @@
 import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { Fault, messageOf } from "../cli/fault.ts";
-import { MIB, readStart } from "../cli/input.ts";
-import { plain } from "../cli/text.ts";
+import { Fault, messageOf } from "../util/fault.ts";
+import { MIB, readStart } from "../util/input.ts";
+import { plain } from "../util/text.ts";
 import type { Report } from "./entry.ts";
 
 /** More than the largest terminal shows. */

@@ -1,7 +1,7 @@
-import { caught, Fault } from "../cli/fault.ts";
-import type { Deck } from "./deck.ts";
+import { caught, Fault } from "../util/fault.ts";
 import { type Entry, keepingTimes } from "./entry.ts";
 import type { Feed } from "./feed.ts";
+import type { BoardSource } from "./source.ts";
 
 interface Followed {
   /** Undefined until the first look is over. */
@@ -15,13 +15,13 @@ export class Roster {
   private followed = new Map<string, Followed>();
 
   constructor(
-    private readonly deck: Deck,
+    private readonly source: BoardSource,
     private readonly changed: () => void,
   ) {}
 
   /** Starts the feeds that are new or have failed, and lets go of those that the deck has dropped. */
   renew(): void {
-    const kept = this.deck.feeds().map((feed) => {
+    const kept = this.source.feeds().map((feed) => {
       const followed = this.followed.get(feed.key) ?? { isRunning: false };
       if (!followed.isRunning) void this.run(feed, followed);
       return [feed.key, followed] as const;

@@ -1,8 +1,8 @@
-import { isoSeconds } from "../cli/text.ts";
-import type { Deck } from "./deck.ts";
+import { isoSeconds } from "../util/text.ts";
 import type { Entry } from "./entry.ts";
 import { headroomReader } from "./headroom.ts";
 import { textOf } from "./line.ts";
+import type { BoardSource } from "./source.ts";
 import { tableOf } from "./table.ts";
 
 const PRINTED_COLUMNS = 240;
@@ -33,13 +33,13 @@ function recordOf(entry: Entry, now: number): object {
 }
 
 /** One look at the board, as records and as text. */
-export async function snapshot(deck: Deck): Promise<{ workers: object[]; lines: string[] }> {
-  const looks = await Promise.all(deck.feeds().map((feed) => feed.look()));
-  const entries = headroomReader(deck.crew)(looks.flat());
+export async function snapshot(source: BoardSource): Promise<{ workers: object[]; lines: string[] }> {
+  const looks = await Promise.all(source.feeds().map((feed) => feed.look()));
+  const entries = headroomReader(source.crew)(looks.flat());
   const now = Date.now();
   const table = tableOf(entries, PRINTED_COLUMNS, now).map((line) => textOf(line).trimEnd());
   return {
     workers: entries.map((entry) => recordOf(entry, now)),
-    lines: [deck.heading().join(" · "), ...(entries.length > 0 ? table : ["No workers"])],
+    lines: [source.heading().join(" · "), ...(entries.length > 0 ? table : ["No workers"])],
   };
 }

@@ -1,4 +1,4 @@
-import { span } from "../cli/span.ts";
+import { span } from "../util/span.ts";
 import type { Entry, Report, State } from "./entry.ts";
 import { fit, type Line, piece, type Tone, widthOf } from "./line.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { writeWhole } from "../cli/files.ts";
-import { digest } from "../cli/text.ts";
+import { writeWhole } from "../util/files.ts";
+import { digest } from "../util/text.ts";
 
 /** Named for its content, so that nothing composed later can change what a worker reads. */
 export function frozenPath(folder: string, name: string, content: string): string {

@@ -1,8 +1,8 @@
 import { asksForKey } from "../agents/dialog.ts";
 import { PROFILES } from "../agents/registry.ts";
-import { Fault } from "../cli/fault.ts";
-import { MIB } from "../cli/input.ts";
-import { plain } from "../cli/text.ts";
+import { Fault } from "../util/fault.ts";
+import { MIB } from "../util/input.ts";
+import { plain } from "../util/text.ts";
 import { freeze, frozenPath } from "./freeze.ts";
 
 /** Still whole on screen in the composer of the smallest pane. */

@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
-import { canonical } from "../cli/paths.ts";
-import { unspaced } from "../cli/text.ts";
+import { canonical } from "../util/paths.ts";
+import { unspaced } from "../util/text.ts";
 
 const TAIL_BYTES = 8192;
 

@@ -1,6 +1,6 @@
-import { Fault } from "../cli/fault.ts";
-import { MIB, readText } from "../cli/input.ts";
-import { plain } from "../cli/text.ts";
+import { Fault } from "../util/fault.ts";
+import { MIB, readText } from "../util/input.ts";
+import { plain } from "../util/text.ts";
 import { type Fields, settleFields } from "./report-fields.ts";
 import { isNone, narrowed, undressed } from "./report-lines.ts";
 import { BAD_LABEL, Outline, type Section } from "./report-outline.ts";

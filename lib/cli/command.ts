@@ -1,4 +1,4 @@
-import type { Fault, FaultKind } from "./fault.ts";
+import type { Fault, FaultKind } from "../util/fault.ts";
 import type { Options, Values } from "./options.ts";
 
 export type ExitCodes = Record<FaultKind, number>;

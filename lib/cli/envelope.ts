@@ -1,5 +1,5 @@
+import { caught, Fault } from "../util/fault.ts";
 import type { ExitCodes, Reply } from "./command.ts";
-import { caught, Fault } from "./fault.ts";
 
 const EXITS: ExitCodes = { usage: 2, precondition: 1, invalid: 1, tool: 1 };
 

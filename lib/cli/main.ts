@@ -1,11 +1,11 @@
 import { version } from "../../package.json";
+import { caught, Fault, toFault } from "../util/fault.ts";
+import { afterPrinting, print, toJson } from "../util/output.ts";
+import { redact } from "../util/redact.ts";
+import { plain } from "../util/text.ts";
 import type { Program, Reply } from "./command.ts";
-import { caught, Fault, toFault } from "./fault.ts";
 import { helpFor } from "./help.ts";
-import { afterPrinting, print, toJson } from "./output.ts";
 import { parseValues, type Selection, selectCommand, titleOf, usageFault } from "./parse.ts";
-import { redact } from "./redact.ts";
-import { plain } from "./text.ts";
 
 async function run(program: Program, { command, rest, asks }: Selection): Promise<Reply> {
   if (asks) return { text: asks === "help" ? helpFor(program, command) : `${program.name} ${version}` };

@@ -1,5 +1,5 @@
-import { Fault } from "./fault.ts";
-import { readText } from "./input.ts";
+import { Fault } from "../util/fault.ts";
+import { readText } from "../util/input.ts";
 import { type Option, optional, text, type Values } from "./options.ts";
 
 export const MESSAGE: Record<"message" | "message-file", Option<string | undefined>> = {

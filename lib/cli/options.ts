@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { filled } from "./input.ts";
+import { filled } from "../util/input.ts";
 
 /** One flag or positional argument. The schema turns what was typed into what `run` receives. */
 export interface Option<T = unknown> {

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import * as v from "valibot";
+import { Fault } from "../util/fault.ts";
 import type { Command, Program } from "./command.ts";
-import { Fault } from "./fault.ts";
 import type { Option, Options } from "./options.ts";
 
 export function titleOf(program: Program, command?: Command): string {

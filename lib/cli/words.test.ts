@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as v from "valibot";
-import { shellLine } from "./shell.ts";
+import { shellLine } from "../util/shell.ts";
 import { words } from "./words.ts";
 
 const split = (line) => v.parse(words("").schema, line);

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import * as v from "valibot";
-import { writeWhole } from "../cli/files.ts";
-import { filled, keyword, readJson } from "../cli/input.ts";
-import { toJson } from "../cli/output.ts";
-import { xdg } from "../cli/paths.ts";
-import { digest } from "../cli/text.ts";
+import { writeWhole } from "../util/files.ts";
+import { filled, keyword, readJson } from "../util/input.ts";
+import { toJson } from "../util/output.ts";
+import { xdg } from "../util/paths.ts";
+import { digest } from "../util/text.ts";
 
 export const MERGE_METHODS = ["squash", "merge", "rebase"] as const;
 

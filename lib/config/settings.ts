@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import * as v from "valibot";
-import { filled, keyword, readJson, table } from "../cli/input.ts";
-import { xdg } from "../cli/paths.ts";
+import { filled, keyword, readJson, table } from "../util/input.ts";
+import { xdg } from "../util/paths.ts";
 
 const words = v.optional(v.array(filled));
 const command = v.optional(v.pipe(v.string(), v.regex(/^[^\x00-\x1f\x7f]+$/, "expected one line")));

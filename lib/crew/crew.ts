@@ -1,7 +1,8 @@
-import type { Settings } from "../config/settings.ts";
-import type { Caller } from "../herdr/caller.ts";
+import { loadSettings, type Settings } from "../config/settings.ts";
+import { type Caller, requireCaller } from "../herdr/caller.ts";
 import { Herdr } from "../herdr/client.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import type { SchemaPart } from "../ledger/schema.ts";
 import { servingWorkers, type Worker, type Workflow } from "../ledger/workers.ts";
 
 /** What a workflow needs to act on workers, for one lead. */
@@ -33,4 +34,8 @@ export function serves(worker: Worker, crew: Crew): boolean {
 
 export function ownWorkers(crew: Crew): Worker[] {
   return servingWorkers(crew.ledger, crew.herdr.socket).filter((worker) => serves(worker, crew));
+}
+
+export function crewOfCaller(workflow: Workflow, part: SchemaPart): Crew {
+  return openCrew(workflow, requireCaller(), new Ledger().use(part), loadSettings());
 }

@@ -1,6 +1,6 @@
 import { continuesByItself } from "../agents/continuation.ts";
-import type { Usage } from "../agents/profile.ts";
-import { caught, Fault } from "../cli/fault.ts";
+import type { Usage, UsageScreen } from "../agents/profile.ts";
+import { excerpt } from "../agents/rows.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { ownsFolder, rememberSubscriber, type Subscriber, subscriberOf } from "../quota/account.ts";
 import { askAppServer } from "../quota/app-server.ts";
@@ -9,10 +9,100 @@ import { fileReader, type Quota, quotaWith } from "../quota/quota.ts";
 import { type Reading, readingsOfScreen } from "../quota/reading.ts";
 import { storeReadings } from "../quota/store.ts";
 import { pruneTaps } from "../quota/tap-file.ts";
+import { caught, Fault } from "../util/fault.ts";
+import { heldFor, until } from "../util/until.ts";
 import type { Crew } from "./crew.ts";
-import { type Sight, showsUsage, steadySight } from "./look.ts";
-import { closeUsageScreen, withKeyboard } from "./ready.ts";
-import { askUsage, type UsageOptions } from "./usage.ts";
+import {
+  type Observation,
+  observeSteadily,
+  requireObservation,
+  rereadScreen,
+  showsUsage,
+} from "./observe/observe.ts";
+import { runSlash } from "./send/deliver.ts";
+import { closeUsageScreen, holdsLine, readyToType, USAGE_KEY, withPaneLock } from "./send/preflight.ts";
+
+export interface UsageOptions {
+  deadlineMs: number;
+  /** Only this many rows, from the bottom, are parsed. */
+  lines: number;
+  settleMs?: number;
+  allowRecovery?: boolean;
+}
+
+const MAX_TABS = 3;
+const TAB_MS = 1000;
+/** A new answer that reads the same as an old one still on screen can only be waited out. */
+const SAME_ANSWER_MS = 1500;
+
+/** Reads only an answer to our own command, and only once two reads agree, since a frame can be half drawn. */
+function newAnswer(
+  before: Observation,
+  screen: UsageScreen,
+  rows: number,
+): (now: Observation) => Usage | undefined {
+  const parse = ({ view }: Observation): Usage | undefined => screen.parse(view.lines.slice(-rows));
+  const old = parse(before);
+  const waitedOut = heldFor(SAME_ANSWER_MS);
+  let previous: Usage | undefined;
+  return (now) => {
+    const answer = holdsLine(now, screen.command) ? undefined : parse(now);
+    const isSteady = Bun.deepEquals(answer, previous);
+    previous = answer;
+    const moved = !Bun.deepEquals(now.view.transcript, before.view.transcript);
+    const isNew = now.view.composer === null || !Bun.deepEquals(answer, old) || waitedOut(moved);
+    return isSteady && isNew ? answer : undefined;
+  };
+}
+
+/** Types the usage command, reads the answer, and closes the screen again whatever it showed. */
+export function askUsage(
+  crew: Crew,
+  worker: Worker,
+  screen: UsageScreen,
+  options: UsageOptions,
+): Promise<Usage> {
+  return withPaneLock(worker, async () => {
+    const before = await readyToType(crew, worker, {
+      line: screen.command,
+      allowRecovery: options.allowRecovery,
+    });
+    const read = newAnswer(before, screen, options.lines);
+    const onOtherTab = heldFor(TAB_MS);
+    const isOpen = ({ view }: Observation): boolean => view.lines.some((line) => screen.title.test(line));
+    let usage: Usage | undefined;
+    let latest = before;
+    const answered = (now: Observation): boolean => {
+      latest = now;
+      usage = read(now);
+      return usage !== undefined;
+    };
+    const taken = (now: Observation): boolean =>
+      answered(now) || onOtherTab(Boolean(screen.nextTabKeys?.length) && isOpen(now));
+    await runSlash(crew, before, { ...options, key: USAGE_KEY, line: screen.command, taken });
+    for (let tabs = 0; !usage && screen.nextTabKeys && isOpen(latest) && tabs < MAX_TABS; tabs++) {
+      await crew.herdr.press(latest.pane.pane_id, screen.nextTabKeys);
+      await until(TAB_MS, async () => answered(await rereadScreen(crew, latest)));
+    }
+    const after = await closeUsageScreen(crew, await requireObservation(crew, worker));
+    const details = { screen: excerpt(latest.view.lines) };
+    if (after.view.dialog !== null) {
+      throw new Fault("usage_screen_open", `${worker.name} still shows a panel after ${screen.command}`, {
+        next: `Have a person close it in pane ${after.pane.pane_id}`,
+        details,
+      });
+    }
+    if (usage) return usage;
+    throw new Fault(
+      "parse_error",
+      `${worker.name} gave no usage figures that can be read for ${screen.command}`,
+      {
+        next: `Read them by hand in pane ${after.pane.pane_id}`,
+        details,
+      },
+    );
+  });
+}
 
 export interface MeasureOptions extends UsageOptions {
   /** A passive reading that is younger than this spares the worker a usage command. */
@@ -24,7 +114,7 @@ export const MEASURE_DEFAULTS: MeasureOptions = { deadlineMs: 20_000, lines: 80,
 export interface Measured {
   worker: Worker;
   /** Undefined when the worker could not even be looked at. */
-  sight?: Sight;
+  observed?: Observation;
   /** It was working or blocked, so only passive sources were read. */
   skipped: boolean;
   quota?: Quota;
@@ -33,22 +123,25 @@ export interface Measured {
   fault?: Fault;
 }
 
-interface Found {
-  sight: Sight;
+interface Subject {
+  observed: Observation;
   subscriber: Subscriber;
 }
 
-async function find(crew: Crew, worker: Worker): Promise<Found> {
-  let sight = await steadySight(crew, worker);
+async function find(crew: Crew, worker: Worker): Promise<Subject> {
+  let observed = await observeSteadily(crew, worker);
   // A killed run may have left its usage screen open, which reads as a dialog.
-  if (sight.view.dialog !== null && showsUsage(sight)) {
-    sight = await withKeyboard(worker, async () => closeUsageScreen(crew, await steadySight(crew, worker)));
+  if (observed.view.dialog !== null && showsUsage(observed)) {
+    observed = await withPaneLock(worker, async () =>
+      closeUsageScreen(crew, await observeSteadily(crew, worker)),
+    );
   }
   const pids = (await crew.herdr.processes(worker.pane_id)).foreground_processes.map(({ pid }) => pid);
-  const subscriber = subscriberOf(crew, worker, { pids, model: sight.view.model });
+  const subscriber = subscriberOf(crew, worker, { pids, model: observed.view.model });
   rememberSubscriber(crew.ledger, subscriber);
-  if (sight.view.limit && !sight.view.working) recordBanner(crew.ledger, subscriber, sight.view.limit);
-  return { sight, subscriber };
+  if (observed.view.limit && !observed.view.working)
+    recordBanner(crew.ledger, subscriber, observed.view.limit);
+  return { observed, subscriber };
 }
 
 /** Gives a function that reads a worker's passive sources, and says whether they are fresh. */
@@ -83,10 +176,10 @@ export async function measureWorkers(
   const began = Date.now();
   const readPassively = passiveReader(crew, options.freshMs);
 
-  async function measure({ sight, subscriber }: Found): Promise<Partial<Measured>> {
-    const { worker, profile, status, view } = sight;
+  async function measure({ observed, subscriber }: Subject): Promise<Partial<Measured>> {
+    const { worker, profile, status, view } = observed;
     const isFresh = await readPassively(subscriber);
-    if (status === "working" || status === "blocked" || sight.shell) return { skipped: true };
+    if (status === "working" || status === "blocked" || observed.shell) return { skipped: true };
     // The key that closes a usage screen is also the one that stops Claude Code continuing at the reset.
     const awaitsReset =
       continuesByItself(view) || (view.limit && quotaWith(crew, subscriber, [], Date.now()).pct === 0);
@@ -107,7 +200,7 @@ export async function measureWorkers(
     const [seen, result] = [found[at], results[at]];
     const known =
       seen && !(seen instanceof Fault)
-        ? { sight: seen.sight, quota: quotaWith(crew, seen.subscriber, [], Date.now()) }
+        ? { observed: seen.observed, quota: quotaWith(crew, seen.subscriber, [], Date.now()) }
         : {};
     if (!(result instanceof Fault)) return { worker, skipped: false, ...known, ...result };
     // It began a turn, or met a dialog, between our look and our command.

@@ -2,29 +2,35 @@ import { checkedText } from "../briefs/pointer.ts";
 import { fill } from "../briefs/template.ts";
 import { type Command, command, type Reply } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { caught, Fault } from "../cli/fault.ts";
 import { MESSAGE, messageIn } from "../cli/message.ts";
 import { choice, defaulted, optional, text, toggle, type Values } from "../cli/options.ts";
-import { requireFolder } from "../cli/paths.ts";
-import { selfLine } from "../cli/shell.ts";
-import { oneLine } from "../cli/text.ts";
-import type { Crew } from "../crew/crew.ts";
-import { ownWorkers } from "../crew/crew.ts";
-import { makeIgnored, requireKind, requireLead } from "../crew/delegate.ts";
-import { PREFERENCES } from "../crew/flags.ts";
-import { launch } from "../crew/launch.ts";
-import { lookAtAll } from "../crew/look.ts";
-import { identify, REPEAT_OPTIONS } from "../crew/repeat.ts";
-import { isBeingLaunched, numbered, reserve } from "../crew/reserve.ts";
-import { retire } from "../crew/retire.ts";
+import {
+  type Crew,
+  identifyCommand,
+  isBeingLaunched,
+  launch,
+  numbered,
+  observeAll,
+  ownWorkers,
+  requireKind,
+  requireLead,
+  reserve,
+  retire,
+} from "../crew/mod.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
 import { latestDelivery } from "../ledger/deliveries.ts";
 import type { Worker } from "../ledger/workers.ts";
+import { caught, Fault } from "../util/fault.ts";
+import { makeIgnored } from "../util/files.ts";
+import { requireFolder } from "../util/paths.ts";
+import { selfLine } from "../util/shell.ts";
+import { oneLine } from "../util/text.ts";
+import { PREFERENCES, REPEAT_OPTIONS } from "../verbs/flags.ts";
 import { guideOf } from "./field-guide.ts";
 import { COMMON, jobName, toName } from "./flags.ts";
-import { takeTurn } from "./harvest.ts";
 import { captainsCrew, filesAt, folderOf, homeOf, type Job, recordJob } from "./jobs.ts";
 import { mirror } from "./mirror.ts";
+import { takeTurn } from "./result.ts";
 import WORKER_NOTE from "./worker-note.md" with { type: "text" };
 import { prepareWorktree, surveyWorktrees, takeBackWorktree, type Workplace } from "./worktree.ts";
 
@@ -49,11 +55,11 @@ type Asked = Values<typeof OPTIONS>;
 async function requireRoom(crew: Crew, worker: Worker): Promise<void> {
   const earlier = ownWorkers(crew).filter(({ id }) => id < worker.id);
   if (earlier.length < MAX_WORKING) return;
-  const sights = await lookAtAll(crew, earlier);
+  const observations = await observeAll(crew, earlier);
   const working = earlier.filter((other, at) => {
     const attempt = latestAttempt(crew.ledger, other);
-    const isStarting = sights[at] && (!attempt || (attempt.state === "open" && !attempt.started_at));
-    return isBeingLaunched(other) || isStarting || sights[at]?.status === "working";
+    const isStarting = observations[at] && (!attempt || (attempt.state === "open" && !attempt.started_at));
+    return isBeingLaunched(other) || isStarting || observations[at]?.status === "working";
   });
   if (working.length < MAX_WORKING) return;
   throw new Fault("too_many_workers", `${working.length} workers are working already`, {
@@ -110,7 +116,7 @@ async function spawn(asked: Asked, mode: "assign" | "handoff"): Promise<Reply> {
   const [cwd, said] = [requireFolder(asked.cwd ?? "."), checkedText(messageIn(asked))];
   const home = homeOf(cwd);
   const { kind, name, role, worktree, model, effort, args } = asked;
-  const identity = identify(
+  const identity = identifyCommand(
     crew,
     [JSON.stringify([cwd, said, kind, name, role, worktree, model, effort, args])],
     asked.id,

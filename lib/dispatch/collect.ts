@@ -2,14 +2,13 @@ import { existsSync, readFileSync } from "node:fs";
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { toggle } from "../cli/options.ts";
-import { tail } from "../cli/text.ts";
-import { REPEAT_OPTIONS } from "../crew/repeat.ts";
-import { resumeUnconfirmed } from "../crew/turn.ts";
-import { EXCERPT_CHARS } from "../crew/turn-result.ts";
+import { EXCERPT_CHARS, resumeUnconfirmed } from "../crew/mod.ts";
+import { tail } from "../util/text.ts";
+import { REPEAT_OPTIONS } from "../verbs/flags.ts";
 import { COMMON, TARGET } from "./flags.ts";
-import { harvest } from "./harvest.ts";
 import { captainsCrew } from "./jobs.ts";
 import { dumpOf, recordOf } from "./record.ts";
+import { collectResult } from "./result.ts";
 import { requireJob } from "./target.ts";
 
 export const COLLECT: Command = command({
@@ -27,7 +26,7 @@ export const COLLECT: Command = command({
     const job = await requireJob(crew, values);
     await resumeUnconfirmed(crew, job, values.resend);
     crew.ledger.update("dispatch_jobs", job.row, { mode: "collect" });
-    return answer(await harvest(crew, job, values.wait ? values.timeout : 0, values.lines));
+    return answer(await collectResult(crew, job, values.wait ? values.timeout : 0, values.lines));
   },
 });
 
@@ -51,7 +50,7 @@ export const RESULT: Command = command({
         result_source,
       });
     }
-    const fresh = await harvest(crew, job, 0, values.lines);
+    const fresh = await collectResult(crew, job, 0, values.lines);
     const preview = existsSync(dumpOf(job)) ? tail(readFileSync(dumpOf(job), "utf8"), EXCERPT_CHARS) : "";
     return answer({ ...fresh, cached: false, preview });
   },

@@ -2,13 +2,12 @@ import { CATALOGS } from "../agents/catalogs.ts";
 import { builtInProfile } from "../agents/registry.ts";
 import { type Command, command } from "../cli/command.ts";
 import { answer, type Envelope, probe } from "../cli/envelope.ts";
-import { caught, Fault } from "../cli/fault.ts";
 import { loadRepoSettings } from "../config/repo.ts";
-import { requireLead } from "../crew/delegate.ts";
-import { agentOf, callerPane } from "../crew/survey.ts";
+import { agentOf, callerPane, requireLead } from "../crew/mod.ts";
 import { identityOf } from "../git/repository.ts";
 import { supportedKinds } from "../herdr/kinds.ts";
 import type { Pane } from "../herdr/schemas.ts";
+import { caught, Fault } from "../util/fault.ts";
 import { captainsCrew } from "./jobs.ts";
 
 const selfOf = ({ pane_id, workspace_id, tab_id }: Pane): object => ({ pane_id, workspace_id, tab_id });

@@ -2,16 +2,16 @@ import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from
 import { join } from "node:path";
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { Fault } from "../cli/fault.ts";
 import { MESSAGE, messageIn } from "../cli/message.ts";
 import { defaulted, matching, optional, text } from "../cli/options.ts";
-import { canonical, isWithin, requireFolder } from "../cli/paths.ts";
-import { isoSeconds, oneLine } from "../cli/text.ts";
-import { requireLead } from "../crew/delegate.ts";
-import { CWD } from "../crew/flags.ts";
+import { requireLead } from "../crew/mod.ts";
 import { repositoryAt } from "../git/repository.ts";
 import { findCaller } from "../herdr/caller.ts";
 import { withLock } from "../ledger/lock.ts";
+import { Fault } from "../util/fault.ts";
+import { canonical, isWithin, requireFolder } from "../util/paths.ts";
+import { isoSeconds, oneLine } from "../util/text.ts";
+import { CWD } from "../verbs/flags.ts";
 import { captainsCrew, homeOf } from "./jobs.ts";
 
 const MAX_ENTRY = 1000;

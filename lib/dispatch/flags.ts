@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { count, defaulted, duration, type Option, optional, toggle } from "../cli/options.ts";
-import { CWD, TIMEOUT } from "../crew/flags.ts";
-import { HISTORY_LINES } from "../crew/turn-result.ts";
+import { HISTORY_LINES } from "../crew/mod.ts";
+import { CWD, TIMEOUT } from "../verbs/flags.ts";
 
 /** The nearest name that Herdr takes; empty when nothing of `typed` is left. */
 export function toName(typed: string): string {

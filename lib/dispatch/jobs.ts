@@ -1,10 +1,8 @@
 import { join } from "node:path";
-import { type Crew, ownWorkers } from "../crew/crew.ts";
-import { crewOfCaller } from "../crew/delegate.ts";
-import { isBeingLaunched } from "../crew/reserve.ts";
+import { type Crew, crewOfCaller, isBeingLaunched, ownWorkers } from "../crew/mod.ts";
 import { type Attempt, latestAttempt } from "../ledger/attempts.ts";
 import type { Fields, Ledger } from "../ledger/ledger.ts";
-import type { Part } from "../ledger/schema.ts";
+import type { SchemaPart } from "../ledger/schema.ts";
 import type { Worker } from "../ledger/workers.ts";
 
 export interface JobRow {
@@ -35,7 +33,7 @@ export interface Job {
   attempt: Attempt | undefined;
 }
 
-const DISPATCH: Part = {
+const DISPATCH: SchemaPart = {
   name: "dispatch",
   minVersion: 1,
   migrations: [

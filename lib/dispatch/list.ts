@@ -1,7 +1,7 @@
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { requireFolder } from "../cli/paths.ts";
-import { CWD } from "../crew/flags.ts";
+import { requireFolder } from "../util/paths.ts";
+import { CWD } from "../verbs/flags.ts";
 import { captainsCrew, homeOf } from "./jobs.ts";
 import { jobsAt, recordsByName } from "./mirror.ts";
 

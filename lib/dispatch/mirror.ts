@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { writeWhole } from "../cli/files.ts";
-import { toJson } from "../cli/output.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Worker } from "../ledger/workers.ts";
+import { writeWhole } from "../util/files.ts";
+import { toJson } from "../util/output.ts";
 import { filesAt, type Job, jobOf } from "./jobs.ts";
 import { recordOf, workspaceOf } from "./record.ts";
 

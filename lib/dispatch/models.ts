@@ -2,11 +2,11 @@ import { CATALOGS, type Catalog } from "../agents/catalogs.ts";
 import { builtInProfile } from "../agents/registry.ts";
 import { type Command, command } from "../cli/command.ts";
 import { type Envelope, probe } from "../cli/envelope.ts";
-import { Fault } from "../cli/fault.ts";
 import { optional, text } from "../cli/options.ts";
-import { selfLine, shellLine } from "../cli/shell.ts";
-import { complaint, findProgram, runProgram } from "../cli/subprocess.ts";
-import { plain } from "../cli/text.ts";
+import { Fault } from "../util/fault.ts";
+import { selfLine, shellLine } from "../util/shell.ts";
+import { complaint, findProgram, runProgram } from "../util/subprocess.ts";
+import { plain } from "../util/text.ts";
 
 const PROBE = { timeoutMs: 30_000, env: { NO_COLOR: "1" } };
 const MAX_MODELS = 100;

@@ -1,6 +1,6 @@
 import type { Program } from "../cli/command.ts";
 import { ENVELOPED } from "../cli/envelope.ts";
-import { SHARED_COMMANDS } from "../crew/commands.ts";
+import { SHARED_COMMANDS } from "../verbs/commands.ts";
 import { ASSIGN, HANDOFF } from "./assign.ts";
 import { COLLECT, RESULT } from "./collect.ts";
 import { DOCTOR, WHOAMI } from "./doctor.ts";

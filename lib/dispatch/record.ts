@@ -1,17 +1,22 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { continuesByItself } from "../agents/continuation.ts";
-import { Fault } from "../cli/fault.ts";
-import { selfLine } from "../cli/shell.ts";
-import { digest, isoSeconds } from "../cli/text.ts";
-import type { Crew } from "../crew/crew.ts";
-import { overtakenTurns } from "../crew/overtaken.ts";
-import { agentOf } from "../crew/survey.ts";
-import type { Standing } from "../crew/tracker.ts";
-import { deliveryState, factsOfTurn, troubleWith } from "../crew/turn-result.ts";
-import { isOver, needsLead } from "../crew/turn-wait.ts";
+import {
+  agentOf,
+  type Crew,
+  deliveryState,
+  factsOfTurn,
+  isOver,
+  needsLead,
+  overtakenTurns,
+  troubleWith,
+  type WorkerStatus,
+} from "../crew/mod.ts";
 import type { Session } from "../herdr/schemas.ts";
 import type { Ledger } from "../ledger/ledger.ts";
+import { Fault } from "../util/fault.ts";
+import { selfLine } from "../util/shell.ts";
+import { digest, isoSeconds } from "../util/text.ts";
 import { folderOf, isLaunching, type Job } from "./jobs.ts";
 
 const stamp = (time: number | null | undefined): string | undefined => (time ? isoSeconds(time) : undefined);
@@ -63,7 +68,7 @@ export function recordOf(ledger: Ledger, job: Job): Record<string, unknown> {
   };
 }
 
-export function errorOf(ledger: Ledger, job: Job, standing: Standing): Fault | undefined {
+export function errorOf(ledger: Ledger, job: Job, standing: WorkerStatus): Fault | undefined {
   const stop = selfLine("stop", "--name", job.row.name, "--yes");
   if (job.attempt) {
     const [wait, resend] = [collectLine(job, "--wait"), collectLine(job, "--resend")];
@@ -83,16 +88,16 @@ export function errorOf(ledger: Ledger, job: Job, standing: Standing): Fault | u
 }
 
 /** The captain has been told of this already. A dialog or a held brief stays news while it lasts. */
-function isCollected({ row, attempt }: Job, standing: Standing): boolean {
+function isCollected({ row, attempt }: Job, standing: WorkerStatus): boolean {
   const isSame = row.collected_outcome === (isOver(standing) ? "over" : standing.outcome);
   return row.collected_attempt === attempt?.id && isSame && standing.outcome !== "blocked" && !attempt.held;
 }
 
-export function actionFor(job: Job, standing: Standing): "wait" | "collect" | "inspect" | "none" {
+export function actionFor(job: Job, standing: WorkerStatus): "wait" | "collect" | "inspect" | "none" {
   if (!job.attempt) return isLaunching(job) ? "wait" : "inspect";
   if (!needsLead(standing)) return "wait";
   if (isCollected(job, standing)) {
-    const isPaused = !isOver(standing) && standing.sight && continuesByItself(standing.sight.view);
+    const isPaused = !isOver(standing) && standing.observed && continuesByItself(standing.observed.view);
     return isPaused ? "wait" : "none";
   }
   return isOver(standing) ? "collect" : "inspect";
@@ -102,7 +107,7 @@ export function actionFor(job: Job, standing: Standing): "wait" | "collect" | "i
 export function summaryOf(
   crew: Crew,
   job: Job,
-  standing: Standing,
+  standing: WorkerStatus,
   session: Session,
 ): Record<string, unknown> {
   const { ledger } = crew;
@@ -124,8 +129,8 @@ export function summaryOf(
 export async function summaries(
   crew: Crew,
   jobs: Job[],
-  standings: Standing[],
+  standings: WorkerStatus[],
 ): Promise<Record<string, unknown>[]> {
   const session = await crew.herdr.lastSession();
-  return jobs.map((job, at) => summaryOf(crew, job, standings[at] as Standing, session));
+  return jobs.map((job, at) => summaryOf(crew, job, standings[at] as WorkerStatus, session));
 }

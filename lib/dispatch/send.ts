@@ -3,16 +3,14 @@ import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { MESSAGE, messageIn } from "../cli/message.ts";
 import { toggle } from "../cli/options.ts";
-import { requireFolder } from "../cli/paths.ts";
-import type { Crew } from "../crew/crew.ts";
-import { makeIgnored, requireLead } from "../crew/delegate.ts";
-import { enlist } from "../crew/enlist.ts";
-import { UNCHECKED } from "../crew/flags.ts";
-import { identify, REPEAT_OPTIONS } from "../crew/repeat.ts";
+import { type Crew, identifyCommand, registerWorker, requireLead } from "../crew/mod.ts";
 import type { Pane } from "../herdr/schemas.ts";
+import { makeIgnored } from "../util/files.ts";
+import { requireFolder } from "../util/paths.ts";
+import { REPEAT_OPTIONS, UNCHECKED } from "../verbs/flags.ts";
 import { COMMON, TARGET } from "./flags.ts";
-import { takeTurn } from "./harvest.ts";
 import { captainsCrew, filesAt, type Job, recordJob } from "./jobs.ts";
+import { takeTurn } from "./result.ts";
 import { findJob, noJobFault } from "./target.ts";
 
 /** Naming a live agent that serves nobody makes it this captain's worker. Its pane stays its own. */
@@ -22,7 +20,7 @@ async function adopt(crew: Crew, captain: Pane, name: string, cwd: string | unde
   if (!agent) throw await noJobFault(crew, name);
   // Its own folder is the one that its sandbox can write.
   const home = requireFolder(cwd ?? agent.foreground_cwd ?? agent.cwd ?? ".");
-  return recordJob(crew.ledger, enlist(crew, session, { agent, name, origin: "adopted" }), {
+  return recordJob(crew.ledger, registerWorker(crew, session, { agent, name, origin: "adopted" }), {
     home,
     mode: "send_message",
   });
@@ -48,7 +46,7 @@ export const SEND: Command = command({
     const text = checkedText(messageIn(values));
     const captain = await requireLead(crew);
     const job = (await findJob(crew, values)) ?? (await adopt(crew, captain, name, values.cwd));
-    const identity = identify(crew, ["send", name, text], values.id);
+    const identity = identifyCommand(crew, ["send", name, text], values.id);
     makeIgnored(filesAt(job.row.home));
     const timeout = values.wait ? values.timeout : undefined;
     const options = { identity, timeout, lines, force, resend, unchecked };

@@ -1,7 +1,7 @@
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { optional } from "../cli/options.ts";
-import { glanceAtTurns } from "../crew/turn-wait.ts";
+import { glanceAtTurns } from "../crew/mod.ts";
 import { jobName, TARGET } from "./flags.ts";
 import { captainsCrew, ownJobs } from "./jobs.ts";
 import { summaries, summaryOf } from "./record.ts";

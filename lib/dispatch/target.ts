@@ -1,10 +1,7 @@
-import { Fault } from "../cli/fault.ts";
-import { selfLine } from "../cli/shell.ts";
-import { type Crew, serves } from "../crew/crew.ts";
-import { requireLead } from "../crew/delegate.ts";
-import { claimedFault, takeOver } from "../crew/enlist.ts";
-import { callerPane } from "../crew/survey.ts";
+import { type Crew, callerPane, claimedFault, requireLead, serves, takeOver } from "../crew/mod.ts";
 import { servingWorkers, type Worker } from "../ledger/workers.ts";
+import { Fault } from "../util/fault.ts";
+import { selfLine } from "../util/shell.ts";
 import { type Job, jobOf, recordJob } from "./jobs.ts";
 
 interface Target {

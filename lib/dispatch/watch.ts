@@ -1,13 +1,11 @@
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { duration, optional, repeated, text } from "../cli/options.ts";
-import { isWithin, requireFolder } from "../cli/paths.ts";
-import { until } from "../cli/until.ts";
-import type { Crew } from "../crew/crew.ts";
-import { TIMEOUT } from "../crew/flags.ts";
-import type { Standing } from "../crew/tracker.ts";
-import { awaitTurns } from "../crew/turn-wait.ts";
+import { awaitTurns, type Crew, type WorkerStatus } from "../crew/mod.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
+import { isWithin, requireFolder } from "../util/paths.ts";
+import { until } from "../util/until.ts";
+import { TIMEOUT } from "../verbs/flags.ts";
 import { jobName } from "./flags.ts";
 import { captainsCrew, isLaunching, ownJobs } from "./jobs.ts";
 import { mirror } from "./mirror.ts";
@@ -42,10 +40,10 @@ export const WATCH: Command = command({
     );
     const jobs =
       named.length > 0 ? named : ownJobs(crew).filter(({ row }) => !folder || isWithin(folder, row.home));
-    const actionsOf = (all: Standing[]): string[] =>
-      jobs.map((job, at) => actionFor(job, all[at] as Standing));
+    const actionsOf = (all: WorkerStatus[]): string[] =>
+      jobs.map((job, at) => actionFor(job, all[at] as WorkerStatus));
     const isDue = (action: string): boolean => action === "collect" || action === "inspect";
-    const wakes = (all: Standing[]): boolean => {
+    const wakes = (all: WorkerStatus[]): boolean => {
       const actions = actionsOf(all);
       const isLaunched = jobs.some(({ attempt, worker }) => !attempt && latestAttempt(crew.ledger, worker));
       return isLaunched || actions.some(isDue) || !actions.includes("wait");

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
-import { canonical } from "../cli/paths.ts";
 import { git, requireRepository, tryGit } from "../git/git.ts";
 import { provision } from "../git/provision.ts";
 import { discardWorktree } from "../git/removal.ts";
 import type { Worker } from "../ledger/workers.ts";
+import { canonical } from "../util/paths.ts";
 import { filesAt, type JobRow } from "./jobs.ts";
 
 export interface Workplace {

@@ -1,6 +1,6 @@
 import { duration } from "../cli/options.ts";
 import { fromEnv } from "../cli/parse.ts";
-import { head, oneLine } from "../cli/text.ts";
+import { head, oneLine } from "../util/text.ts";
 import { type CommitCheck, commitChecks, failureLog } from "./commit-checks.ts";
 import { git, tryGit } from "./git.ts";
 import { defaultBase, fetchCommit } from "./origin.ts";

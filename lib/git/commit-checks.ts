@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import { caught, Fault } from "../cli/fault.ts";
-import { redact } from "../cli/redact.ts";
-import { plain, tail } from "../cli/text.ts";
+import { caught, Fault } from "../util/fault.ts";
+import { redact } from "../util/redact.ts";
+import { plain, tail } from "../util/text.ts";
 import { gh, ghJson } from "./github.ts";
 
 /** A check run, or the commit status that an outside CI posts. */

@@ -1,7 +1,7 @@
-import { Fault } from "../cli/fault.ts";
-import { shellLine } from "../cli/shell.ts";
-import { complaint, type Finished, runProgram } from "../cli/subprocess.ts";
 import { withLock } from "../ledger/lock.ts";
+import { Fault } from "../util/fault.ts";
+import { shellLine } from "../util/shell.ts";
+import { complaint, type Finished, runProgram } from "../util/subprocess.ts";
 import { type Repository, repositoryAt } from "./repository.ts";
 
 /** No prompt can be answered here, and a caller's own repository must not leak in. */

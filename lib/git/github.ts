@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import { Fault } from "../cli/fault.ts";
-import { shellLine } from "../cli/shell.ts";
-import { complaint, runProgram } from "../cli/subprocess.ts";
+import { Fault } from "../util/fault.ts";
+import { shellLine } from "../util/shell.ts";
+import { complaint, runProgram } from "../util/subprocess.ts";
 
 const LOGGED_OUT = /gh auth login|HTTP 401|Bad credentials/i;
 

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { Fault } from "../cli/fault.ts";
+import { Fault } from "../util/fault.ts";
 import { ghJson } from "./github.ts";
 
 /** A deleted account has no login. */

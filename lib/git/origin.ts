@@ -1,5 +1,5 @@
-import { Fault } from "../cli/fault.ts";
-import { shellLine } from "../cli/shell.ts";
+import { Fault } from "../util/fault.ts";
+import { shellLine } from "../util/shell.ts";
 import { commitOf, git, requireRepository, tryGit, withWorktrees } from "./git.ts";
 
 export async function originUrl(folder: string): Promise<string> {

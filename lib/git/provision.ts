@@ -1,12 +1,12 @@
 import { cpSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { Fault } from "../cli/fault.ts";
-import { writeWhole } from "../cli/files.ts";
-import { endOfLog, runLogged } from "../cli/logged.ts";
-import { stateDir } from "../cli/paths.ts";
-import { digest, plain } from "../cli/text.ts";
-import { until } from "../cli/until.ts";
 import { loadRepoSettings } from "../config/repo.ts";
+import { Fault } from "../util/fault.ts";
+import { writeWhole } from "../util/files.ts";
+import { endOfLog, runLogged } from "../util/logged.ts";
+import { stateDir } from "../util/paths.ts";
+import { digest, plain } from "../util/text.ts";
+import { until } from "../util/until.ts";
 import { git, requireRepository, withWorktrees } from "./git.ts";
 import { type Repository, repositoryAt } from "./repository.ts";
 import { addWorktree, type Provisioned, type WorktreePlan } from "./worktree.ts";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { Fault } from "../cli/fault.ts";
-import { canonical } from "../cli/paths.ts";
-import { shellLine } from "../cli/shell.ts";
-import { head } from "../cli/text.ts";
+import { Fault } from "../util/fault.ts";
+import { canonical } from "../util/paths.ts";
+import { shellLine } from "../util/shell.ts";
+import { head } from "../util/text.ts";
 import { git, tryGit, withWorktrees } from "./git.ts";
 import { type Repository, repositoryAt } from "./repository.ts";
 

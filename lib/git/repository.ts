@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { canonical } from "../cli/paths.ts";
+import { canonical } from "../util/paths.ts";
 
 export interface Repository {
   /** The top of this work tree. */

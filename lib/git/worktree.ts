@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { Fault } from "../cli/fault.ts";
-import { shellLine } from "../cli/shell.ts";
+import { Fault } from "../util/fault.ts";
+import { shellLine } from "../util/shell.ts";
 import { commitOf, currentBranch, git, isAncestor } from "./git.ts";
 import { type Repository, repositoryAt } from "./repository.ts";
 

@@ -1,5 +1,5 @@
-import { Fault } from "../cli/fault.ts";
-import { canonical, xdg } from "../cli/paths.ts";
+import { Fault } from "../util/fault.ts";
+import { canonical, xdg } from "../util/paths.ts";
 
 /** The pane that a command runs in, and its server. */
 export interface Caller {

@@ -1,5 +1,5 @@
-import { Fault } from "../cli/fault.ts";
-import { complaint, runProgram } from "../cli/subprocess.ts";
+import { Fault } from "../util/fault.ts";
+import { complaint, runProgram } from "../util/subprocess.ts";
 
 /** The kinds of agent that this Herdr can start. No socket method lists them. */
 export async function supportedKinds(): Promise<string[]> {

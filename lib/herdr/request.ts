@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import * as v from "valibot";
-import { atMost } from "../cli/at-most.ts";
-import { codeOf, Fault, messageOf, OUTSIDE_SANDBOX } from "../cli/fault.ts";
-import { trace } from "../cli/trace.ts";
+import { atMost } from "../util/at-most.ts";
+import { codeOf, Fault, messageOf, OUTSIDE_SANDBOX } from "../util/fault.ts";
+import { trace } from "../util/trace.ts";
 import { converse } from "./connection.ts";
 import { EnvelopeSchema } from "./schemas.ts";
 

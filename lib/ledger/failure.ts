@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { codeOf, Fault, messageOf, OUTSIDE_SANDBOX } from "../cli/fault.ts";
-import { shellLine } from "../cli/shell.ts";
+import { codeOf, Fault, messageOf, OUTSIDE_SANDBOX } from "../util/fault.ts";
+import { shellLine } from "../util/shell.ts";
 
 /** The log holds the latest writes, so it goes where the ledger goes. */
 function setAside(path: string): string {

@@ -1,9 +1,9 @@
 import { type Database, SQLiteError } from "bun:sqlite";
 import { existsSync } from "node:fs";
-import { stateDir } from "../cli/paths.ts";
+import { stateDir } from "../util/paths.ts";
 import { ledgerFault } from "./failure.ts";
 import { migrate, openDatabase } from "./open.ts";
-import { CORE, type Part } from "./schema.ts";
+import { CORE, type SchemaPart } from "./schema.ts";
 
 type Value = string | number | null;
 export type Fields<Row> = { [Column in keyof Row]?: Row[Column] & Value };
@@ -11,12 +11,12 @@ export type Fields<Row> = { [Column in keyof Row]?: Row[Column] & Value };
 /** The user's one store. Reading a ledger that does not exist finds nothing and creates nothing. */
 export class Ledger {
   private opened: Database | undefined;
-  private readonly parts: Part[] = [CORE];
+  private readonly parts: SchemaPart[] = [CORE];
 
   constructor(readonly path: string = stateDir("ledger.db")) {}
 
   /** The same ledger, with this part's tables in it. */
-  use(part: Part): this {
+  use(part: SchemaPart): this {
     if (this.parts.includes(part)) return this;
     if (this.opened) this.withDatabase((db) => migrate(db, [part], this.path));
     this.parts.push(part);

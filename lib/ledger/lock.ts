@@ -1,9 +1,9 @@
 import { Database } from "bun:sqlite";
 import { mkdirSync, rmSync } from "node:fs";
-import { codeOf, Fault } from "../cli/fault.ts";
-import { stateDir } from "../cli/paths.ts";
-import { digest } from "../cli/text.ts";
-import { until } from "../cli/until.ts";
+import { codeOf, Fault } from "../util/fault.ts";
+import { stateDir } from "../util/paths.ts";
+import { digest } from "../util/text.ts";
+import { until } from "../util/until.ts";
 import { ledgerFault } from "./failure.ts";
 
 /**

@@ -1,9 +1,9 @@
 import { Database } from "bun:sqlite";
 import { existsSync, linkSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { codeOf, Fault } from "../cli/fault.ts";
+import { codeOf, Fault } from "../util/fault.ts";
 import { ledgerFault, refuseStrayLog } from "./failure.ts";
-import type { Part } from "./schema.ts";
+import type { SchemaPart } from "./schema.ts";
 
 interface Version {
   part: string;
@@ -11,8 +11,8 @@ interface Version {
   min_version: number;
 }
 
-export function migrate(db: Database, parts: Part[], path: string): void {
-  const stepsDue = (): [Part, string[]][] => {
+export function migrate(db: Database, parts: SchemaPart[], path: string): void {
+  const stepsDue = (): [SchemaPart, string[]][] => {
     const stored = db.query<Version, []>("SELECT * FROM versions").all();
     return parts.map((part) => {
       const { version = 0, min_version = 0 } = stored.find((row) => row.part === part.name) ?? {};
@@ -36,7 +36,7 @@ export function migrate(db: Database, parts: Part[], path: string): void {
 }
 
 /** Built aside and linked into place, so that racing first commands all find a whole ledger. */
-function create(path: string, parts: Part[]): void {
+function create(path: string, parts: SchemaPart[]): void {
   refuseStrayLog(path);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const draft = `${path}.${process.pid}.new`;
@@ -56,7 +56,7 @@ function create(path: string, parts: Part[]): void {
   }
 }
 
-export function openDatabase(path: string, parts: Part[]): Database {
+export function openDatabase(path: string, parts: SchemaPart[]): Database {
   try {
     if (!existsSync(path)) create(path, parts);
     const db = new Database(path, { readwrite: true, strict: true });

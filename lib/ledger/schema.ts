@@ -1,5 +1,5 @@
 /** The tables of the core, or of one workflow. */
-export interface Part {
+export interface SchemaPart {
   name: string;
   /** Append only: a released step never changes, and a step only adds. */
   migrations: string[];
@@ -7,7 +7,7 @@ export interface Part {
   minVersion: number;
 }
 
-export const CORE: Part = {
+export const CORE: SchemaPart = {
   name: "core",
   minVersion: 1,
   migrations: [

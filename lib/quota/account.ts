@@ -1,13 +1,13 @@
 import { homedir } from "node:os";
-import { canonical } from "../cli/paths.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { servingWorkers, type Worker } from "../ledger/workers.ts";
+import { canonical } from "../util/paths.ts";
 import { configFolder, configFolderOf } from "./config-folder.ts";
 import { QUOTA } from "./store.ts";
 import { readTap, type Tap, tapPath, tapsFolder } from "./tap-file.ts";
 
-export interface Books {
+export interface QuotaContext {
   ledger: Ledger;
   settings: Settings;
 }
@@ -23,12 +23,16 @@ export interface Subscriber {
 }
 
 /** What a look at the running worker showed. */
-interface Seen {
+interface RunningAgent {
   pids?: number[];
   model?: string | null;
 }
 
-export function subscriberOf({ ledger, settings }: Books, worker: Worker, seen: Seen = {}): Subscriber {
+export function subscriberOf(
+  { ledger, settings }: QuotaContext,
+  worker: Worker,
+  seen: RunningAgent = {},
+): Subscriber {
   const { kind, pgid } = worker;
   const sql = "SELECT folder, model FROM quota_workers WHERE id = ?";
   const known = ledger.use(QUOTA).get<Pick<Subscriber, "folder" | "model">>(sql, worker.id);
@@ -59,7 +63,7 @@ export function rememberSubscriber(ledger: Ledger, { worker, folder, account, mo
 }
 
 /** False where the settings put two accounts in one config folder: its files could then speak of either. */
-export function ownsFolder({ ledger }: Books, { worker, folder, account }: Subscriber): boolean {
+export function ownsFolder({ ledger }: QuotaContext, { worker, folder, account }: Subscriber): boolean {
   const sql = "SELECT 1 FROM quota_workers WHERE id = ? AND folder = ? AND account != ?";
   const others = servingWorkers(ledger, worker.socket).filter(({ id }) => id !== worker.id);
   return !others.some(({ id }) => ledger.use(QUOTA).get(sql, id, folder, account));

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import * as v from "valibot";
 import { version } from "../../package.json";
-import { codeOf } from "../cli/fault.ts";
-import { MIB } from "../cli/input.ts";
-import { shellLine } from "../cli/shell.ts";
-import { trace } from "../cli/trace.ts";
 import { parseLine } from "../herdr/request.ts";
+import { codeOf } from "../util/fault.ts";
+import { MIB } from "../util/input.ts";
+import { shellLine } from "../util/shell.ts";
+import { trace } from "../util/trace.ts";
 import { type Limits, LimitsSchema, readingsOfLimits } from "./codex-limits.ts";
 import { newestReadings, type Reading } from "./reading.ts";
 

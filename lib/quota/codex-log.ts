@@ -1,8 +1,8 @@
 import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { MIB } from "../cli/input.ts";
 import { parseLine } from "../herdr/request.ts";
+import { MIB } from "../util/input.ts";
 import { LimitsSchema, readingsOfLimits } from "./codex-limits.ts";
 import { newestReadings, type Reading } from "./reading.ts";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { canonical } from "../cli/paths.ts";
+import { canonical } from "../util/paths.ts";
 
 type Environment = Record<string, string | undefined>;
 

@@ -1,7 +1,7 @@
-import { messageOf } from "../cli/fault.ts";
-import { trace } from "../cli/trace.ts";
 import type { Worker } from "../ledger/workers.ts";
-import { type Books, ownsFolder, type Subscriber, subscriberOf } from "./account.ts";
+import { messageOf } from "../util/fault.ts";
+import { trace } from "../util/trace.ts";
+import { ownsFolder, type QuotaContext, type Subscriber, subscriberOf } from "./account.ts";
 import { holdingBanners } from "./banner.ts";
 import { readCodexLogs } from "./codex-log.ts";
 import { type Headroom, headroomIn } from "./headroom.ts";
@@ -26,7 +26,7 @@ function readFiles({ worker, folder, tap }: Subscriber, wholeFolder: boolean): R
 }
 
 /** Gives a function from a worker to what is on disk about its account. It reads each folder once. */
-export function fileReader(books: Books): (subscriber: Subscriber) => Reading[] {
+export function fileReader(books: QuotaContext): (subscriber: Subscriber) => Reading[] {
   const read = new Map<string | number, Reading[]>();
   return (subscriber) => {
     const { worker, folder } = subscriber;
@@ -46,7 +46,7 @@ export function fileReader(books: Books): (subscriber: Subscriber) => Reading[] 
 
 /** What the ledger knows of a worker's account, brought up to date by `readings`. */
 export function quotaWith(
-  { ledger }: Books,
+  { ledger }: QuotaContext,
   subscriber: Subscriber,
   readings: Reading[],
   now: number,
@@ -57,7 +57,7 @@ export function quotaWith(
 }
 
 /** The headroom of these workers, from the ledger and from files. It asks nobody and stores nothing. */
-export function quotasOf(books: Books, workers: Worker[], now = Date.now()): Quota[] {
+export function quotasOf(books: QuotaContext, workers: Worker[], now = Date.now()): Quota[] {
   const read = fileReader(books);
   const subscribers = workers.map((worker) => subscriberOf(books, worker));
   const accounts = [...Map.groupBy(subscribers, ({ account }) => account)];

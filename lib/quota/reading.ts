@@ -1,5 +1,5 @@
 import type { QuotaWindow, Usage } from "../agents/profile.ts";
-import { isoSeconds } from "../cli/text.ts";
+import { isoSeconds } from "../util/text.ts";
 import { parseReset } from "./reset-time.ts";
 
 export type Source = "status-line" | "codex-log" | "app-server" | "usage-screen" | "limit-banner";

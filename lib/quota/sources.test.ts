@@ -3,7 +3,7 @@ import { appendFileSync, mkdtempSync, rmSync, truncateSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { logWindow, rolloutPath, tokenCount } from "../../fixtures/harness/quota.ts";
-import { writeWhole } from "../cli/files.ts";
+import { writeWhole } from "../util/files.ts";
 import { readCodexLogs } from "./codex-log.ts";
 import { withTap } from "./tap.ts";
 import { readTap, writeTap } from "./tap-file.ts";

@@ -1,8 +1,8 @@
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Part } from "../ledger/schema.ts";
+import type { SchemaPart } from "../ledger/schema.ts";
 import { newestReadings, type Reading } from "./reading.ts";
 
-export const QUOTA: Part = {
+export const QUOTA: SchemaPart = {
   name: "quota",
   minVersion: 1,
   migrations: [

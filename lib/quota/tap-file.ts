@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { writeWhole } from "../cli/files.ts";
-import { stateDir } from "../cli/paths.ts";
-import { digest } from "../cli/text.ts";
 import { parseLine } from "../herdr/request.ts";
+import { writeWhole } from "../util/files.ts";
+import { stateDir } from "../util/paths.ts";
+import { digest } from "../util/text.ts";
 import { LONGEST_WINDOW_MS, type Reading, resetOf } from "./reading.ts";
 
 const LimitSchema = v.fallback(

@@ -2,12 +2,12 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { choosesSettings } from "../agents/profiles/claude.ts";
 import { type Command, command } from "../cli/command.ts";
-import { caught } from "../cli/fault.ts";
-import { readJson } from "../cli/input.ts";
 import { positional, text } from "../cli/options.ts";
-import { selfLine } from "../cli/shell.ts";
 import { findCaller } from "../herdr/caller.ts";
 import { parseLine } from "../herdr/request.ts";
+import { caught } from "../util/fault.ts";
+import { readJson } from "../util/input.ts";
+import { selfLine } from "../util/shell.ts";
 import { configFolder } from "./config-folder.ts";
 import { type Status, StatusSchema, tapPath, tapsFolder, writeTap } from "./tap-file.ts";
 

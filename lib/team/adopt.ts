@@ -1,18 +1,23 @@
-import { Fault } from "../cli/fault.ts";
-import { canonical } from "../cli/paths.ts";
-import { selfLine } from "../cli/shell.ts";
-import type { Crew } from "../crew/crew.ts";
-import { claimedFault, enlist, isClaimed } from "../crew/enlist.ts";
-import type { Sent } from "../crew/message.ts";
-import { numbered } from "../crew/reserve.ts";
-import { callerPane, ownPaneFault } from "../crew/survey.ts";
+import {
+  type Crew,
+  callerPane,
+  claimedFault,
+  isClaimed,
+  numbered,
+  ownPaneFault,
+  registerWorker,
+  type Sent,
+} from "../crew/mod.ts";
 import type { Agent, Session } from "../herdr/schemas.ts";
 import { withLock } from "../ledger/lock.ts";
 import { servingWorkers } from "../ledger/workers.ts";
-import { addMember, type Recruit } from "./create.ts";
+import { Fault } from "../util/fault.ts";
+import { canonical } from "../util/paths.ts";
+import { selfLine } from "../util/shell.ts";
+import { addMember, type PlannedWorker } from "./create.ts";
 import { launcherFor, loadLaunchers } from "./launchers.ts";
 import { awaitsBrief, briefMember } from "./spawn.ts";
-import type { Member } from "./tables.ts";
+import type { TeamMember } from "./tables.ts";
 import { godOf, members, refresh, requireActive, rosterLock, type Team, workerOf } from "./team.ts";
 
 export interface Adoption {
@@ -25,7 +30,7 @@ export interface Adoption {
 }
 
 export interface Adopted {
-  member: Member;
+  member: TeamMember;
   /** Undefined when it was in the team already. */
   sent?: Sent;
 }
@@ -56,7 +61,7 @@ export async function findAdoptee(crew: Crew, pane: string): Promise<[Session, A
   return [session, agent];
 }
 
-function recruitOf(team: Team, agent: Agent, adoption: Adoption): Recruit {
+function recruitOf(team: Team, agent: Agent, adoption: Adoption): PlannedWorker {
   const { name, role = "adopted worker", brief = NO_BRIEF } = adoption;
   const kind = agent.agent ?? "";
   const cwd = canonical(agent.foreground_cwd ?? agent.cwd ?? team.run.cwd);
@@ -64,11 +69,11 @@ function recruitOf(team: Team, agent: Agent, adoption: Adoption): Recruit {
 }
 
 /** The member that an earlier adoption of this pane under this name made. Any other overlap is refused. */
-function earlierAdoption(team: Team, agent: Agent, name: string): Member | undefined {
+function earlierAdoption(team: Team, agent: Agent, name: string): TeamMember | undefined {
   const { crew, run } = team;
   const sql = `SELECT m.*, r.dir FROM workers w JOIN team_members m ON m.worker_id = w.id JOIN team_runs r ON r.id = m.run_id
     WHERE w.socket = ? AND w.terminal_id = ? AND w.retired_at IS NULL AND w.origin != 'lead' AND r.lifecycle = 'active'`;
-  const holder = crew.ledger.get<Member & { dir: string }>(sql, run.socket, agent.terminal_id);
+  const holder = crew.ledger.get<TeamMember & { dir: string }>(sql, run.socket, agent.terminal_id);
   if (holder?.run_id === run.id && holder.name === name && holder.lifecycle !== "failed") return holder;
   if (holder) {
     throw new Fault("already_in_team", `Pane ${agent.pane_id} is ${holder.name} in the run "${holder.dir}"`, {
@@ -84,7 +89,7 @@ function earlierAdoption(team: Team, agent: Agent, name: string): Member | undef
   });
 }
 
-function enrol(team: Team, session: Session, agent: Agent, adoption: Adoption): Member {
+function enrol(team: Team, session: Session, agent: Agent, adoption: Adoption): TeamMember {
   const { crew, run } = team;
   const others = [...session.agents, ...servingWorkers(crew.ledger, run.socket)].filter(
     (other) => other.terminal_id !== agent.terminal_id,
@@ -93,7 +98,7 @@ function enrol(team: Team, session: Session, agent: Agent, adoption: Adoption): 
     (each) => each && !others.some((other) => other.name === each),
   );
   return crew.ledger.transaction(() => {
-    const worker = enlist(crew, session, { agent, name: name ?? adoption.name, origin: "adopted" });
+    const worker = registerWorker(crew, session, { agent, name: name ?? adoption.name, origin: "adopted" });
     const member = addMember(team, recruitOf(team, agent, adoption), []);
     crew.ledger.update("team_members", member, { worker_id: worker.id });
     return member;

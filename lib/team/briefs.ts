@@ -1,15 +1,15 @@
 import protocol from "../../templates/team-protocol.md" with { type: "text" };
 import { pointerTo } from "../briefs/pointer.ts";
 import { fill } from "../briefs/template.ts";
-import { selfLine } from "../cli/shell.ts";
-import type { Brief } from "../crew/brief.ts";
+import type { Brief } from "../crew/mod.ts";
+import { selfLine } from "../util/shell.ts";
 import { protocolPath, reportPath } from "./folders.ts";
-import type { Member, Run } from "./tables.ts";
+import type { TeamMember, TeamRun } from "./tables.ts";
 
 export const SEAL = "HERDR_TEAM_WORKER_COMPLETE";
 
-type RunFacts = Pick<Run, "dir" | "name" | "topology">;
-type MemberFacts = Pick<Member, "name" | "agent" | "role" | "task" | "cwd" | "branch">;
+type RunFacts = Pick<TeamRun, "dir" | "name" | "topology">;
+type MemberFacts = Pick<TeamMember, "name" | "agent" | "role" | "task" | "cwd" | "branch">;
 
 export function protocolFor(run: RunFacts, member: MemberFacts, peers: string[]): string {
   return fill(protocol, {

@@ -1,15 +1,15 @@
-import { isUnread, owesReport, type Row } from "./row.ts";
+import { isUnread, type MemberStatus, owesReport } from "./row.ts";
 import { isLive } from "./tables.ts";
 
 export const CONDITION = /^(?:any-report|report:.+|all-reports|blocked|attention|all-terminal)$/;
 
-export interface Verdict {
+export interface WaitVerdict {
   verdict: "reached" | "timeout" | "interrupted" | "dead_worker" | "inactive_run";
   worker?: string;
   reason?: string;
 }
 
-export const EXITS: Record<Verdict["verdict"], number> = {
+export const EXITS: Record<WaitVerdict["verdict"], number> = {
   reached: 0,
   timeout: 2,
   interrupted: 2,
@@ -23,7 +23,7 @@ export function namedIn(until: string): string | undefined {
 }
 
 /** Why no report will come from this worker unless the god acts. */
-function hopeless({ member, outcome, abandoned, taskless }: Row): string | undefined {
+function hopeless({ member, outcome, abandoned, taskless }: MemberStatus): string | undefined {
   if (!isLive(member)) return member.lifecycle;
   if (abandoned) return "not_launched";
   if (taskless && outcome === "stalled") return "no_task";
@@ -31,7 +31,7 @@ function hopeless({ member, outcome, abandoned, taskless }: Row): string | undef
 }
 
 /** The workers whose reports a condition asks for. One that was killed, or has no task, owes none. */
-export function awaited(until: string, rows: Row[]): Row[] {
+export function awaited(until: string, rows: MemberStatus[]): MemberStatus[] {
   const name = namedIn(until);
   if (name) return rows.filter(({ member }) => member.name === name);
   if (until !== "any-report" && until !== "all-reports") return [];
@@ -39,8 +39,8 @@ export function awaited(until: string, rows: Row[]): Row[] {
   return kept.length > 0 ? kept : rows;
 }
 
-function reached(until: string, rows: Row[]): Verdict | undefined {
-  const first = (holds: (row: Row) => unknown): Verdict | undefined => {
+function reached(until: string, rows: MemberStatus[]): WaitVerdict | undefined {
+  const first = (holds: (row: MemberStatus) => unknown): WaitVerdict | undefined => {
     const row = rows.find(holds);
     return row && { verdict: "reached", worker: row.member.name };
   };
@@ -55,7 +55,7 @@ function reached(until: string, rows: Row[]): Verdict | undefined {
   return holds && rows.length > 0 ? { verdict: "reached", worker: namedIn(until) } : undefined;
 }
 
-function unreachable(until: string, rows: Row[]): Verdict | undefined {
+function unreachable(until: string, rows: MemberStatus[]): WaitVerdict | undefined {
   const owing = awaited(until, rows).filter(({ ready }) => !ready);
   const isAllDead = rows.every(({ member }) => !isLive(member));
   const isAnyLeft = until === "any-report" && !owing.every(hopeless);
@@ -64,7 +64,7 @@ function unreachable(until: string, rows: Row[]): Verdict | undefined {
 }
 
 /** Undefined while the wait should go on. The kill that ends a run is also what makes all workers terminal. */
-export function verdictOf(until: string, rows: Row[], isActive: boolean): Verdict | undefined {
+export function verdictOf(until: string, rows: MemberStatus[], isActive: boolean): WaitVerdict | undefined {
   if (!isActive && until !== "all-terminal") return { verdict: "inactive_run" };
   return reached(until, rows) ?? unreachable(until, rows);
 }

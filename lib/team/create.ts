@@ -1,21 +1,20 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { writeWhole } from "../cli/files.ts";
-import { digest } from "../cli/text.ts";
-import type { Brief } from "../crew/brief.ts";
-import type { Crew } from "../crew/crew.ts";
+import type { Brief, Crew } from "../crew/mod.ts";
 import type { Pane } from "../herdr/schemas.ts";
+import { writeWhole } from "../util/files.ts";
+import { digest } from "../util/text.ts";
 import { briefOf, composeBrief, protocolFor } from "./briefs.ts";
 import { briefPath, inboxOf, logEvent, protocolPath, runsFolder } from "./folders.ts";
 import { godRecord } from "./god.ts";
 import type { Launcher } from "./launchers.ts";
 import type { Spec, WorkerSpec } from "./spec.ts";
-import type { Member, Run } from "./tables.ts";
+import type { TeamMember, TeamRun } from "./tables.ts";
 import type { Team } from "./team.ts";
 
 /** A worker that is about to join, with its launcher found. `cwd` is set for one that is adopted. */
-export type Recruit = WorkerSpec & { launcher: Launcher; cwd?: string };
-export type Plan = Omit<Spec, "workers"> & { workers: Recruit[]; base?: string };
+export type PlannedWorker = WorkerSpec & { launcher: Launcher; cwd?: string };
+export type Plan = Omit<Spec, "workers"> & { workers: PlannedWorker[]; base?: string };
 
 /** Setup is left out, so that a spec with its setup corrected is still the same team. */
 export function printOf({ topology, workers }: Plan): string {
@@ -31,7 +30,7 @@ function newRunFolder(name: string): string {
 }
 
 /** Writes the worker's protocol and brief, then records it. */
-export function addMember({ crew, run }: Team, recruit: Recruit, peers: string[]): Member {
+export function addMember({ crew, run }: Team, recruit: PlannedWorker, peers: string[]): TeamMember {
   const { name, agent, role, task = null, branch = null, launcher, model, effort, args } = recruit;
   const cwd = recruit.cwd ?? (branch ? join(run.dir, "worktrees", name) : run.cwd);
   const facts = { name, agent, role, task, branch, cwd };
@@ -39,7 +38,7 @@ export function addMember({ crew, run }: Team, recruit: Recruit, peers: string[]
   if (!launcher.readsAgentsMd) opening.push("Read the AGENTS.md of your directory first, if it has one.");
   writeWhole(protocolPath(run, name), protocolFor(run, facts, peers));
   writeWhole(briefPath(run, name), composeBrief(run, facts, recruit.brief, opening));
-  return crew.ledger.insert<Member>("team_members", {
+  return crew.ledger.insert<TeamMember>("team_members", {
     ...facts,
     run_id: run.id,
     kind: launcher.kind,
@@ -51,12 +50,12 @@ export function addMember({ crew, run }: Team, recruit: Recruit, peers: string[]
   });
 }
 
-export function firstBrief(run: Run, member: Member): Brief {
+export function firstBrief(run: TeamRun, member: TeamMember): Brief {
   const path = briefPath(run, member.name);
   return briefOf(run, member, path, readFileSync(path, "utf8"), "You have joined a team.");
 }
 
-export function setupOf({ setup, setup_timeout }: Plan): Pick<Run, "setup" | "setup_timeout_ms"> {
+export function setupOf({ setup, setup_timeout }: Plan): Pick<TeamRun, "setup" | "setup_timeout_ms"> {
   return { setup: JSON.stringify(setup), setup_timeout_ms: setup_timeout ?? null };
 }
 
@@ -66,7 +65,7 @@ export function createRun(crew: Crew, plan: Plan, god: Pane): Team {
   const dir = newRunFolder(name);
   mkdirSync(inboxOf({ dir }));
   const team = crew.ledger.transaction(() => {
-    const run = crew.ledger.insert<Run>("team_runs", {
+    const run = crew.ledger.insert<TeamRun>("team_runs", {
       dir,
       name,
       topology,

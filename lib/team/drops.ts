@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { writeWhole } from "../cli/files.ts";
-import { MIB, readJson } from "../cli/input.ts";
-import { AGENT_NAME } from "../crew/reserve.ts";
+import { AGENT_NAME } from "../crew/mod.ts";
+import { writeWhole } from "../util/files.ts";
+import { MIB, readJson } from "../util/input.ts";
 import { inboxOf } from "./folders.ts";
 
 /** A name goes into the line that is typed. */

@@ -3,7 +3,7 @@ import type { Feed } from "../board/feed.ts";
 import { reportPath } from "./folders.ts";
 import { follow } from "./follow.ts";
 import { collect } from "./mail.ts";
-import { isStoppedNotDone, type Row } from "./row.ts";
+import { isStoppedNotDone, type MemberStatus } from "./row.ts";
 import { survey } from "./survey.ts";
 import type { Team } from "./team.ts";
 import { type Trouble, triage } from "./triage.ts";
@@ -11,14 +11,14 @@ import { type Trouble, triage } from "./triage.ts";
 /** The board shows these in its own way. */
 const SHOWN: Trouble[] = ["attention", "blocked", "out_of_quota"];
 
-function stateOf(row: Row, seen: State | undefined): State {
+function stateOf(row: MemberStatus, seen: State | undefined): State {
   const { lifecycle, attention } = row.member;
   if (lifecycle === "pending") return seen === "blocked" ? seen : row.abandoned ? "failed" : "starting";
   if (lifecycle !== "running") return lifecycle;
   return row.outcome === "stalled" && isStoppedNotDone(row) && !attention ? "stalled" : (seen ?? "unknown");
 }
 
-function teamEntry({ crew, run }: Team, row: Row): Entry {
+function teamEntry({ crew, run }: Team, row: MemberStatus): Entry {
   const { member, worker, file, ready, read } = row;
   const core = worker && entryOf(crew.ledger, worker, row);
   const state = stateOf(row, core?.state);
@@ -48,7 +48,7 @@ function teamEntry({ crew, run }: Team, row: Row): Entry {
 }
 
 export function teamFeed(team: Team): Feed {
-  const entriesOf = (rows: Row[]): Entry[] => rows.map((row) => teamEntry(team, row));
+  const entriesOf = (rows: MemberStatus[]): Entry[] => rows.map((row) => teamEntry(team, row));
   return {
     key: team.run.dir,
     async look() {

@@ -1,6 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { canonical, xdg } from "../cli/paths.ts";
+import { canonical, xdg } from "../util/paths.ts";
 
 export const PLUGIN_ID = "drover";
 

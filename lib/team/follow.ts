@@ -1,15 +1,14 @@
-import { caught } from "../cli/fault.ts";
-import type { Standing, Subject } from "../crew/tracker.ts";
-import { watch } from "../crew/watch.ts";
+import { type Subject, type WorkerStatus, watch } from "../crew/mod.ts";
+import { caught } from "../util/fault.ts";
 import { drainGod } from "./god.ts";
 import { collect } from "./mail.ts";
-import type { Row } from "./row.ts";
+import type { MemberStatus } from "./row.ts";
 import { rowsOf } from "./rows-of.ts";
-import { buryDead, subjectsOf } from "./survey.ts";
+import { markDeadMembers, subjectsOf } from "./survey.ts";
 import { refresh, type Team } from "./team.ts";
 
 export interface Followed {
-  rows: Row[];
+  rows: MemberStatus[];
   elapsedMs: number;
 }
 
@@ -23,18 +22,18 @@ const castOf = (subjects: Subject[]): string =>
 export async function follow(
   team: Team,
   timeoutMs: number,
-  wakes: (rows: Row[]) => boolean,
+  wakes: (rows: MemberStatus[]) => boolean,
 ): Promise<Followed> {
   let elapsedMs = 0;
   let toGod: Promise<unknown> | undefined;
   for (;;) {
     collect(team);
     const subjects = subjectsOf(team);
-    let rows: Row[] | undefined;
-    const isOver = (standings: Standing[]): boolean => {
+    let rows: MemberStatus[] | undefined;
+    const isOver = (standings: WorkerStatus[]): boolean => {
       rows = undefined;
       const isOutdated = collect(refresh(team)) || castOf(subjectsOf(team)) !== castOf(subjects);
-      if (isOutdated || standings.some(({ sight }) => !sight)) return true;
+      if (isOutdated || standings.some(({ observed }) => !observed)) return true;
       toGod ??= caught(() => drainGod(team)).then(() => {
         toGod = undefined;
       });
@@ -43,7 +42,7 @@ export async function follow(
     };
     const watched = await watch(team.crew, subjects, { timeoutMs: timeoutMs - elapsedMs, wakes: isOver });
     elapsedMs += watched.elapsedMs;
-    await Promise.all([buryDead(team, watched.standings), toGod]);
+    await Promise.all([markDeadMembers(team, watched.standings), toGod]);
     if (rows) return { rows, elapsedMs };
   }
 }

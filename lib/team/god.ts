@@ -1,11 +1,9 @@
 import { basename } from "node:path";
-import { Fault } from "../cli/fault.ts";
-import type { Crew } from "../crew/crew.ts";
-import { leadAsRecipient, printsMessages, unreadMail } from "../crew/lead-mail.ts";
-import { drain } from "../crew/queue.ts";
+import { type Crew, drainQueue, leadAsRecipient, printsMessages, unreadMail } from "../crew/mod.ts";
 import type { Pane } from "../herdr/schemas.ts";
 import { inDoubtFor, type Message, queuedFor } from "../ledger/messages.ts";
 import type { Worker } from "../ledger/workers.ts";
+import { Fault } from "../util/fault.ts";
 import { logEvent } from "./folders.ts";
 import { godOf, isGodPane, type Team } from "./team.ts";
 
@@ -30,7 +28,7 @@ export async function drainGod(team: Team): Promise<void> {
   const { crew } = team;
   if (isGodPane(team, crew.caller) || queuedFor(crew.ledger, godOf(team)).length === 0) return;
   const god = await reachGod(team);
-  if (god) await drain(crew, god);
+  if (god) await drainQueue(crew, god);
 }
 
 /** How many messages the god's next `wait` or `inbox` has to print. */

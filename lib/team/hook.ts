@@ -1,13 +1,13 @@
-import { caught, Fault } from "../cli/fault.ts";
-import { STALL_MS } from "../crew/outcome.ts";
+import { STALL_MS } from "../crew/mod.ts";
 import { socketPath } from "../herdr/caller.ts";
 import { tryLock, withLock } from "../ledger/lock.ts";
+import { caught, Fault } from "../util/fault.ts";
 import { logEvent } from "./folders.ts";
 import { follow } from "./follow.ts";
 import { drainGod } from "./god.ts";
 import { collect, drainTeam } from "./mail.ts";
 import { queuePointers, untold, withdrawOutdated } from "./pointers.ts";
-import { owesReport, type Row } from "./row.ts";
+import { type MemberStatus, owesReport } from "./row.ts";
 import { survey } from "./survey.ts";
 import { distinct, runsAtWork, runsOfPane } from "./tables.ts";
 import { memberInPane, openLedger, type Team, teamOf } from "./team.ts";
@@ -18,7 +18,7 @@ export interface HookEvent {
 }
 
 /** Queues what is new for the god, and tells the user of what needs a person. */
-async function announce(team: Team, rows: Row[]): Promise<void> {
+async function announce(team: Team, rows: MemberStatus[]): Promise<void> {
   const { crew, run } = team;
   const news = crew.ledger.transaction(() => {
     withdrawOutdated(team, rows);
@@ -33,13 +33,14 @@ async function announce(team: Team, rows: Row[]): Promise<void> {
 }
 
 /** At rest with no report: time will show whether it has stalled, and no event will say so. */
-const isUndecided = (row: Row): boolean => row.outcome === "resting" && owesReport(row);
+const isUndecided = (row: MemberStatus): boolean => row.outcome === "resting" && owesReport(row);
 
 /** One hook of a run stays until its resting workers are decided. */
 async function linger(team: Team): Promise<void> {
   const release = tryLock(`the resting workers of ${team.run.dir}`);
   if (!release) return;
-  const isOver = (rows: Row[]): boolean => team.run.lifecycle !== "active" || !rows.some(isUndecided);
+  const isOver = (rows: MemberStatus[]): boolean =>
+    team.run.lifecycle !== "active" || !rows.some(isUndecided);
   try {
     for (let over = false; !over; ) {
       const { rows } = await follow(team, STALL_MS, (now) => isOver(now) || untold(team, now).length > 0);

@@ -1,15 +1,13 @@
 import { existsSync } from "node:fs";
-import { caught, Fault, type FaultRecord } from "../cli/fault.ts";
-import { sendMessage } from "../crew/message.ts";
-import { retire } from "../crew/retire.ts";
-import { ownPaneFault } from "../crew/survey.ts";
+import { ownPaneFault, retire, sendMessage } from "../crew/mod.ts";
 import { git } from "../git/git.ts";
 import { removeWorktree, unsavedWork } from "../git/removal.ts";
 import { withLock } from "../ledger/lock.ts";
 import { dropQueued } from "../ledger/messages.ts";
 import type { Worker } from "../ledger/workers.ts";
+import { caught, Fault, type FaultRecord } from "../util/fault.ts";
 import { logEvent } from "./folders.ts";
-import { isKilled, type Lifecycle, type Member } from "./tables.ts";
+import { isKilled, type Lifecycle, type TeamMember } from "./tables.ts";
 import { members, refresh, requireMember, rosterLock, type Team, workerOf } from "./team.ts";
 
 export interface Killed {
@@ -31,7 +29,7 @@ export interface KillOptions {
 }
 
 /** Everything that can be refused is refused before anyone is closed. */
-async function checkKill(team: Team, doomed: Member[], options: KillOptions): Promise<void> {
+async function checkKill(team: Team, doomed: TeamMember[], options: KillOptions): Promise<void> {
   const own = doomed.find((member) => {
     const worker = workerOf(team, member);
     return worker && !worker.retired_at && !member.adopted && worker.pane_id === team.crew.caller;
@@ -49,7 +47,7 @@ async function checkKill(team: Team, doomed: Member[], options: KillOptions): Pr
 }
 
 /** The notice is not left in a queue: nothing would drain it. */
-async function tellReleased({ crew, run }: Team, member: Member, worker: Worker): Promise<boolean> {
+async function tellReleased({ crew, run }: Team, member: TeamMember, worker: Worker): Promise<boolean> {
   const line = `[team ${run.name}] You are released from the team. Its protocol no longer applies to you.`;
   const letter = { line, key: "release", midTurn: Boolean(member.mid_turn) };
   const sent = await caught(() => sendMessage(crew, worker, letter, { nowOrNever: true }));
@@ -58,7 +56,7 @@ async function tellReleased({ crew, run }: Team, member: Member, worker: Worker)
   return !(sent instanceof Fault) && sent.state === "delivered";
 }
 
-async function dismiss(team: Team, member: Member): Promise<Partial<Killed>> {
+async function dismiss(team: Team, member: TeamMember): Promise<Partial<Killed>> {
   const { crew } = team;
   const worker = workerOf(team, member);
   if (!worker || worker.retired_at) return {};
@@ -68,7 +66,7 @@ async function dismiss(team: Team, member: Member): Promise<Partial<Killed>> {
 }
 
 async function settleWorktree(
-  { cwd: path, branch }: Member,
+  { cwd: path, branch }: TeamMember,
   options: KillOptions,
 ): Promise<Killed["worktree"]> {
   if (!branch || !existsSync(path)) return undefined;
@@ -77,7 +75,7 @@ async function settleWorktree(
   return { path, branch, removed, unpushed_commits: Number(counted) || undefined };
 }
 
-async function killOne(team: Team, member: Member, options: KillOptions): Promise<Killed> {
+async function killOne(team: Team, member: TeamMember, options: KillOptions): Promise<Killed> {
   const { crew, run } = team;
   const dismissed = await caught(() => dismiss(team, member));
   if (dismissed instanceof Fault) {

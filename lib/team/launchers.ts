@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import * as v from "valibot";
 import { builtInProfile, PROFILES } from "../agents/registry.ts";
-import { Fault } from "../cli/fault.ts";
-import { filled, keyword, parseDocument, readText, table } from "../cli/input.ts";
+import { Fault } from "../util/fault.ts";
+import { filled, keyword, parseDocument, readText, table } from "../util/input.ts";
 import { launchersPath } from "./folders.ts";
 
 const LaunchersSchema = table(

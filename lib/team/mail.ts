@@ -1,16 +1,15 @@
 import { join } from "node:path";
 import { checkedText, lineFor } from "../briefs/pointer.ts";
-import { caught, Fault } from "../cli/fault.ts";
-import { head, oneLine } from "../cli/text.ts";
-import { enqueue } from "../crew/message.ts";
-import { drain } from "../crew/queue.ts";
+import { drainQueue, enqueue } from "../crew/mod.ts";
 import { type Message, messageByKey, queuedFor } from "../ledger/messages.ts";
 import type { Worker } from "../ledger/workers.ts";
+import { caught, Fault } from "../util/fault.ts";
+import { head, oneLine } from "../util/text.ts";
 import { collectNotes, type Note } from "./drops.ts";
 import { logEvent } from "./folders.ts";
 import { drainGod } from "./god.ts";
 import { archiveOutdated } from "./reports.ts";
-import type { Member } from "./tables.ts";
+import type { TeamMember } from "./tables.ts";
 import { godOf, members, type Team, workerOf } from "./team.ts";
 
 /** How much of a message the god's own commands print. The rest is in its file. */
@@ -48,7 +47,7 @@ export function post(team: Team, note: Note, recipient: Worker, midTurn: boolean
 }
 
 /** False while the recipient has yet to be launched. What can never reach a worker goes to the god. */
-function postDropped(team: Team, roster: Member[], note: Note): boolean {
+function postDropped(team: Team, roster: TeamMember[], note: Note): boolean {
   const member = roster.find(({ name }) => name === note.to);
   if (member?.lifecycle === "pending") return false;
   const worker = member?.lifecycle === "running" ? workerOf(team, member) : undefined;
@@ -72,7 +71,7 @@ function postDropped(team: Team, roster: Member[], note: Note): boolean {
 }
 
 /** Brings the ledger up to date with the run's folder. True if a message came in. */
-export function collect(team: Team, roster: Member[] = members(team)): boolean {
+export function collect(team: Team, roster: TeamMember[] = members(team)): boolean {
   archiveOutdated(team);
   // With one roster for the pass, a worker that starts running meanwhile cannot get a later note first.
   return collectNotes(team.run, (note) => postDropped(team, roster, note));
@@ -82,10 +81,10 @@ export function collect(team: Team, roster: Member[] = members(team)): boolean {
 export async function drainTeam(team: Team, except: string[] = []): Promise<void> {
   const { crew } = team;
   collect(team);
-  const drainMember = async (member: Member): Promise<void> => {
+  const drainMember = async (member: TeamMember): Promise<void> => {
     const worker = member.lifecycle === "running" && !except.includes(member.name) && workerOf(team, member);
     if (worker && worker.pane_id !== crew.caller && queuedFor(crew.ledger, worker).length > 0)
-      await drain(crew, worker);
+      await drainQueue(crew, worker);
   };
   await Promise.all([
     ...members(team).map(drainMember),
@@ -93,7 +92,7 @@ export async function drainTeam(team: Team, except: string[] = []): Promise<void
   ]);
 }
 
-export function acknowledge({ crew, run }: Team, member: Member): void {
+export function acknowledge({ crew, run }: Team, member: TeamMember): void {
   crew.ledger.update("team_members", member, { attention: null, attention_key: null });
   logEvent(run, "acknowledged", { worker: member.name });
 }

@@ -1,15 +1,14 @@
 import { join } from "node:path";
 import { frozenPath } from "../briefs/freeze.ts";
 import { checkedText } from "../briefs/pointer.ts";
-import { head, oneLine } from "../cli/text.ts";
-import { type Brief, recordBrief, reportOf, sameAttempt } from "../crew/brief.ts";
-import { enqueue } from "../crew/message.ts";
+import { type Brief, enqueue, recordBrief, reportOf, sameAttempt } from "../crew/mod.ts";
 import { keyOfAttempt } from "../ledger/deliveries.ts";
 import type { Message } from "../ledger/messages.ts";
 import type { Worker } from "../ledger/workers.ts";
+import { head, oneLine } from "../util/text.ts";
 import { briefOf, composeBrief } from "./briefs.ts";
 import { archiveReport } from "./reports.ts";
-import type { Member } from "./tables.ts";
+import type { TeamMember } from "./tables.ts";
 import type { Team } from "./team.ts";
 
 export interface Posted {
@@ -19,7 +18,7 @@ export interface Posted {
 }
 
 /** Opens an attempt and queues its brief, which never joins a turn. `id` is the command's. */
-export function postTask(team: Team, member: Member, worker: Worker, text: string, id: string): Posted {
+export function postTask(team: Team, member: TeamMember, worker: Worker, text: string, id: string): Posted {
   const { crew, run } = team;
   const words = checkedText(text);
   const task = oneLine(head(words, 200).split("\n")[0] ?? "").replace(/^#+ /, "");

@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import type { Order } from "../board/deck.ts";
-import { Fault } from "../cli/fault.ts";
+import type { BoardAction } from "../board/source.ts";
+import { Fault } from "../util/fault.ts";
 import { adopt } from "./adopt.ts";
 import { killWorkers } from "./kill.ts";
 import { whyQueued } from "./render.ts";
@@ -40,7 +40,7 @@ async function adoptAs(team: Team, pane: string, name: string): Promise<string> 
     : `${name} is in the team already`;
 }
 
-export function carryOut(team: Team, order: Order): Promise<string> {
+export function carryOut(team: Team, order: BoardAction): Promise<string> {
   if (order.verb === "adopt") return adoptAs(team, order.pane, order.name);
   const { name } = order.entry;
   if (order.verb === "message") return message(team, name, order.text, false);

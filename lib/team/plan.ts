@@ -1,8 +1,8 @@
-import { Fault } from "../cli/fault.ts";
-import { shellLine } from "../cli/shell.ts";
 import type { Settings } from "../config/settings.ts";
-import { checkLaunch } from "../crew/launch.ts";
+import { checkLaunch } from "../crew/mod.ts";
 import { commitOf, git, requireRepository, tryGit } from "../git/git.ts";
+import { Fault } from "../util/fault.ts";
+import { shellLine } from "../util/shell.ts";
 import type { Plan } from "./create.ts";
 import { loadLaunchers, requireLauncher } from "./launchers.ts";
 import type { Spec } from "./spec.ts";

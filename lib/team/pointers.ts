@@ -1,12 +1,11 @@
-import { afterPrinting } from "../cli/output.ts";
-import { digest } from "../cli/text.ts";
-import { printsMessages } from "../crew/lead-mail.ts";
-import { enqueue } from "../crew/message.ts";
+import { enqueue, printsMessages } from "../crew/mod.ts";
 import { deliveryByKey } from "../ledger/deliveries.ts";
 import { messageByKey, queuedFor } from "../ledger/messages.ts";
+import { afterPrinting } from "../util/output.ts";
+import { digest } from "../util/text.ts";
 import { reportPath } from "./folders.ts";
-import { isUnread, owesReport, type Row } from "./row.ts";
-import type { Run } from "./tables.ts";
+import { isUnread, type MemberStatus, owesReport } from "./row.ts";
+import type { TeamRun } from "./tables.ts";
 import { godOf, isGodPane, type Team } from "./team.ts";
 
 /** One line of news for the god. Its key makes it once only. */
@@ -22,7 +21,7 @@ export interface Pointer {
 const dialogPrint = (dialog: string): string => digest(dialog.replace(/\d+/g, ""));
 
 /** What is true of a worker now, and worth waking the god for. No worker's own text is in a line. */
-export function pointersOf(run: Run, row: Row): Pointer[] {
+export function pointersOf(run: TeamRun, row: MemberStatus): Pointer[] {
   const { member, attempt, file, outcome, dialog } = row;
   const { id, name, lifecycle } = member;
   const say = (reason: string, instance: unknown, what: string, urgent: boolean): Pointer => ({
@@ -62,7 +61,7 @@ export function pointersOf(run: Run, row: Row): Pointer[] {
   return news.filter((each): each is Pointer => Boolean(each));
 }
 
-export function untold(team: Team, rows: Row[]): Pointer[] {
+export function untold(team: Team, rows: MemberStatus[]): Pointer[] {
   const god = godOf(team);
   return rows
     .flatMap((row) => pointersOf(team.run, row))
@@ -70,7 +69,7 @@ export function untold(team: Team, rows: Row[]): Pointer[] {
 }
 
 /** Withdraws queued news that is no longer true, unless it is half typed. */
-export function withdrawOutdated(team: Team, rows: Row[]): void {
+export function withdrawOutdated(team: Team, rows: MemberStatus[]): void {
   const { ledger } = team.crew;
   const god = godOf(team);
   const current = rows.flatMap((row) => pointersOf(team.run, row)).map(({ key }) => key);
@@ -84,7 +83,7 @@ export function queuePointers(team: Team, pointers: Pointer[]): void {
   for (const { key, line } of pointers) enqueue(team.crew, godOf(team), { key, line });
 }
 
-function markTold(team: Team, rows: Row[]): void {
+function markTold(team: Team, rows: MemberStatus[]): void {
   const { crew } = team;
   const god = godOf(team);
   for (const { key, line } of rows.flatMap((row) => pointersOf(team.run, row))) {
@@ -96,7 +95,7 @@ function markTold(team: Team, rows: Row[]): void {
 }
 
 /** Call it for the rows that this command prints. What the god has so read is not typed later. */
-export function printsNews(team: Team, rows: Row[]): void {
+export function printsNews(team: Team, rows: MemberStatus[]): void {
   if (!isGodPane(team, team.crew.caller)) return;
   printsMessages(
     team.crew,

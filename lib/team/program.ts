@@ -1,5 +1,5 @@
 import type { Program } from "../cli/command.ts";
-import { SHARED_COMMANDS } from "../crew/commands.ts";
+import { SHARED_COMMANDS } from "../verbs/commands.ts";
 import { ADOPT } from "./commands/adopt.ts";
 import { BOARD } from "./commands/board.ts";
 import { INBOX } from "./commands/inbox.ts";

@@ -1,11 +1,11 @@
-import { type Recovery, recover } from "../crew/recover.ts";
+import { type Recovery, recover } from "../crew/mod.ts";
 import { withLock } from "../ledger/lock.ts";
 import { inboxOf, logEvent } from "./folders.ts";
 import { rollCall } from "./survey.ts";
-import type { Member } from "./tables.ts";
+import type { TeamMember } from "./tables.ts";
 import { members, refresh, requireActive, rosterLock, type Team, workerOf } from "./team.ts";
 
-export type Revival = Recovery & { member: Member };
+export type Revival = Recovery & { member: TeamMember };
 
 /** Brings back the failed and orphaned workers, as the same members. Safe to kill and repeat. */
 export function recoverTeam(team: Team, confirmed: boolean): Promise<Revival[]> {

@@ -1,7 +1,7 @@
-import { aligned } from "../cli/columns.ts";
-import type { FaultRecord } from "../cli/fault.ts";
-import { oneLine } from "../cli/text.ts";
-import type { Launched } from "../crew/launch.ts";
+import type { Launched } from "../crew/mod.ts";
+import { aligned } from "../util/columns.ts";
+import type { FaultRecord } from "../util/fault.ts";
+import { oneLine } from "../util/text.ts";
 import type { Mail } from "./god.ts";
 import type { Finding } from "./triage.ts";
 

@@ -1,31 +1,31 @@
 import { mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { inspectReport, type ReportFile } from "../briefs/report-file.ts";
-import { codeOf, Fault } from "../cli/fault.ts";
 import { type Attempt, latestAttempt } from "../ledger/attempts.ts";
+import { codeOf, Fault } from "../util/fault.ts";
 import { SEAL } from "./briefs.ts";
 import { reportPath } from "./folders.ts";
-import type { Member, Run } from "./tables.ts";
+import type { TeamMember, TeamRun } from "./tables.ts";
 import { members, runLine, type Team, workerOf } from "./team.ts";
 
 const MAX_HEAD_BYTES = 256 * 1024;
 
-export function attemptOf(team: Team, member: Member): Attempt | undefined {
+export function attemptOf(team: Team, member: TeamMember): Attempt | undefined {
   const worker = workerOf(team, member);
   return worker && latestAttempt(team.crew.ledger, worker);
 }
 
 /** The worker's report on its latest task, whole or not. */
 export function currentReport(
-  run: Run,
-  member: Member,
+  run: TeamRun,
+  member: TeamMember,
   attempt: Attempt | undefined,
 ): ReportFile | undefined {
   return attempt?.held ? undefined : inspectReport(reportPath(run, member.name), SEAL, attempt?.report_after);
 }
 
 /** Moves a worker's report out of the inbox, and gives its new path. */
-export function archiveReport(run: Run, { name }: Member): string | undefined {
+export function archiveReport(run: TeamRun, { name }: TeamMember): string | undefined {
   const file = inspectReport(reportPath(run, name), SEAL);
   if (!file) return undefined;
   const path = join(run.dir, "archive", `${name}-${Math.floor(file.modifiedAt)}.md`);
@@ -59,7 +59,7 @@ export interface ReadReport {
   markRead(): void;
 }
 
-export async function readReport(team: Team, member: Member, lines?: number): Promise<ReadReport> {
+export async function readReport(team: Team, member: TeamMember, lines?: number): Promise<ReadReport> {
   const { crew, run } = team;
   const path = reportPath(run, member.name);
   const file = currentReport(run, member, attemptOf(team, member));

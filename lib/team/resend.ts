@@ -1,10 +1,10 @@
-import { Fault } from "../cli/fault.ts";
 import { type Message, messageByKey } from "../ledger/messages.ts";
+import { Fault } from "../util/fault.ts";
 import type { Outgoing } from "./send.ts";
-import type { Run } from "./tables.ts";
+import type { TeamRun } from "./tables.ts";
 import { requireMember, runLine, type Team, workerOf } from "./team.ts";
 
-export function resendLine(run: Pick<Run, "dir">, name: string, { key }: Message): string {
+export function resendLine(run: Pick<TeamRun, "dir">, name: string, { key }: Message): string {
   return runLine(run, "msg", name, "--resend", "--id", key.replace(/^id:/, ""));
 }
 

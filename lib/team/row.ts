@@ -1,19 +1,18 @@
 import type { Limit } from "../agents/limit.ts";
 import type { ReportFile } from "../briefs/report-file.ts";
-import type { Fault } from "../cli/fault.ts";
-import type { Sight } from "../crew/look.ts";
-import type { Outcome } from "../crew/outcome.ts";
+import type { Observation, Outcome } from "../crew/mod.ts";
 import type { Attempt } from "../ledger/attempts.ts";
 import type { Message } from "../ledger/messages.ts";
 import type { Worker } from "../ledger/workers.ts";
-import { isKilled, isLive, type Member } from "./tables.ts";
+import type { Fault } from "../util/fault.ts";
+import { isKilled, isLive, type TeamMember } from "./tables.ts";
 
 /** All that is known of one worker. Every verb, and the board, judges from this. */
-export interface Row {
-  member: Member;
+export interface MemberStatus {
+  member: TeamMember;
   worker?: Worker;
   attempt?: Attempt;
-  sight?: Sight;
+  observed?: Observation;
   outcome?: Outcome;
   /** Its report on its latest task; whether that is whole; whether this version of it was read. */
   file?: ReportFile;
@@ -41,21 +40,21 @@ export interface Row {
 }
 
 /** Herdr's word for the worker, corrected by its screen. */
-export function statusOf({ member, sight }: Row): string {
+export function statusOf({ member, observed }: MemberStatus): string {
   if (member.lifecycle === "pending") return "pending";
-  return sight?.status ?? (isLive(member) ? "unknown" : "gone");
+  return observed?.status ?? (isLive(member) ? "unknown" : "gone");
 }
 
-export function isUnread({ ready, read }: Row): boolean {
+export function isUnread({ ready, read }: MemberStatus): boolean {
   return ready && !read;
 }
 
-export function owesReport({ member, ready, taskless }: Row): boolean {
+export function owesReport({ member, ready, taskless }: MemberStatus): boolean {
   return !ready && !taskless && !isKilled(member);
 }
 
 /** A file that is there but not yet whole may still be on its way. */
-export function isStoppedNotDone({ member, ready, file, atRest, queued, taskless }: Row): boolean {
+export function isStoppedNotDone({ member, ready, file, atRest, queued, taskless }: MemberStatus): boolean {
   if (taskless) return false;
   return isLive(member) ? !file && atRest && queued === 0 : !ready;
 }

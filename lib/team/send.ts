@@ -1,9 +1,8 @@
 import { checkedText } from "../briefs/pointer.ts";
-import { caught, Fault, type FaultRecord } from "../cli/fault.ts";
 import { commaList } from "../cli/options.ts";
-import { printsMessages } from "../crew/lead-mail.ts";
-import { flush } from "../crew/message.ts";
+import { printsMessages, sendQueued } from "../crew/mod.ts";
 import type { Worker } from "../ledger/workers.ts";
+import { caught, Fault, type FaultRecord } from "../util/fault.ts";
 import { dropNote } from "./drops.ts";
 import { logEvent } from "./folders.ts";
 import { reachGod } from "./god.ts";
@@ -11,7 +10,7 @@ import { acknowledge, collect, drainTeam, post } from "./mail.ts";
 import { type Posted, postTask } from "./new-task.ts";
 import { attemptOf, currentReport } from "./reports.ts";
 import { rollCall } from "./survey.ts";
-import { isLive, type Member } from "./tables.ts";
+import { isLive, type TeamMember } from "./tables.ts";
 import { godOf, isGodPane, members, requireMember, runLine, type Team, workerOf } from "./team.ts";
 
 export interface Sending {
@@ -40,11 +39,11 @@ export interface Receipt {
 /** A message that is safe in the ledger or the run's folder, and has yet to be typed. */
 export interface Outgoing extends Partial<Posted> {
   target: string;
-  member?: Member;
+  member?: TeamMember;
   worker?: Worker;
 }
 
-function refuseDead(team: Team, member: Member): Member {
+function refuseDead(team: Team, member: TeamMember): TeamMember {
   if (isLive(member)) return member;
   throw new Fault("worker_gone", `${member.name} is ${member.lifecycle}, so nobody was sent anything`, {
     next: `Leave it out, and see what it needs: ${runLine(team.run, "status")}`,
@@ -52,7 +51,7 @@ function refuseDead(team: Team, member: Member): Member {
 }
 
 /** Throws unless every target is good. Undefined stands for the god. */
-function targetsOf(team: Team, { to, from, newTask }: Sending): (Member | undefined)[] {
+function targetsOf(team: Team, { to, from, newTask }: Sending): (TeamMember | undefined)[] {
   const names =
     to === "all"
       ? members(team)
@@ -80,7 +79,7 @@ export async function queueMessage(team: Team, sending: Sending): Promise<Outgoi
   collect(team, roster);
   // One target's death shows when it is typed to. Among several, it must show before anyone is.
   if (sending.to === "all" || sending.to.includes(",") || sending.newTask) await caught(() => rollCall(team));
-  const queueFor = (member: Member | undefined): Outgoing => {
+  const queueFor = (member: TeamMember | undefined): Outgoing => {
     const target = member?.name ?? "god";
     const note = { from, to: target, text, attention, key: `id:${id}` };
     // If it was pending at `collect`, its earlier messages are still in the folder.
@@ -109,7 +108,7 @@ export async function deliverOne(
   const recipient = member ? worker : !isGodPane(team, crew.caller) && (await caught(() => reachGod(team)));
   const sent =
     recipient && !(recipient instanceof Fault)
-      ? await caught(() => flush(crew, recipient, message, { resend: sending.resend }))
+      ? await caught(() => sendQueued(crew, recipient, message, { resend: sending.resend }))
       : undefined;
   if (!member) return { target, state: sent && !(sent instanceof Fault) ? sent.state : "queued" };
   if (sent instanceof Fault || !sent) return { target, state: "failed", reason: sent?.toJSON(), archived };

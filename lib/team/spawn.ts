@@ -1,11 +1,6 @@
 import { join } from "node:path";
-import { caught, Fault } from "../cli/fault.ts";
-import { selfLine } from "../cli/shell.ts";
-import type { Crew } from "../crew/crew.ts";
-import { type Launched, launch } from "../crew/launch.ts";
-import { briefOrHold, type Sent } from "../crew/message.ts";
-import { profileOf } from "../crew/profile-of.ts";
-import { numbered, reserve } from "../crew/reserve.ts";
+import { profileOf } from "../agents/profile-of.ts";
+import { briefOrHold, type Crew, type Launched, launch, numbered, reserve, type Sent } from "../crew/mod.ts";
 import { requireRepository } from "../git/git.ts";
 import { provision } from "../git/provision.ts";
 import type { Pane } from "../herdr/schemas.ts";
@@ -13,16 +8,18 @@ import { latestAttempt } from "../ledger/attempts.ts";
 import { deliveryOf } from "../ledger/deliveries.ts";
 import { withLock } from "../ledger/lock.ts";
 import type { Worker } from "../ledger/workers.ts";
+import { caught, Fault } from "../util/fault.ts";
+import { selfLine } from "../util/shell.ts";
 import { createRun, firstBrief, type Plan, printOf, setupOf } from "./create.ts";
 import { handoutsOf, inboxOf, logEvent } from "./folders.ts";
 import { drainTeam } from "./mail.ts";
 import { checkBranches } from "./plan.ts";
-import { isLive, type Member, membersOf, runsOfPane } from "./tables.ts";
+import { isLive, membersOf, runsOfPane, type TeamMember } from "./tables.ts";
 import { members, refresh, requireActive, rosterLock, type Team, workerOf } from "./team.ts";
 
 /** What this command did for one worker. Nothing is set for one that was not pending. */
 export interface Spawned {
-  member: Member;
+  member: TeamMember;
   launched?: Launched;
   sent?: Sent;
   fault?: Fault;
@@ -57,7 +54,7 @@ export function runFor(crew: Crew, plan: Plan, god: Pane): Promise<Team & { isNe
   });
 }
 
-async function makeWorktree({ run }: Team, { name, cwd, branch }: Member): Promise<void> {
+async function makeWorktree({ run }: Team, { name, cwd, branch }: TeamMember): Promise<void> {
   if (!branch) return;
   const setup = {
     setup: JSON.parse(run.setup),
@@ -67,7 +64,7 @@ async function makeWorktree({ run }: Team, { name, cwd, branch }: Member): Promi
   await provision(requireRepository(run.cwd), { path: cwd, branch, base: run.base ?? "HEAD" }, setup);
 }
 
-async function start(team: Team, member: Member): Promise<[Worker, Launched]> {
+async function start(team: Team, member: TeamMember): Promise<[Worker, Launched]> {
   const { crew, run } = team;
   const { name, kind, cwd, role } = member;
   const [task, branch] = [member.task ?? undefined, member.branch ?? undefined];
@@ -90,7 +87,7 @@ async function start(team: Team, member: Member): Promise<[Worker, Launched]> {
 }
 
 /** Opens a pending worker's first attempt, once, and counts it as running from then on. */
-export async function briefMember(team: Team, member: Member, worker: Worker): Promise<Sent> {
+export async function briefMember(team: Team, member: TeamMember, worker: Worker): Promise<Sent> {
   const { crew, run } = team;
   const sent = await briefOrHold(crew, worker, firstBrief(run, member), { sender: "god" });
   crew.ledger.update("team_members", member, { lifecycle: "running", error: null });
@@ -99,14 +96,14 @@ export async function briefMember(team: Team, member: Member, worker: Worker): P
 }
 
 /** It has had no brief yet, or its first may still sit in its composer. */
-export function awaitsBrief(team: Team, member: Member): boolean {
+export function awaitsBrief(team: Team, member: TeamMember): boolean {
   const worker = member.lifecycle === "running" && !member.task_id ? workerOf(team, member) : undefined;
   const attempt = worker && latestAttempt(team.crew.ledger, worker);
   const delivery = attempt?.state === "open" ? deliveryOf(team.crew.ledger, attempt) : undefined;
   return member.lifecycle === "pending" || delivery?.state === "unconfirmed";
 }
 
-async function advance(team: Team, member: Member): Promise<Spawned> {
+async function advance(team: Team, member: TeamMember): Promise<Spawned> {
   const { ledger } = team.crew;
   if (!awaitsBrief(team, member) || member.adopted) return { member };
   const result = await caught(async () => {

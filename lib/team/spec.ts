@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as v from "valibot";
-import { Fault } from "../cli/fault.ts";
-import { filled, keyword, parseDocument, readText } from "../cli/input.ts";
 import { duration } from "../cli/options.ts";
-import { canonical } from "../cli/paths.ts";
-import { AGENT_NAME } from "../crew/reserve.ts";
+import { AGENT_NAME } from "../crew/mod.ts";
+import { Fault } from "../util/fault.ts";
+import { filled, keyword, parseDocument, readText } from "../util/input.ts";
+import { canonical } from "../util/paths.ts";
 
 const MAX_WORKERS = 64;
 const SOURCE = { what: "team spec", code: "spec_error" };

@@ -1,13 +1,19 @@
-import { look, lookAtAll } from "../crew/look.ts";
-import { QUIET_MS, SETTLE_MS } from "../crew/outcome.ts";
-import { type Standing, type Subject, Tracker } from "../crew/tracker.ts";
-import { watch } from "../crew/watch.ts";
+import {
+  observe,
+  observeAll,
+  QUIET_MS,
+  SETTLE_MS,
+  type Subject,
+  Tracker,
+  type WorkerStatus,
+  watch,
+} from "../crew/mod.ts";
 import { SEAL } from "./briefs.ts";
 import { logEvent, reportPath } from "./folders.ts";
 import { attemptOf } from "./reports.ts";
-import type { Row } from "./row.ts";
+import type { MemberStatus } from "./row.ts";
 import { rowsOf } from "./rows-of.ts";
-import type { Member } from "./tables.ts";
+import type { TeamMember } from "./tables.ts";
 import { members, type Team, workerOf } from "./team.ts";
 
 export function subjectsOf(team: Team): Subject[] {
@@ -19,17 +25,17 @@ export function subjectsOf(team: Team): Subject[] {
 }
 
 /** Records each worker that a look did not find. A kill that is under way has recorded its own already. */
-export async function buryDead(
+export async function markDeadMembers(
   { crew, run }: Team,
-  standings: Pick<Standing, "worker" | "sight">[],
+  standings: Pick<WorkerStatus, "worker" | "observed">[],
 ): Promise<void> {
-  const burials = standings.map(async ({ worker, sight }) => {
-    if (sight) return;
+  const burials = standings.map(async ({ worker, observed }) => {
+    if (observed) return;
     const pane = await crew.herdr.findPane(worker.pane_id);
     const lifecycle = pane?.terminal_id === worker.terminal_id ? "failed" : "orphaned";
     const sql =
       "UPDATE team_members SET lifecycle = ? WHERE run_id = ? AND worker_id = ? AND lifecycle = 'running' RETURNING name";
-    const buried = crew.ledger.get<Pick<Member, "name">>(sql, lifecycle, run.id, worker.id);
+    const buried = crew.ledger.get<Pick<TeamMember, "name">>(sql, lifecycle, run.id, worker.id);
     if (buried) logEvent(run, lifecycle, { worker: buried.name });
   });
   await Promise.all(burials);
@@ -39,30 +45,30 @@ export async function buryDead(
 export async function rollCall(team: Team): Promise<void> {
   const looks = subjectsOf(team).map(async ({ worker }) => ({
     worker,
-    sight: await look(team.crew, worker),
+    observed: await observe(team.crew, worker),
   }));
-  await buryDead(team, await Promise.all(looks));
+  await markDeadMembers(team, await Promise.all(looks));
 }
 
 /** An unsealed report counts only once its writer has been seen at rest for a moment. */
-function needsLongerLook({ outcome, file }: Standing): boolean {
+function needsLongerLook({ outcome, file }: WorkerStatus): boolean {
   return outcome === "resting" && file !== undefined && Date.now() - file.modifiedAt >= QUIET_MS;
 }
 
 /** Looks at every running worker once, and gives a row for each worker of the team. */
-export async function survey(team: Team): Promise<Row[]> {
+export async function survey(team: Team): Promise<MemberStatus[]> {
   const { crew } = team;
   const subjects = subjectsOf(team);
-  const sights =
+  const observations =
     subjects.length > 0
-      ? await lookAtAll(
+      ? await observeAll(
           crew,
           subjects.map(({ worker }) => worker),
         )
       : [];
   let standings = subjects.map((subject, at) => {
     const tracker = new Tracker(crew, subject, () => performance.now());
-    tracker.see(sights[at]);
+    tracker.see(observations[at]);
     return tracker.standing();
   });
   if (standings.some(needsLongerLook)) {
@@ -71,6 +77,6 @@ export async function survey(team: Team): Promise<Row[]> {
       wakes: (now) => !now.some(needsLongerLook),
     }));
   }
-  await buryDead(team, standings);
+  await markDeadMembers(team, standings);
   return rowsOf(team, standings);
 }

@@ -1,7 +1,7 @@
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Part } from "../ledger/schema.ts";
+import type { SchemaPart } from "../ledger/schema.ts";
 
-export interface Run {
+export interface TeamRun {
   id: number;
   dir: string;
   socket: string;
@@ -26,7 +26,7 @@ export interface Run {
 export type Lifecycle = "pending" | "running" | "failed" | "orphaned" | "ended" | "released";
 
 /** A worker's place in a team. Its name holds within the run; Herdr's name for it may have a number added. */
-export interface Member {
+export interface TeamMember {
   id: number;
   run_id: number;
   name: string;
@@ -57,7 +57,7 @@ export interface Member {
   taskless: number;
 }
 
-export const TEAM: Part = {
+export const TEAM: SchemaPart = {
   name: "team",
   minVersion: 1,
   migrations: [
@@ -82,24 +82,26 @@ export const TEAM: Part = {
   ],
 };
 
-export function isLive({ lifecycle }: Pick<Member, "lifecycle">): boolean {
+export function isLive({ lifecycle }: Pick<TeamMember, "lifecycle">): boolean {
   return lifecycle === "pending" || lifecycle === "running";
 }
 
-export function isKilled({ lifecycle }: Pick<Member, "lifecycle">): boolean {
+export function isKilled({ lifecycle }: Pick<TeamMember, "lifecycle">): boolean {
   return lifecycle === "ended" || lifecycle === "released";
 }
 
 /** The newest active runs, newest first. */
-export function newestRuns(ledger: Ledger, socket: string, limit: number): Run[] {
+export function newestRuns(ledger: Ledger, socket: string, limit: number): TeamRun[] {
   const sql = "SELECT * FROM team_runs WHERE socket = ? AND lifecycle = 'active' ORDER BY id DESC LIMIT ?";
   return ledger.all(sql, socket, limit);
 }
 
-export const distinct = (runs: Run[]): Run[] => [...new Map(runs.map((run) => [run.id, run])).values()];
+export const distinct = (runs: TeamRun[]): TeamRun[] => [
+  ...new Map(runs.map((run) => [run.id, run])).values(),
+];
 
 /** The active runs whose god or worker is in this pane, newest first. */
-export function runsOfPane(ledger: Ledger, socket: string, pane: string): Run[] {
+export function runsOfPane(ledger: Ledger, socket: string, pane: string): TeamRun[] {
   const sql = `SELECT r.* FROM team_runs r JOIN workers god ON god.id = god_id
     WHERE r.socket = ?1 AND lifecycle = 'active' AND (?2 IN (god_pane, god.pane_id) OR r.id IN (
       SELECT run_id FROM workers w CROSS JOIN team_members ON worker_id = w.id
@@ -109,16 +111,16 @@ export function runsOfPane(ledger: Ledger, socket: string, pane: string): Run[] 
 }
 
 /** A run that nobody killed stays active for good, but has no running worker. */
-export function runsAtWork(ledger: Ledger, socket: string): Run[] {
+export function runsAtWork(ledger: Ledger, socket: string): TeamRun[] {
   const sql = `SELECT * FROM team_runs WHERE +socket = ? AND lifecycle = 'active'
     AND id IN (SELECT run_id FROM team_members WHERE lifecycle = 'running')`;
   return ledger.all(sql, socket);
 }
 
-export function runAt(ledger: Ledger, dir: string): Run | undefined {
+export function runAt(ledger: Ledger, dir: string): TeamRun | undefined {
   return ledger.get("SELECT * FROM team_runs WHERE dir = ?", dir);
 }
 
-export function membersOf(ledger: Ledger, run: Run): Member[] {
+export function membersOf(ledger: Ledger, run: TeamRun): TeamMember[] {
   return ledger.all("SELECT * FROM team_members WHERE run_id = ? ORDER BY id", run.id);
 }

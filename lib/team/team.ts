@@ -1,17 +1,17 @@
-import { Fault } from "../cli/fault.ts";
-import { canonical } from "../cli/paths.ts";
-import { selfLine } from "../cli/shell.ts";
 import { loadSettings } from "../config/settings.ts";
-import type { Crew } from "../crew/crew.ts";
+import type { Crew } from "../crew/mod.ts";
 import { findCaller, socketPath } from "../herdr/caller.ts";
 import { Herdr } from "../herdr/client.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { type Worker, workerById } from "../ledger/workers.ts";
-import { type Member, membersOf, newestRuns, type Run, runAt, runsOfPane, TEAM } from "./tables.ts";
+import { Fault } from "../util/fault.ts";
+import { canonical } from "../util/paths.ts";
+import { selfLine } from "../util/shell.ts";
+import { membersOf, newestRuns, runAt, runsOfPane, TEAM, type TeamMember, type TeamRun } from "./tables.ts";
 
 /** One run, and the means to act on it. */
 export interface Team {
-  run: Run;
+  run: TeamRun;
   crew: Crew;
 }
 
@@ -37,15 +37,15 @@ export function crewFor(ledger: Ledger, socket: string, lead: string): Crew {
   };
 }
 
-export function teamOf(ledger: Ledger, run: Run): Team {
+export function teamOf(ledger: Ledger, run: TeamRun): Team {
   return { run, crew: crewFor(ledger, run.socket, run.god_pane) };
 }
 
-export function members({ crew, run }: Team): Member[] {
+export function members({ crew, run }: Team): TeamMember[] {
   return membersOf(crew.ledger, run);
 }
 
-export function workerOf({ crew }: Team, member: Member): Worker | undefined {
+export function workerOf({ crew }: Team, member: TeamMember): Worker | undefined {
   return workerById(crew.ledger, member.worker_id);
 }
 
@@ -57,7 +57,7 @@ export function isGodPane(team: Team, pane: string | undefined): boolean {
   return pane === team.run.god_pane || pane === godOf(team).pane_id;
 }
 
-export function memberInPane(team: Team, pane: string | undefined): Member | undefined {
+export function memberInPane(team: Team, pane: string | undefined): TeamMember | undefined {
   return members(team).find((member) => {
     const worker = workerOf(team, member);
     return worker && worker.pane_id === pane && !worker.retired_at;
@@ -100,7 +100,7 @@ export function requireActive(team: Team): Team {
   });
 }
 
-export function requireMember(team: Team, name: string): Member {
+export function requireMember(team: Team, name: string): TeamMember {
   const all = members(team);
   const member = all.find((each) => each.name === name);
   if (member) return member;
@@ -110,11 +110,11 @@ export function requireMember(team: Team, name: string): Member {
 }
 
 /** A command of this executable, on this run. */
-export function runLine(run: Pick<Run, "dir">, ...words: string[]): string {
+export function runLine(run: Pick<TeamRun, "dir">, ...words: string[]): string {
   return selfLine(...words, "--run", run.dir);
 }
 
 /** Held by whatever adds workers to a run, launches them or ends them. */
-export function rosterLock(run: Pick<Run, "dir">): string {
+export function rosterLock(run: Pick<TeamRun, "dir">): string {
   return `the workers of ${run.dir}`;
 }

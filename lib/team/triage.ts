@@ -1,7 +1,7 @@
-import { selfLine, shellLine } from "../cli/shell.ts";
+import { selfLine, shellLine } from "../util/shell.ts";
 import { resendLine } from "./resend.ts";
-import { isStoppedNotDone, type Row } from "./row.ts";
-import { isKilled, type Run } from "./tables.ts";
+import { isStoppedNotDone, type MemberStatus } from "./row.ts";
+import { isKilled, type TeamRun } from "./tables.ts";
 import { runLine } from "./team.ts";
 
 export type Trouble =
@@ -28,10 +28,10 @@ export interface Finding {
   resets?: string | null;
 }
 
-type Folder = Pick<Run, "dir">;
+type Folder = Pick<TeamRun, "dir">;
 type Found = Omit<Finding, "worker">;
 
-function ofLifecycle(run: Folder, { member, worker, ready, abandoned }: Row): Found | undefined {
+function ofLifecycle(run: Folder, { member, worker, ready, abandoned }: MemberStatus): Found | undefined {
   const { name, lifecycle, error, cwd, adopted } = member;
   const kill = selfLine("kill", run.dir, "--worker", name);
   if (abandoned) {
@@ -61,7 +61,7 @@ function ofLifecycle(run: Folder, { member, worker, ready, abandoned }: Row): Fo
   };
 }
 
-function ofPlace(run: Folder, { member, strayFolder, strayBranch }: Row): Found | undefined {
+function ofPlace(run: Folder, { member, strayFolder, strayBranch }: MemberStatus): Found | undefined {
   const { name, cwd, branch } = member;
   const next = `Have it change nothing more, compare with \`${shellLine("git", "-C", cwd, "status", "--short", "--branch")}\`, then replace it: ${selfLine("kill", run.dir, "--worker", name)}`;
   if (strayFolder)
@@ -71,7 +71,7 @@ function ofPlace(run: Folder, { member, strayFolder, strayBranch }: Row): Found 
     : undefined;
 }
 
-function ofScreen(run: Folder, row: Row): Found | undefined {
+function ofScreen(run: Folder, row: MemberStatus): Found | undefined {
   const { member, worker, limit, dialog, heldUp, ready } = row;
   const { name } = member;
   if (limit && !ready) {
@@ -102,7 +102,7 @@ function ofScreen(run: Folder, row: Row): Found | undefined {
   };
 }
 
-function ofAttention(run: Folder, { member }: Row): Found | undefined {
+function ofAttention(run: Folder, { member }: MemberStatus): Found | undefined {
   const { name, attention } = member;
   if (!attention || member.lifecycle !== "running") return undefined;
   return {
@@ -112,7 +112,7 @@ function ofAttention(run: Folder, { member }: Row): Found | undefined {
   };
 }
 
-function ofMessages(run: Folder, { member, worker, inDoubt }: Row): Found[] {
+function ofMessages(run: Folder, { member, worker, inDoubt }: MemberStatus): Found[] {
   return inDoubt.map((message) => ({
     code: "message_unconfirmed",
     message: `${member.name} was not seen to take a message from ${message.sender ?? "Drover"}: ${message.line}`,
@@ -121,7 +121,7 @@ function ofMessages(run: Folder, { member, worker, inDoubt }: Row): Found[] {
 }
 
 /** What is wrong with a worker, the gravest first, each with the command that deals with it. */
-export function triage(run: Folder, row: Row): Finding[] {
+export function triage(run: Folder, row: MemberStatus): Finding[] {
   return [ofLifecycle, ofScreen, ofPlace, ofMessages, ofAttention]
     .flatMap((check) => check(run, row) ?? [])
     .map((found) => ({ worker: row.member.name, ...found }));

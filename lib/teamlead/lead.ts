@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
 import type { ExitCodes } from "../cli/command.ts";
 import { matching, optional, text, toggle, type Values } from "../cli/options.ts";
-import { enableTrace } from "../cli/trace.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
-import { type Crew, openCrew } from "../crew/crew.ts";
+import { type Crew, openCrew } from "../crew/mod.ts";
 import { requireCaller } from "../herdr/caller.ts";
 import { Ledger } from "../ledger/ledger.ts";
+import { enableTrace } from "../util/trace.ts";
 
 /** What the team lead's scripts share with `teamlead.sh`. */
 export const STORE_OPTIONS = {

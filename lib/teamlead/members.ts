@@ -1,14 +1,20 @@
 import { builtInProfile } from "../agents/registry.ts";
-import { Fault, toFault } from "../cli/fault.ts";
-import { warn } from "../cli/output.ts";
-import { siblingLine } from "../cli/shell.ts";
 import { MarkersSchema } from "../config/settings.ts";
-import { type Crew, ownWorkers } from "../crew/crew.ts";
-import { claimedFault, enlist, takeOver } from "../crew/enlist.ts";
-import { ownPaneFault, paneOf } from "../crew/survey.ts";
+import {
+  type Crew,
+  claimedFault,
+  ownPaneFault,
+  ownWorkers,
+  paneOf,
+  registerWorker,
+  takeOver,
+} from "../crew/mod.ts";
 import type { Session } from "../herdr/schemas.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
 import { release, type Worker } from "../ledger/workers.ts";
+import { Fault, toFault } from "../util/fault.ts";
+import { warn } from "../util/output.ts";
+import { siblingLine } from "../util/shell.ts";
 import { carried, type LeadFlags, type StoreFlags } from "./lead.ts";
 import { type Candidate, type Survey, survey } from "./survey.ts";
 
@@ -80,7 +86,7 @@ function record(crew: Crew, session: Session, candidate: Candidate, origin: Work
   const { name, kind, predecessor } = candidate;
   const agent = { ...candidate.agent, agent: kind };
   if (predecessor) release(crew.ledger, predecessor);
-  return enlist(crew, session, { agent, name, origin: origin === "found" ? "found" : "adopted" });
+  return registerWorker(crew, session, { agent, name, origin: origin === "found" ? "found" : "adopted" });
 }
 
 /** Recording a newcomer retires the worker that bore its name, so what recovery needs is never dropped unasked. */

@@ -1,6 +1,6 @@
 import type { Program } from "../cli/command.ts";
-import { toJson } from "../cli/output.ts";
-import { SHARED_COMMANDS } from "../crew/commands.ts";
+import { toJson } from "../util/output.ts";
+import { SHARED_COMMANDS } from "../verbs/commands.ts";
 import { DRIVER_COMMANDS } from "./driver/commands.ts";
 import { GATE_COMMANDS } from "./gate/commands.ts";
 import { SEATING_COMMANDS } from "./seating/commands.ts";

@@ -2,8 +2,7 @@ import { expect } from "bun:test";
 import { join } from "node:path";
 import { scene } from "../../fixtures/harness/scene.ts";
 import { loadSettings } from "../config/settings.ts";
-import { openCrew } from "../crew/crew.ts";
-import { look } from "../crew/look.ts";
+import { observe, openCrew } from "../crew/mod.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { adopt, currentTeam } from "./members.ts";
 
@@ -19,7 +18,7 @@ scene("a living worker stays on the team while Herdr cannot say what runs in its
     processes: { foreground_process_group_id: null, foreground_processes: [] },
   };
   for (const [method, haze] of Object.entries(hazes)) {
-    await look(crew, { ...judge });
+    await observe(crew, { ...judge });
     const real = herdr[method].bind(herdr);
     herdr[method] = async (...args) => ({ ...(await real(...args)), ...haze });
     expect((await currentTeam(crew, {})).workers.map(({ id }) => id)).toEqual([judge.id]);

@@ -1,12 +1,19 @@
-import { caught, Fault } from "../cli/fault.ts";
-import { type Crew, ownWorkers, serves } from "../crew/crew.ts";
-import { isClaimed } from "../crew/enlist.ts";
-import { look } from "../crew/look.ts";
-import { agentOf, callerPane, paneOf, reconcile } from "../crew/survey.ts";
+import {
+  agentOf,
+  type Crew,
+  callerPane,
+  isClaimed,
+  observe,
+  ownWorkers,
+  paneOf,
+  reconcile,
+  serves,
+} from "../crew/mod.ts";
 import { repositoryAt } from "../git/repository.ts";
 import type { Agent, Pane, Session } from "../herdr/schemas.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
 import { servingWorkers, type Worker } from "../ledger/workers.ts";
+import { caught, Fault } from "../util/fault.ts";
 
 /** A named agent, and where it stands with this lead. */
 export interface Candidate {
@@ -48,9 +55,9 @@ async function hasEnded(crew: Crew, worker: Worker, agent: Agent): Promise<boole
 
 /** Herdr lists an agent only once it has a name for it or has recognised it, which can be after it takes input. */
 async function unlistedAgent(crew: Crew, session: Session, worker: Worker): Promise<Agent[]> {
-  const sight = paneOf(session, worker) && (await look(crew, worker));
-  return sight && !sight.shell
-    ? [{ ...sight.pane, agent: worker.kind, launch_pending: false, interactive_ready: false }]
+  const observed = paneOf(session, worker) && (await observe(crew, worker));
+  return observed && !observed.shell
+    ? [{ ...observed.pane, agent: worker.kind, launch_pending: false, interactive_ready: false }]
     : [];
 }
 

@@ -1,13 +1,13 @@
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { Fault } from "../cli/fault.ts";
 import { optional, text } from "../cli/options.ts";
-import { selfLine } from "../cli/shell.ts";
-import { isOver } from "../crew/turn-wait.ts";
+import { isOver } from "../crew/mod.ts";
+import { Fault } from "../util/fault.ts";
+import { selfLine } from "../util/shell.ts";
 import { advance } from "./advance.ts";
 import { changesOf } from "./changes.ts";
 import { lookAt } from "./result.ts";
-import { leadTower, NAME, withStream } from "./run.ts";
+import { leadTower, NAME, withWorkstream } from "./run.ts";
 import { outcomeOf } from "./view.ts";
 
 export const ACCEPT: Command = command({
@@ -18,20 +18,21 @@ export const ACCEPT: Command = command({
     "`outside_scope` lists changed files that no workstream of the time may change. They do not stop the acceptance.",
   async run({ name, note }) {
     const tower = await leadTower();
-    const changes = await withStream(tower, name, async (stream) => {
-      if (stream.state === "accepted") return await changesOf(tower, stream);
-      const standing = stream.state === "running" ? (await lookAt(tower, stream)).standing : undefined;
+    const changes = await withWorkstream(tower, name, async (workstream) => {
+      if (workstream.state === "accepted") return await changesOf(tower, workstream);
+      const standing =
+        workstream.state === "running" ? (await lookAt(tower, workstream)).standing : undefined;
       if (!standing || !isOver(standing)) {
         throw new Fault(
           "no_result",
-          `${name} has no result to accept: it is ${standing?.outcome ?? stream.state}`,
+          `${name} has no result to accept: it is ${standing?.outcome ?? workstream.state}`,
           {
             next: selfLine("result", "--name", name),
           },
         );
       }
-      const found = await changesOf(tower, stream);
-      tower.crew.ledger.update("tower_workstreams", stream, {
+      const found = await changesOf(tower, workstream);
+      tower.crew.ledger.update("tower_workstreams", workstream, {
         state: "accepted",
         note,
         closed_at: Date.now(),

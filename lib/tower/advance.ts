@@ -1,18 +1,22 @@
 import { existsSync } from "node:fs";
 import { fill } from "../briefs/template.ts";
-import { caught, Fault, isOutage } from "../cli/fault.ts";
-import { makeIgnored } from "../crew/delegate.ts";
-import { launch } from "../crew/launch.ts";
-import { lookAtAll } from "../crew/look.ts";
-import { drainSeen } from "../crew/queue.ts";
-import { numbered, reserve } from "../crew/reserve.ts";
-import { retire } from "../crew/retire.ts";
-import { beginTurn } from "../crew/turn.ts";
+import { beginTurn, drainObserved, launch, numbered, observeAll, reserve, retire } from "../crew/mod.ts";
 import { latestDelivery } from "../ledger/deliveries.ts";
 import { withLock } from "../ledger/lock.ts";
 import { queuedFor } from "../ledger/messages.ts";
-import { holdsOn } from "./holds.ts";
-import { filesOf, folderOf, lockOf, markOf, ownerOf, requireStream, streamsOf, type Tower } from "./run.ts";
+import { caught, Fault, isOutage } from "../util/fault.ts";
+import { makeIgnored } from "../util/files.ts";
+import { blockersOf } from "./blockers.ts";
+import {
+  filesOf,
+  folderOf,
+  lockOf,
+  markOf,
+  ownerOf,
+  requireWorkstream,
+  type Tower,
+  workstreamsOf,
+} from "./run.ts";
 import type { Workstream } from "./tables.ts";
 import TEMPLATE from "./workstream-brief.md" with { type: "text" };
 
@@ -23,7 +27,7 @@ const listed = (items: string[]): string => items.map((item) => `- ${item}`).joi
 
 function briefFor(tower: Tower, { name, terms }: Workstream): string {
   const inputs = terms.after.map((each) => {
-    const input = requireStream(tower, each);
+    const input = requireWorkstream(tower, each);
     const report = ownerOf(tower, input)?.attempt?.report;
     return `${each}: ${input.terms.deliverable}${report && existsSync(report) ? ` (its owner's account is in ${report})` : ""}`;
   });
@@ -42,24 +46,24 @@ function briefFor(tower: Tower, { name, terms }: Workstream): string {
   }).text;
 }
 
-async function bringUp(tower: Tower, stream: Workstream): Promise<void> {
+async function bringUp(tower: Tower, workstream: Workstream): Promise<void> {
   const { crew, run } = tower;
-  const { kind, role, model, effort, args, handover } = stream.terms;
-  const key = `workstream:${stream.id}:${handover?.key ?? ""}`;
-  const folder = folderOf(run, stream);
+  const { kind, role, model, effort, args, handover } = workstream.terms;
+  const key = `workstream:${workstream.id}:${handover?.key ?? ""}`;
+  const folder = folderOf(run, workstream);
   makeIgnored(filesOf(run));
-  const mark = stream.mark ?? (await markOf(run));
+  const mark = workstream.mark ?? (await markOf(run));
   const worker = await reserve(crew, {
-    names: numbered(`t${run.id}-${stream.name}`),
+    names: numbered(`t${run.id}-${workstream.name}`),
     kind,
     key,
-    task: stream.name,
+    task: workstream.name,
     role,
   });
-  crew.ledger.update("tower_workstreams", stream, {
+  crew.ledger.update("tower_workstreams", workstream, {
     mark,
     worker_id: worker.id,
-    started_at: stream.started_at ?? Date.now(),
+    started_at: workstream.started_at ?? Date.now(),
   });
   try {
     await launch(crew, worker, {
@@ -71,7 +75,7 @@ async function bringUp(tower: Tower, stream: Workstream): Promise<void> {
       paneLabel: role,
       writable: [folder],
     });
-    await beginTurn(crew, worker, { folder, key, text: briefFor(tower, stream), note: NOTE });
+    await beginTurn(crew, worker, { folder, key, text: briefFor(tower, workstream), note: NOTE });
   } catch (error) {
     if (latestDelivery(crew.ledger, worker)?.entered) return;
     if (!isOutage(error)) await caught(() => retire(crew, worker));
@@ -79,37 +83,37 @@ async function bringUp(tower: Tower, stream: Workstream): Promise<void> {
   }
 }
 
-const lacksTurn = (tower: Tower, stream: Workstream): boolean =>
-  stream.state === "running" && !ownerOf(tower, stream)?.attempt;
+const lacksTurn = (tower: Tower, workstream: Workstream): boolean =>
+  workstream.state === "running" && !ownerOf(tower, workstream)?.attempt;
 
 /** A command that was killed as it briefed one workstream's owner may be about another workstream. */
 async function resumeBriefs(tower: Tower, launching: Workstream[]): Promise<void> {
   const { crew } = tower;
-  const waiting = streamsOf(tower)
+  const waiting = workstreamsOf(tower)
     .filter(({ id, state }) => state === "running" && !launching.some((each) => each.id === id))
-    .flatMap((stream) => ownerOf(tower, stream)?.worker ?? [])
+    .flatMap((workstream) => ownerOf(tower, workstream)?.worker ?? [])
     .filter((worker) => queuedFor(crew.ledger, worker).length > 0);
-  if (waiting.length > 0) await drainSeen(crew, await lookAtAll(crew, waiting));
+  if (waiting.length > 0) await drainObserved(crew, await observeAll(crew, waiting));
 }
 
 /** Launches every workstream that nothing holds, side by side, and any whose launch was killed. Gives their names. */
 export async function advance(tower: Tower): Promise<string[]> {
   const { ledger } = tower.crew;
   const due = ledger.transaction(() => {
-    const all = streamsOf(tower);
+    const all = workstreamsOf(tower);
     const free = all.filter(
-      (each) => each.state === "held" && !each.failure && holdsOn(each, all).length === 0,
+      (each) => each.state === "held" && !each.failure && blockersOf(each, all).length === 0,
     );
-    for (const stream of free) ledger.update("tower_workstreams", stream, { state: "running" });
+    for (const workstream of free) ledger.update("tower_workstreams", workstream, { state: "running" });
     return all.filter((each) => lacksTurn(tower, each));
   });
   const launches = due.map((each) =>
     withLock(lockOf(each), async () => {
-      const stream = requireStream(tower, each.name);
-      const fault = lacksTurn(tower, stream) && (await caught(() => bringUp(tower, stream)));
+      const workstream = requireWorkstream(tower, each.name);
+      const fault = lacksTurn(tower, workstream) && (await caught(() => bringUp(tower, workstream)));
       if (!(fault instanceof Fault)) return;
       if (isOutage(fault)) throw fault;
-      ledger.update("tower_workstreams", stream, {
+      ledger.update("tower_workstreams", workstream, {
         state: "held",
         worker_id: null,
         failure: JSON.stringify(fault),

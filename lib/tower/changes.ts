@@ -1,5 +1,5 @@
-import { writesTo } from "./holds.ts";
-import { changesAfter, streamsOf, type Tower } from "./run.ts";
+import { writesTo } from "./blockers.ts";
+import { changesAfter, type Tower, workstreamsOf } from "./run.ts";
 import { covers } from "./scope.ts";
 import type { Workstream } from "./tables.ts";
 
@@ -12,15 +12,18 @@ function bounded(files: string[]): string[] {
 }
 
 /** Workers share one checkout, so a file in the scope of one that ran at the same time is put down to that one. */
-export async function changesOf(tower: Tower, stream: Workstream): Promise<Record<string, string[] | null>> {
-  const changed = await changesAfter(tower.run, stream.mark);
+export async function changesOf(
+  tower: Tower,
+  workstream: Workstream,
+): Promise<Record<string, string[] | null>> {
+  const changed = await changesAfter(tower.run, workstream.mark);
   if (!changed) return { changed_files: null, outside_scope: null };
-  const alongside = streamsOf(tower).filter(
+  const alongside = workstreamsOf(tower).filter(
     ({ id, started_at, closed_at }) =>
-      id !== stream.id && started_at && (!closed_at || closed_at > (stream.started_at ?? 0)),
+      id !== workstream.id && started_at && (!closed_at || closed_at > (workstream.started_at ?? 0)),
   );
   const theirs = alongside.flatMap(({ terms }) => writesTo(terms));
-  const own = writesTo(stream.terms);
+  const own = writesTo(workstream.terms);
   const whose = Object.groupBy(changed, (file) =>
     covers(own, file) ? "own" : covers(theirs, file) ? "theirs" : "nobody",
   );

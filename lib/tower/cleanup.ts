@@ -1,23 +1,27 @@
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { caught, Fault } from "../cli/fault.ts";
 import { toggle } from "../cli/options.ts";
-import { selfLine } from "../cli/shell.ts";
-import { type Crew, ownWorkers } from "../crew/crew.ts";
-import { requireLead } from "../crew/delegate.ts";
-import { look, steadySight } from "../crew/look.ts";
-import { withKeyboard } from "../crew/ready.ts";
-import { isBeingLaunched } from "../crew/reserve.ts";
-import { retire } from "../crew/retire.ts";
-import { onlyShell } from "../crew/status.ts";
-import { paneOf } from "../crew/survey.ts";
+import {
+  type Crew,
+  isBeingLaunched,
+  observe,
+  observeSteadily,
+  onlyShell,
+  ownWorkers,
+  paneOf,
+  requireLead,
+  retire,
+  withPaneLock,
+} from "../crew/mod.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
 import { release, type Worker } from "../ledger/workers.ts";
+import { caught, Fault } from "../util/fault.ts";
+import { selfLine } from "../util/shell.ts";
 import { giveLabelsBack } from "./labels.ts";
-import { currentRun, streamsOf, towersCrew } from "./run.ts";
+import { currentRun, towersCrew, workstreamsOf } from "./run.ts";
 import { isOpen } from "./tables.ts";
 
-interface Verdict {
+interface CloseDecision {
   /** Why the pane stays open, or was not there to close. */
   skip?: string;
   /** It is still ours, for a later clean-up. */
@@ -25,15 +29,15 @@ interface Verdict {
   error?: Fault;
 }
 
-async function verdictOn(crew: Crew, worker: Worker): Promise<Verdict> {
+async function verdictOn(crew: Crew, worker: Worker): Promise<CloseDecision> {
   if (isBeingLaunched(worker)) return { skip: "starting", later: true };
   if (worker.stage === "placing") return {};
   const pane = paneOf(await crew.herdr.session(), worker);
   if (!pane) return { skip: "already_gone" };
   if (pane.label !== worker.role && !worker.stage) return { skip: "relabelled" };
-  if (!(await look(crew, worker)))
+  if (!(await observe(crew, worker)))
     return onlyShell(await crew.herdr.processes(pane.pane_id)) ? {} : { skip: "in_other_use" };
-  const { status, view } = await steadySight(crew, worker);
+  const { status, view } = await observeSteadily(crew, worker);
   if (status === "working" || view.background) return { skip: "working", later: true };
   // An interrupted CLI may have put our own prompt back in its composer.
   const isDraft = view.composer && latestAttempt(crew.ledger, worker)?.state !== "abandoned";
@@ -41,8 +45,8 @@ async function verdictOn(crew: Crew, worker: Worker): Promise<Verdict> {
 }
 
 /** The verdict and the closing are one step, so that no message can slip in between. */
-function close(crew: Crew, worker: Worker): Promise<Verdict> {
-  return withKeyboard(worker, async () => {
+function close(crew: Crew, worker: Worker): Promise<CloseDecision> {
+  return withPaneLock(worker, async () => {
     const verdict = await verdictOn(crew, worker);
     if (!verdict.skip) await retire(crew, worker);
     else if (!verdict.later) release(crew.ledger, worker);
@@ -63,7 +67,7 @@ export const CLEANUP: Command = command({
     const entries = await Promise.all(
       ownWorkers(crew).map(async (worker) => {
         const found = await caught(() => (yes ? close : verdictOn)(crew, worker));
-        const verdict: Verdict =
+        const verdict: CloseDecision =
           found instanceof Fault ? { skip: "failed", later: true, error: found } : found;
         return {
           entry: { agent: worker.name, workstream: worker.task, pane_id: worker.pane_id },
@@ -75,8 +79,8 @@ export const CLEANUP: Command = command({
     const skipped = entries.flatMap(({ entry, skip, error }) =>
       skip ? { ...entry, reason: skip, error } : [],
     );
-    const streams = run ? streamsOf({ crew, run }) : [];
-    const unfinished = streams.filter(isOpen).map(({ name }) => name);
+    const workstreams = run ? workstreamsOf({ crew, run }) : [];
+    const unfinished = workstreams.filter(isOpen).map(({ name }) => name);
     const next = selfLine("cleanup", "--yes");
     if (!yes) return answer({ ok: true, would_close: closing, skipped, unfinished, next });
     if (entries.some(({ later }) => later)) {

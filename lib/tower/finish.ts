@@ -1,11 +1,11 @@
 import { type Command, command, type Reply } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { Fault } from "../cli/fault.ts";
 import { choice, repeated, text } from "../cli/options.ts";
-import { selfLine } from "../cli/shell.ts";
-import { head } from "../cli/text.ts";
+import { Fault } from "../util/fault.ts";
+import { selfLine } from "../util/shell.ts";
+import { head } from "../util/text.ts";
 import { type Checked, lacks } from "./gate.ts";
-import { changesAfter, leadTower, markOf, streamsOf, type Tower } from "./run.ts";
+import { changesAfter, leadTower, markOf, type Tower, workstreamsOf } from "./run.ts";
 import { type Check, latestCheck } from "./tables.ts";
 
 const MAX_NOTE = 2000;
@@ -68,18 +68,18 @@ export const FINISH: Command = command({
       checked(tower, "verification"),
       checked(tower, "review"),
     ]);
-    const streams = streamsOf(tower);
-    const lacking = lacks(streams, verification, review);
-    const workstreams = streams.map(({ name, state, note }) => ({ name, state, note: note ?? undefined }));
+    const workstreams = workstreamsOf(tower);
+    const lacking = lacks(workstreams, verification, review);
+    const listed = workstreams.map(({ name, state, note }) => ({ name, state, note: note ?? undefined }));
     const finished_at = lacking.length > 0 ? null : (tower.run.finished_at ?? Date.now());
     tower.crew.ledger.update("tower_runs", tower.run, { finished_at });
     if (!finished_at) {
       const error = new Fault("not_finished", lacking.map(({ message }) => message).join(". "), {
         next: "Accept or drop each workstream, then record verify and review, then repeat the command",
       });
-      return answer({ ok: false, lacks: lacking.map(({ code }) => code), workstreams, error });
+      return answer({ ok: false, lacks: lacking.map(({ code }) => code), workstreams: listed, error });
     }
     const notes = { verification: verification?.check.note, review: review?.check.note };
-    return answer({ ok: true, run: tower.run.id, workstreams, ...notes, next: selfLine("cleanup") });
+    return answer({ ok: true, run: tower.run.id, workstreams: listed, ...notes, next: selfLine("cleanup") });
   },
 });

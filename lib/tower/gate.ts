@@ -1,5 +1,4 @@
-import type { Check, Workstream } from "./tables.ts";
-import { isOpen } from "./tables.ts";
+import { type Check, isOpen, type Workstream } from "./tables.ts";
 
 /** A check, and the files that have changed since it was recorded. */
 export type Checked = { check: Check; changed: string[] } | undefined;
@@ -23,9 +22,9 @@ function lackOf(what: Check["what"], checked: Checked, lastClosed: number): Lack
 }
 
 /** All that stands between a run and its finish. */
-export function lacks(streams: Workstream[], verification: Checked, review: Checked): Lack[] {
-  const open = streams.filter(isOpen);
-  const accepted = streams.filter(({ state }) => state === "accepted");
+export function lacks(workstreams: Workstream[], verification: Checked, review: Checked): Lack[] {
+  const open = workstreams.filter(isOpen);
+  const accepted = workstreams.filter(({ state }) => state === "accepted");
   const lastClosed = Math.max(0, ...accepted.map(({ closed_at }) => closed_at ?? 0));
   return [
     ...open.map(({ name }) => ({

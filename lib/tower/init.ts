@@ -1,19 +1,17 @@
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { Fault } from "../cli/fault.ts";
 import { optional, text } from "../cli/options.ts";
-import { requireFolder } from "../cli/paths.ts";
-import { selfLine } from "../cli/shell.ts";
-import type { Crew } from "../crew/crew.ts";
-import { requireKind, requireLead } from "../crew/delegate.ts";
-import { takeOver } from "../crew/enlist.ts";
-import { CWD } from "../crew/flags.ts";
+import { type Crew, requireKind, requireLead, takeOver } from "../crew/mod.ts";
 import { repositoryAt } from "../git/repository.ts";
+import { Fault } from "../util/fault.ts";
+import { requireFolder } from "../util/paths.ts";
+import { selfLine } from "../util/shell.ts";
+import { CWD } from "../verbs/flags.ts";
 import { labelsFor } from "./labels.ts";
 import { currentRun, postureOf, towersCrew } from "./run.ts";
-import type { Run } from "./tables.ts";
+import type { TowerRun } from "./tables.ts";
 
-function inherit(crew: Crew, from: string, labels: Partial<Run>): void {
+function inherit(crew: Crew, from: string, labels: Partial<TowerRun>): void {
   const { ledger } = crew;
   ledger.transaction(() => {
     const [theirs, ours] = [currentRun({ ...crew, lead: from }), currentRun(crew)];
@@ -28,7 +26,7 @@ function inherit(crew: Crew, from: string, labels: Partial<Run>): void {
   });
 }
 
-function openRun(crew: Crew, fields: Partial<Run>, cwd: string | undefined): Run {
+function openRun(crew: Crew, fields: Partial<TowerRun>, cwd: string | undefined): TowerRun {
   const { ledger, herdr, lead } = crew;
   return ledger.transaction(() => {
     const earlier = currentRun(crew);
@@ -45,7 +43,7 @@ function openRun(crew: Crew, fields: Partial<Run>, cwd: string | undefined): Run
     const folder = requireFolder(cwd ?? ".");
     const { pane_label, tab_label } = earlier ?? fields;
     const place = { socket: herdr.socket, lead, cwd: folder, top: repositoryAt(folder)?.top ?? folder };
-    return ledger.insert<Run>("tower_runs", { ...fields, ...place, pane_label, tab_label });
+    return ledger.insert<TowerRun>("tower_runs", { ...fields, ...place, pane_label, tab_label });
   });
 }
 

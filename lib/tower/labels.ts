@@ -1,7 +1,6 @@
-import type { Crew } from "../crew/crew.ts";
-import { callerPane } from "../crew/survey.ts";
+import { type Crew, callerPane } from "../crew/mod.ts";
 import type { Pane, Session } from "../herdr/schemas.ts";
-import type { Run } from "./tables.ts";
+import type { TowerRun } from "./tables.ts";
 
 const LABEL = "orchestrator";
 
@@ -9,7 +8,10 @@ const tabLabelOf = ({ tabs }: Session, pane: Pane): string =>
   tabs.find(({ tab_id }) => tab_id === pane.tab_id)?.label ?? "";
 
 /** The label to take, and those to give back. */
-export function labelsFor(session: Session, pane: Pane): Pick<Run, "label" | "pane_label" | "tab_label"> {
+export function labelsFor(
+  session: Session,
+  pane: Pane,
+): Pick<TowerRun, "label" | "pane_label" | "tab_label"> {
   const isShared = session.panes.some(
     (other) =>
       other.pane_id !== pane.pane_id &&
@@ -21,7 +23,7 @@ export function labelsFor(session: Session, pane: Pane): Pick<Run, "label" | "pa
 }
 
 /** A label that a person has changed since is theirs. */
-export async function giveLabelsBack(crew: Crew, run: Run): Promise<void> {
+export async function giveLabelsBack(crew: Crew, run: TowerRun): Promise<void> {
   const session = await crew.herdr.session();
   const pane = await callerPane(crew, session);
   if (!pane) return;

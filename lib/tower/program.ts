@@ -1,6 +1,6 @@
 import type { Program } from "../cli/command.ts";
 import { ENVELOPED } from "../cli/envelope.ts";
-import { SHARED_COMMANDS } from "../crew/commands.ts";
+import { SHARED_COMMANDS } from "../verbs/commands.ts";
 import { ACCEPT } from "./accept.ts";
 import { CLEANUP } from "./cleanup.ts";
 import { FINISH, REVIEW, VERIFY } from "./finish.ts";

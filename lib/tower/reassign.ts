@@ -1,17 +1,14 @@
 import { builtInProfile } from "../agents/registry.ts";
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { caught, Fault } from "../cli/fault.ts";
 import { MESSAGE, messageIn } from "../cli/message.ts";
 import { choice, optional, repeated, text, toggle, type Values } from "../cli/options.ts";
-import { requireKind } from "../crew/delegate.ts";
-import { PREFERENCES } from "../crew/flags.ts";
-import { identify, REPEAT_OPTIONS } from "../crew/repeat.ts";
-import { retire } from "../crew/retire.ts";
-import { stopWorker } from "../crew/stop.ts";
+import { identifyCommand, requireKind, retire, stopWorker } from "../crew/mod.ts";
 import { closeAttempt, latestAttempt } from "../ledger/attempts.ts";
+import { caught, Fault } from "../util/fault.ts";
+import { PREFERENCES, REPEAT_OPTIONS } from "../verbs/flags.ts";
 import { advance } from "./advance.ts";
-import { leadTower, NAME, ownerOf, streamName, type Tower, withStream } from "./run.ts";
+import { leadTower, NAME, ownerOf, type Tower, withWorkstream, workstreamName } from "./run.ts";
 import { type Terms, TIERS, type Workstream } from "./tables.ts";
 import { outcomeOf } from "./view.ts";
 
@@ -25,15 +22,15 @@ const OPTIONS = {
     text("KIND", "Another CLI, if the user named one; the old model, effort and arguments lapse"),
   ),
   ...PREFERENCES,
-  without: repeated(streamName("A workstream that it need no longer wait for")),
+  without: repeated(workstreamName("A workstream that it need no longer wait for")),
   close: CLOSE,
   id: REPEAT_OPTIONS.id,
 };
 
 /** The scope passes to somebody else, so the old owner must not be able to write to it again. */
-async function dismiss(tower: Tower, stream: Workstream, close: boolean): Promise<void> {
+async function dismiss(tower: Tower, workstream: Workstream, close: boolean): Promise<void> {
   const { crew } = tower;
-  const { worker } = ownerOf(tower, stream) ?? {};
+  const { worker } = ownerOf(tower, workstream) ?? {};
   if (!worker || worker.retired_at) return;
   if (close || worker.stage === "placing") {
     await retire(crew, worker);
@@ -77,15 +74,15 @@ export const REASSIGN: Command = command({
   async run(values) {
     const tower = await leadTower();
     const { ledger } = tower.crew;
-    const { key } = identify(tower.crew, ["reassign", JSON.stringify(values)], values.id);
-    await withStream(tower, values.name, async (stream) => {
-      if (stream.terms.handover?.key === key) return;
-      const asked = JSON.stringify(await newTerms(tower, stream, values, key));
-      await dismiss(tower, stream, values.close);
+    const { key } = identifyCommand(tower.crew, ["reassign", JSON.stringify(values)], values.id);
+    await withWorkstream(tower, values.name, async (workstream) => {
+      if (workstream.terms.handover?.key === key) return;
+      const asked = JSON.stringify(await newTerms(tower, workstream, values, key));
+      await dismiss(tower, workstream, values.close);
       // One that is running keeps its claim on its scope.
-      const state = stream.state === "running" ? "running" : "held";
+      const state = workstream.state === "running" ? "running" : "held";
       ledger.transaction(() => {
-        ledger.update("tower_workstreams", stream, {
+        ledger.update("tower_workstreams", workstream, {
           asked,
           state,
           worker_id: null,
@@ -107,10 +104,14 @@ export const DROP: Command = command({
   notes: "What it changed stays in the checkout: `result` lists those files.",
   async run({ name, reason, close }) {
     const tower = await leadTower();
-    await withStream(tower, name, async (stream) => {
-      await dismiss(tower, stream, close);
-      const closed_at = stream.closed_at ?? Date.now();
-      tower.crew.ledger.update("tower_workstreams", stream, { state: "dropped", note: reason, closed_at });
+    await withWorkstream(tower, name, async (workstream) => {
+      await dismiss(tower, workstream, close);
+      const closed_at = workstream.closed_at ?? Date.now();
+      tower.crew.ledger.update("tower_workstreams", workstream, {
+        state: "dropped",
+        note: reason,
+        closed_at,
+      });
     });
     return answer(await outcomeOf(tower, name, await advance(tower)));
   },

@@ -1,18 +1,19 @@
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { REPEAT_OPTIONS } from "../crew/repeat.ts";
-import { resumeUnconfirmed } from "../crew/turn.ts";
-import { deliverableOf, readPane } from "../crew/turn-result.ts";
-import { awaitTurn } from "../crew/turn-wait.ts";
+import { awaitTurn, deliverableOf, readPane, resumeUnconfirmed } from "../crew/mod.ts";
+import { REPEAT_OPTIONS } from "../verbs/flags.ts";
 import { changesOf } from "./changes.ts";
-import { leadTower, NAME, ownerOf, requireStream, streamsOf, type Tower } from "./run.ts";
+import { leadTower, NAME, ownerOf, requireWorkstream, type Tower, workstreamsOf } from "./run.ts";
 import type { Workstream } from "./tables.ts";
 import { type Seen, summaryOf } from "./view.ts";
 
 /** What the tower needs to judge a workstream. */
-export async function reviewOf(tower: Tower, { stream, standing }: Seen): Promise<Record<string, unknown>> {
+export async function reviewOf(
+  tower: Tower,
+  { workstream, standing }: Seen,
+): Promise<Record<string, unknown>> {
   const [changes, pane] = await Promise.all([
-    changesOf(tower, stream),
+    changesOf(tower, workstream),
     standing && readPane(tower.crew, standing),
   ]);
   return {
@@ -22,9 +23,9 @@ export async function reviewOf(tower: Tower, { stream, standing }: Seen): Promis
   };
 }
 
-export async function lookAt(tower: Tower, stream: Workstream): Promise<Seen> {
-  const owner = ownerOf(tower, stream);
-  return { stream, standing: owner?.attempt && (await awaitTurn(tower.crew, owner, 0)) };
+export async function lookAt(tower: Tower, workstream: Workstream): Promise<Seen> {
+  const owner = ownerOf(tower, workstream);
+  return { workstream, standing: owner?.attempt && (await awaitTurn(tower.crew, owner, 0)) };
 }
 
 export const RESULT: Command = command({
@@ -33,16 +34,16 @@ export const RESULT: Command = command({
   options: { name: NAME, resend: REPEAT_OPTIONS.resend },
   async run({ name, resend }) {
     const tower = await leadTower();
-    const stream = requireStream(tower, name);
-    const owner = stream.state === "running" && ownerOf(tower, stream);
+    const workstream = requireWorkstream(tower, name);
+    const owner = workstream.state === "running" && ownerOf(tower, workstream);
     if (owner) await resumeUnconfirmed(tower.crew, owner, resend);
-    const seen = await lookAt(tower, stream);
+    const seen = await lookAt(tower, workstream);
     const summary = summaryOf(
       tower,
-      stream.state === "running" ? seen : { stream, standing: undefined },
-      streamsOf(tower),
+      workstream.state === "running" ? seen : { workstream, standing: undefined },
+      workstreamsOf(tower),
     );
-    const { scope, after, verification } = stream.terms;
+    const { scope, after, verification } = workstream.terms;
     const brief = seen.standing?.attempt?.brief;
     return answer({
       ok: !summary.error,

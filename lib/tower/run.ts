@@ -1,26 +1,30 @@
 import { join } from "node:path";
-import { Fault } from "../cli/fault.ts";
+import { profileOf } from "../agents/profile-of.ts";
 import { matching, type Option } from "../cli/options.ts";
-import { selfLine } from "../cli/shell.ts";
-import type { Crew } from "../crew/crew.ts";
-import { crewOfCaller, requireLead } from "../crew/delegate.ts";
-import { type Launched, previewLaunch } from "../crew/launch.ts";
-import type { Preferences } from "../crew/posture.ts";
-import { profileOf } from "../crew/profile-of.ts";
-import type { Owing } from "../crew/turn-wait.ts";
+import {
+  type Assignment,
+  type Crew,
+  crewOfCaller,
+  type Launched,
+  type Preferences,
+  previewLaunch,
+  requireLead,
+} from "../crew/mod.ts";
 import { changedSince, markTree } from "../git/changes.ts";
 import { repositoryAt } from "../git/repository.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
 import { withLock } from "../ledger/lock.ts";
 import { workerById } from "../ledger/workers.ts";
-import { type Run, TOWER, type Workstream, workstreamsOf } from "./tables.ts";
+import { Fault } from "../util/fault.ts";
+import { selfLine } from "../util/shell.ts";
+import { loadWorkstreams, TOWER, type TowerRun, type Workstream } from "./tables.ts";
 
 export interface Tower {
   crew: Crew;
-  run: Run;
+  run: TowerRun;
 }
 
-export function streamName(help: string): Option<string> {
+export function workstreamName(help: string): Option<string> {
   return matching(
     "NAME",
     /^[a-z][a-z0-9_-]{0,23}$/,
@@ -29,11 +33,11 @@ export function streamName(help: string): Option<string> {
   );
 }
 
-export const NAME: Option<string> = streamName("The workstream");
+export const NAME: Option<string> = workstreamName("The workstream");
 
 export const towersCrew = (): Crew => crewOfCaller("tower", TOWER);
 
-export function currentRun({ ledger, herdr, lead }: Crew): Run | undefined {
+export function currentRun({ ledger, herdr, lead }: Crew): TowerRun | undefined {
   const sql = "SELECT * FROM tower_runs WHERE socket = ? AND lead = ? AND closed_at IS NULL";
   return ledger.get(sql, herdr.socket, lead);
 }
@@ -52,14 +56,14 @@ export async function leadTower(): Promise<Tower> {
   return tower;
 }
 
-export function streamsOf({ crew, run }: Tower): Workstream[] {
-  return workstreamsOf(crew.ledger, run);
+export function workstreamsOf({ crew, run }: Tower): Workstream[] {
+  return loadWorkstreams(crew.ledger, run);
 }
 
-export function requireStream(tower: Tower, name: string): Workstream {
-  const all = streamsOf(tower);
-  const stream = all.find((each) => each.name === name);
-  if (stream) return stream;
+export function requireWorkstream(tower: Tower, name: string): Workstream {
+  const all = workstreamsOf(tower);
+  const workstream = all.find((each) => each.name === name);
+  if (workstream) return workstream;
   const names = all.map((each) => each.name).join(", ") || "none";
   throw new Fault("no_such_workstream", `This run has no workstream "${name}"; it has ${names}`, {
     next: selfLine("status"),
@@ -69,16 +73,16 @@ export function requireStream(tower: Tower, name: string): Workstream {
 export const lockOf = ({ id }: Workstream): string => `workstream ${id}`;
 
 /** Runs `job` on the workstream as it is once nobody else is launching or changing it. */
-export function withStream<T>(
+export function withWorkstream<T>(
   tower: Tower,
   name: string,
-  job: (stream: Workstream) => Promise<T>,
+  job: (workstream: Workstream) => Promise<T>,
 ): Promise<T> {
-  return withLock(lockOf(requireStream(tower, name)), () => job(requireStream(tower, name)));
+  return withLock(lockOf(requireWorkstream(tower, name)), () => job(requireWorkstream(tower, name)));
 }
 
-export function ownerOf({ crew }: Tower, stream: Workstream): Owing | undefined {
-  const worker = workerById(crew.ledger, stream.worker_id);
+export function ownerOf({ crew }: Tower, workstream: Workstream): Assignment | undefined {
+  const worker = workerById(crew.ledger, workstream.worker_id);
   return worker && { worker, attempt: latestAttempt(crew.ledger, worker) };
 }
 
@@ -87,15 +91,16 @@ export function postureOf({ crew, run }: Tower, terms: Preferences & { kind: str
   return previewLaunch(profileOf(crew.settings, terms), run.cwd, { ...terms, writable: [] }).posture;
 }
 
-export const filesOf = ({ top }: Run): string => join(top, ".herd-tower");
+export const filesOf = ({ top }: TowerRun): string => join(top, ".herd-tower");
 
-export const folderOf = (run: Run, { name }: Workstream): string => join(filesOf(run), `run-${run.id}`, name);
+export const folderOf = (run: TowerRun, { name }: Workstream): string =>
+  join(filesOf(run), `run-${run.id}`, name);
 
 /** Null outside a git repository, where changes cannot be listed. */
-export async function markOf({ top }: Run): Promise<string | null> {
+export async function markOf({ top }: TowerRun): Promise<string | null> {
   return repositoryAt(top) ? JSON.stringify(await markTree(top)) : null;
 }
 
-export async function changesAfter({ top }: Run, mark: string | null): Promise<string[] | undefined> {
+export async function changesAfter({ top }: TowerRun, mark: string | null): Promise<string[] | undefined> {
   return mark ? await changedSince(top, JSON.parse(mark)) : undefined;
 }

@@ -1,6 +1,6 @@
 import { isAbsolute, normalize, relative } from "node:path";
-import { Fault } from "../cli/fault.ts";
-import { canonical, isWithin } from "../cli/paths.ts";
+import { Fault } from "../util/fault.ts";
+import { canonical, isWithin } from "../util/paths.ts";
 
 /** A scope is a list of files, folders and globs, from the top of the run's folder. */
 export type Scope = string[];

@@ -1,22 +1,22 @@
 import { checkedText } from "../briefs/pointer.ts";
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { Fault } from "../cli/fault.ts";
-import { readText } from "../cli/input.ts";
 import { choice, defaulted, optional, repeated, text, toggle, type Values } from "../cli/options.ts";
 import { usageFault } from "../cli/parse.ts";
-import { isWithin, requireFolder } from "../cli/paths.ts";
-import { selfLine } from "../cli/shell.ts";
-import { requireKind } from "../crew/delegate.ts";
-import { PREFERENCES } from "../crew/flags.ts";
+import { requireKind } from "../crew/mod.ts";
+import { Fault } from "../util/fault.ts";
+import { readText } from "../util/input.ts";
+import { isWithin, requireFolder } from "../util/paths.ts";
+import { selfLine } from "../util/shell.ts";
+import { PREFERENCES } from "../verbs/flags.ts";
 import { advance } from "./advance.ts";
-import { leadTower, requireStream, streamName, streamsOf, type Tower } from "./run.ts";
+import { leadTower, requireWorkstream, type Tower, workstreamName, workstreamsOf } from "./run.ts";
 import { scopeEntry } from "./scope.ts";
 import { type Terms, TIERS, type WorkstreamRow } from "./tables.ts";
 import { outcomeOf } from "./view.ts";
 
 const OPTIONS = {
-  name: streamName("The workstream's name in this run"),
+  name: workstreamName("The workstream's name in this run"),
   objective: optional(text("TEXT", "What it must achieve")),
   "objective-file": optional(text("FILE", "A file that holds the objective; - is standard input")),
   scope: repeated(text("PATH", "A file, folder or glob that it may change; at least one")),
@@ -24,8 +24,8 @@ const OPTIONS = {
   deliverable: text("TEXT", "What it hands in"),
   verification: text("TEXT", "How its owner shows that it works"),
   boundaries: optional(text("TEXT", "More on what it must leave to others")),
-  after: repeated(streamName("A workstream that must be accepted first")),
-  role: defaulted(streamName("The label of its pane, and of the tab that this role shares"), "worker"),
+  after: repeated(workstreamName("A workstream that must be accepted first")),
+  role: defaulted(workstreamName("The label of its pane, and of the tab that this role shares"), "worker"),
   tier: defaulted(choice(TIERS, "How hard the work is; it picks no model"), "default"),
   kind: optional(text("KIND", "Its CLI, if the user named one other than the run's")),
   ...PREFERENCES,
@@ -58,7 +58,7 @@ async function termsOf(tower: Tower, values: Values<typeof OPTIONS>): Promise<Te
     objective: checkedText(objective),
     scope: scope.map((typed) => scopeEntry(run.top, isWithin(run.top, here) ? here : run.cwd, typed)),
     readOnly: values["read-only"],
-    after: values.after.map((name) => requireStream(tower, name).name),
+    after: values.after.map((name) => requireWorkstream(tower, name).name),
     kind: await requireKind(tower.crew, values.kind ?? run.kind, values),
     ...{ deliverable, verification, boundaries, role, tier, model, effort, args },
   };
@@ -76,7 +76,7 @@ export const START: Command = command({
     const { name } = values;
     const asked = JSON.stringify(await termsOf(tower, values));
     crew.ledger.transaction(() => {
-      const earlier = streamsOf(tower).find((each) => each.name === name);
+      const earlier = workstreamsOf(tower).find((each) => each.name === name);
       if (earlier && earlier.asked !== asked) {
         throw new Fault("name_taken", `This run has a workstream "${name}" with other terms`, {
           next: `Choose another name, or tell its owner: ${selfLine("prompt", "--name", name, "--message")} <text>`,

@@ -1,6 +1,6 @@
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { openTower, streamsOf } from "./run.ts";
+import { openTower, workstreamsOf } from "./run.ts";
 import { latestCheck } from "./tables.ts";
 import { glanceAtStreams, summaryOf } from "./view.ts";
 
@@ -11,12 +11,12 @@ export const STATUS: Command = command({
   async run() {
     const tower = openTower();
     const { crew, run } = tower;
-    const all = streamsOf(tower);
+    const all = workstreamsOf(tower);
     const [verification, review] = (["verification", "review"] as const).map((what) => {
       const check = latestCheck(crew.ledger, run, what);
       return check ? { passed: Boolean(check.passed), note: check.note } : null;
     });
-    const workstreams = (await glanceAtStreams(tower, all)).map((seen) => summaryOf(tower, seen, all));
+    const listed = (await glanceAtStreams(tower, all)).map((seen) => summaryOf(tower, seen, all));
     const { id, kind, cwd, finished_at } = run;
     return answer({
       ok: true,
@@ -26,7 +26,7 @@ export const STATUS: Command = command({
       finished: Boolean(finished_at),
       verification,
       review,
-      workstreams,
+      workstreams: listed,
     });
   },
 });

@@ -1,10 +1,10 @@
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Part } from "../ledger/schema.ts";
+import type { SchemaPart } from "../ledger/schema.ts";
 import type { Scope } from "./scope.ts";
 
 export const TIERS = ["default", "specialist", "maximum"] as const;
 
-export interface Run {
+export interface TowerRun {
   id: number;
   socket: string;
   lead: string;
@@ -73,7 +73,7 @@ export interface Check {
   at: number;
 }
 
-export const TOWER: Part = {
+export const TOWER: SchemaPart = {
   name: "tower",
   minVersion: 1,
   migrations: [
@@ -97,13 +97,13 @@ export const TOWER: Part = {
   ],
 };
 
-export function workstreamsOf(ledger: Ledger, run: Run): Workstream[] {
+export function loadWorkstreams(ledger: Ledger, run: TowerRun): Workstream[] {
   return ledger
     .all<WorkstreamRow>("SELECT * FROM tower_workstreams WHERE run_id = ? ORDER BY id", run.id)
     .map((row) => ({ ...row, terms: JSON.parse(row.asked) }));
 }
 
-export function latestCheck(ledger: Ledger, run: Run, what: Check["what"]): Check | undefined {
+export function latestCheck(ledger: Ledger, run: TowerRun, what: Check["what"]): Check | undefined {
   return ledger.get(
     "SELECT * FROM tower_checks WHERE run_id = ? AND what = ? ORDER BY id DESC LIMIT 1",
     run.id,

@@ -1,44 +1,53 @@
 import type { Envelope } from "../cli/envelope.ts";
-import { Fault, type FaultRecord } from "../cli/fault.ts";
-import { selfLine } from "../cli/shell.ts";
-import { overtakenTurns } from "../crew/overtaken.ts";
-import type { Standing } from "../crew/tracker.ts";
-import { factsOfTurn, troubleWith } from "../crew/turn-result.ts";
-import { asBegun, glanceAtTurns, isOver, needsLead, type Owing } from "../crew/turn-wait.ts";
-import { holdsOn } from "./holds.ts";
-import { ownerOf, postureOf, streamsOf, type Tower } from "./run.ts";
+import {
+  type Assignment,
+  asBegun,
+  factsOfTurn,
+  glanceAtTurns,
+  isOver,
+  needsLead,
+  overtakenTurns,
+  troubleWith,
+  type WorkerStatus,
+} from "../crew/mod.ts";
+import { Fault, type FaultRecord } from "../util/fault.ts";
+import { selfLine } from "../util/shell.ts";
+import { blockersOf } from "./blockers.ts";
+import { ownerOf, postureOf, type Tower, workstreamsOf } from "./run.ts";
 import { isOpen, type Workstream } from "./tables.ts";
 
 /** A workstream, and how its owner stands while it runs. */
 export interface Seen {
-  stream: Workstream;
-  standing: Standing | undefined;
+  workstream: Workstream;
+  standing: WorkerStatus | undefined;
 }
 
 export type Action = "wait" | "review" | "inspect" | "none";
 
-export function owingOf(tower: Tower, streams: Workstream[]): Owing[] {
-  const owners = streams.map((stream) => (stream.state === "running" ? ownerOf(tower, stream) : undefined));
+export function owingOf(tower: Tower, workstreams: Workstream[]): Assignment[] {
+  const owners = workstreams.map((workstream) =>
+    workstream.state === "running" ? ownerOf(tower, workstream) : undefined,
+  );
   return owners.flatMap((owner) => (owner?.attempt ? owner : []));
 }
 
-export function paired(streams: Workstream[], standings: Standing[]): Seen[] {
-  return streams.map((stream) => ({
-    stream,
-    standing: standings.find(({ worker }) => worker.id === stream.worker_id),
+export function paired(workstreams: Workstream[], standings: WorkerStatus[]): Seen[] {
+  return workstreams.map((workstream) => ({
+    workstream,
+    standing: standings.find(({ worker }) => worker.id === workstream.worker_id),
   }));
 }
 
-export async function glanceAtStreams(tower: Tower, streams: Workstream[]): Promise<Seen[]> {
-  return paired(streams, (await glanceAtTurns(tower.crew, owingOf(tower, streams))).map(asBegun));
+export async function glanceAtStreams(tower: Tower, workstreams: Workstream[]): Promise<Seen[]> {
+  return paired(workstreams, (await glanceAtTurns(tower.crew, owingOf(tower, workstreams))).map(asBegun));
 }
 
 function errorOf(
   tower: Tower,
-  { stream, standing }: Seen,
+  { workstream, standing }: Seen,
   all: Workstream[],
 ): Fault | FaultRecord | undefined {
-  const { name, state, failure } = stream;
+  const { name, state, failure } = workstream;
   const reassign = selfLine("reassign", "--name", name);
   if (standing) {
     const remedies = {
@@ -54,7 +63,7 @@ function errorOf(
     const fault: FaultRecord = JSON.parse(failure);
     return { ...fault, next: `${fault.next ?? "Put the cause right"}. To launch it again: ${reassign}` };
   }
-  const dropped = holdsOn(stream, all).find(({ why }) => why === "dependency_dropped");
+  const dropped = blockersOf(workstream, all).find(({ why }) => why === "dependency_dropped");
   return (
     dropped &&
     new Fault("dependency_dropped", `${name} waits for ${dropped.on}, which was dropped`, {
@@ -64,23 +73,23 @@ function errorOf(
 }
 
 export function actionFor(tower: Tower, seen: Seen, all: Workstream[]): Action {
-  const { stream, standing } = seen;
+  const { workstream, standing } = seen;
   if (standing) return isOver(standing) ? "review" : needsLead(standing) ? "inspect" : "wait";
   if (errorOf(tower, seen, all)) return "inspect";
-  return isOpen(stream) ? "wait" : "none";
+  return isOpen(workstream) ? "wait" : "none";
 }
 
 export function summaryOf(tower: Tower, seen: Seen, all: Workstream[]): Record<string, unknown> {
-  const { stream, standing } = seen;
-  const { kind, role, tier, model, effort } = stream.terms;
-  const owner = ownerOf(tower, stream);
-  const holds = stream.state === "held" ? holdsOn(stream, all) : [];
-  const usesDefaults = stream.state === "running" && tier === "maximum" && !model && !effort;
+  const { workstream, standing } = seen;
+  const { kind, role, tier, model, effort } = workstream.terms;
+  const owner = ownerOf(tower, workstream);
+  const holds = workstream.state === "held" ? blockersOf(workstream, all) : [];
+  const usesDefaults = workstream.state === "running" && tier === "maximum" && !model && !effort;
   const action = actionFor(tower, seen, all);
-  const prompt = (...flags: string[]): string => selfLine("prompt", "--name", stream.name, ...flags);
+  const prompt = (...flags: string[]): string => selfLine("prompt", "--name", workstream.name, ...flags);
   return {
-    name: stream.name,
-    state: stream.state,
+    name: workstream.name,
+    state: workstream.state,
     action,
     ...{ kind, role, tier, model, effort },
     agent: owner?.worker.name,
@@ -92,23 +101,23 @@ export function summaryOf(tower: Tower, seen: Seen, all: Workstream[]): Record<s
     held_by: holds.length > 0 ? holds : undefined,
     note: usesDefaults
       ? "No model or effort was named, so it runs at the CLI's own defaults"
-      : (stream.note ?? undefined),
+      : (workstream.note ?? undefined),
     error: errorOf(tower, seen, all),
   };
 }
 
 /** The answer of a verb that acted on one workstream, with the others that it thereby set going. */
 export async function outcomeOf(tower: Tower, name: string, launched: string[]): Promise<Envelope> {
-  const all = streamsOf(tower);
+  const all = workstreamsOf(tower);
   const seen = await glanceAtStreams(
     tower,
     all.filter((each) => each.name === name || launched.includes(each.name)),
   );
   const summaries = seen.map((each): Record<string, unknown> => {
-    const isNew = each.standing && launched.includes(each.stream.name);
+    const isNew = each.standing && launched.includes(each.workstream.name);
     return {
       ...summaryOf(tower, each, all),
-      posture: isNew ? postureOf(tower, each.stream.terms).says : undefined,
+      posture: isNew ? postureOf(tower, each.workstream.terms).says : undefined,
     };
   });
   const own = summaries.find((each) => each.name === name);

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import * as v from "valibot";
 import type { Command } from "../../cli/command.ts";
-import { Fault } from "../../cli/fault.ts";
 import { defaulted, matching, type Option, optional, positional, text } from "../../cli/options.ts";
-import { canonical } from "../../cli/paths.ts";
 import { requireCaller } from "../../herdr/caller.ts";
+import { Fault } from "../../util/fault.ts";
+import { canonical } from "../../util/paths.ts";
 import { adopt, findAdoptee } from "../adopt.ts";
 import { createRun } from "../create.ts";
 import { protocolPath, reportPath } from "../folders.ts";

@@ -1,7 +1,7 @@
-import type { Deck } from "../../board/deck.ts";
 import { coreFeed, type Feed } from "../../board/feed.ts";
 import { LiveBoard } from "../../board/live.ts";
 import { snapshot } from "../../board/snapshot.ts";
+import type { BoardSource } from "../../board/source.ts";
 import type { Command } from "../../cli/command.ts";
 import { toggle } from "../../cli/options.ts";
 import { socketPath } from "../../herdr/caller.ts";
@@ -16,7 +16,7 @@ import { misuse, RUN, verb } from "./verb.ts";
 /** An active run with no running worker stays on the board of all until this many are newer. */
 const RECENT_RUNS = 10;
 
-function deckOfTeam(team: Team): Deck {
+function deckOfTeam(team: Team): BoardSource {
   const { crew, run } = team;
   return {
     crew,
@@ -30,7 +30,7 @@ function deckOfTeam(team: Team): Deck {
   };
 }
 
-function deckOfAll(ledger: Ledger): Deck {
+function deckOfAll(ledger: Ledger): BoardSource {
   const socket = socketPath();
   const crew = crewFor(ledger, socket, "");
   const known = new Map<number, Feed>();

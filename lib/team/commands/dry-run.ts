@@ -1,7 +1,7 @@
-import { shellLine } from "../../cli/shell.ts";
+import { profileOf } from "../../agents/profile-of.ts";
 import type { Settings } from "../../config/settings.ts";
-import { previewLaunch } from "../../crew/launch.ts";
-import { profileOf } from "../../crew/profile-of.ts";
+import { previewLaunch } from "../../crew/mod.ts";
+import { shellLine } from "../../util/shell.ts";
 import type { Plan } from "../create.ts";
 import { inboxOf } from "../folders.ts";
 import { checkBranches } from "../plan.ts";

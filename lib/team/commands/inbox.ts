@@ -1,14 +1,14 @@
 import type { Command } from "../../cli/command.ts";
-import { caught, Fault } from "../../cli/fault.ts";
 import { toggle } from "../../cli/options.ts";
-import { warn } from "../../cli/output.ts";
-import { isoSeconds } from "../../cli/text.ts";
+import { caught, Fault } from "../../util/fault.ts";
+import { warn } from "../../util/output.ts";
+import { isoSeconds } from "../../util/text.ts";
 import { reportPath } from "../folders.ts";
 import { takeMail } from "../god.ts";
 import { collect } from "../mail.ts";
 import { printsNews } from "../pointers.ts";
 import { mailLines, triageLines } from "../render.ts";
-import { isStoppedNotDone, type Row } from "../row.ts";
+import { isStoppedNotDone, type MemberStatus } from "../row.ts";
 import { rowsOf } from "../rows-of.ts";
 import { survey } from "../survey.ts";
 import { openTeam, type Team } from "../team.ts";
@@ -16,7 +16,7 @@ import { triage } from "../triage.ts";
 import { RUN, verb } from "./verb.ts";
 
 /** Reports are files, so they can be listed with no Herdr. */
-async function rowsAnyhow(team: Team): Promise<Row[]> {
+async function rowsAnyhow(team: Team): Promise<MemberStatus[]> {
   const rows = await caught(() => survey(team));
   if (!(rows instanceof Fault)) return rows;
   if (!rows.code.startsWith("herdr_")) throw rows;
@@ -24,7 +24,7 @@ async function rowsAnyhow(team: Team): Promise<Row[]> {
   return rowsOf(team, []);
 }
 
-function lineOf(row: Row): string {
+function lineOf(row: MemberStatus): string {
   const { member, file, ready, read } = row;
   const state = ready ? "REPORT" : isStoppedNotDone(row) ? "STOPPED-NOT-DONE" : file ? "PARTIAL" : "-";
   const marks = file ? [isoSeconds(file.modifiedAt), read ? "read" : "unread"] : ["-", "-"];
@@ -43,7 +43,7 @@ export const INBOX: Command = verb({
     collect(team);
     const all = await rowsAnyhow(team);
     const { mail, more } = await takeMail(team);
-    const textsOf = ({ member }: Row): string[] =>
+    const textsOf = ({ member }: MemberStatus): string[] =>
       mail.filter(({ from }) => from === member.name).map(({ text }) => text);
     const rows = all.filter(
       (row) => !unread || !(row.ready && row.read) || triage(run, row).length + textsOf(row).length > 0,

@@ -1,7 +1,7 @@
 import type { Command } from "../../cli/command.ts";
-import { Fault } from "../../cli/fault.ts";
 import { optional, positional, text, toggle } from "../../cli/options.ts";
-import { selfLine } from "../../cli/shell.ts";
+import { Fault } from "../../util/fault.ts";
+import { selfLine } from "../../util/shell.ts";
 import { type Killed, type KillOptions, killWorkers } from "../kill.ts";
 import { faultLines } from "../render.ts";
 import { openTeam, type Team } from "../team.ts";

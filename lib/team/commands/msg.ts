@@ -2,11 +2,12 @@ import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { checkedText } from "../../briefs/pointer.ts";
 import type { Command } from "../../cli/command.ts";
-import { caught, Fault, isOutage } from "../../cli/fault.ts";
-import { readText } from "../../cli/input.ts";
 import { commaList, optional, positional, text, toggle, type Values } from "../../cli/options.ts";
-import { canonical } from "../../cli/paths.ts";
-import { identify, REPEAT_OPTIONS } from "../../crew/repeat.ts";
+import { identifyCommand } from "../../crew/mod.ts";
+import { caught, Fault, isOutage } from "../../util/fault.ts";
+import { readText } from "../../util/input.ts";
+import { canonical } from "../../util/paths.ts";
+import { REPEAT_OPTIONS } from "../../verbs/flags.ts";
 import { dropNote } from "../drops.ts";
 import { protocolPath } from "../folders.ts";
 import { acknowledge, collect } from "../mail.ts";
@@ -102,7 +103,7 @@ async function queue(given: Given, words: string): Promise<() => Promise<Answer>
   const { target: to, attention, ack, resend, "new-task": newTask } = given;
   const team = requireActive(openTeam(given.run));
   const from = senderOf(team, given);
-  const identity = identify(
+  const identity = identifyCommand(
     team.crew,
     [team.run.dir, from ?? "", to, words, `${attention} ${newTask}`],
     given.id,

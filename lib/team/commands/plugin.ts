@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import { type Command, command } from "../../cli/command.ts";
-import { caught, Fault } from "../../cli/fault.ts";
-import { parseDocument } from "../../cli/input.ts";
 import { choice, positional } from "../../cli/options.ts";
 import { socketPath } from "../../herdr/caller.ts";
 import { Herdr } from "../../herdr/client.ts";
+import { caught, Fault } from "../../util/fault.ts";
+import { parseDocument } from "../../util/input.ts";
 import { PLUGIN_ID } from "../folders.ts";
 import { onEvent } from "../hook.ts";
 import { readReport } from "../reports.ts";

@@ -1,4 +1,4 @@
-import { Fault } from "../../cli/fault.ts";
+import { Fault } from "../../util/fault.ts";
 import { evidence, faultLines, whyQueued } from "../render.ts";
 import type { Receipt } from "../send.ts";
 import type { Answer } from "./verb.ts";

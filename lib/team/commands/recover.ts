@@ -1,6 +1,6 @@
 import type { Command } from "../../cli/command.ts";
-import { Fault } from "../../cli/fault.ts";
-import { CONFIRM_PANES } from "../../crew/flags.ts";
+import { Fault } from "../../util/fault.ts";
+import { CONFIRM_PANES } from "../../verbs/flags.ts";
 import { becomeGod, reachGod } from "../god.ts";
 import { type Revival, recoverTeam } from "../recover.ts";
 import { faultLines } from "../render.ts";

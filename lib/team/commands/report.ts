@@ -1,6 +1,6 @@
 import type { Command } from "../../cli/command.ts";
 import { count, optional, positional, text } from "../../cli/options.ts";
-import { afterPrinting, warn } from "../../cli/output.ts";
+import { afterPrinting, warn } from "../../util/output.ts";
 import { readReport } from "../reports.ts";
 import { memberInPane, openTeam, requireMember } from "../team.ts";
 import { RUN, verb } from "./verb.ts";

@@ -1,10 +1,10 @@
 import type { Command } from "../../cli/command.ts";
-import { Fault } from "../../cli/fault.ts";
 import { commaList, optional, positional, text, toggle } from "../../cli/options.ts";
-import { print } from "../../cli/output.ts";
-import { selfLine } from "../../cli/shell.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { requireCaller, socketPath } from "../../herdr/caller.ts";
+import { Fault } from "../../util/fault.ts";
+import { print } from "../../util/output.ts";
+import { selfLine } from "../../util/shell.ts";
 import { protocolPath, reportPath } from "../folders.ts";
 import { becomeGod, findGod } from "../god.ts";
 import { planTeam } from "../plan.ts";

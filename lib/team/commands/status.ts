@@ -1,17 +1,17 @@
 import type { Command } from "../../cli/command.ts";
 import { optional, positional, text } from "../../cli/options.ts";
-import { selfLine } from "../../cli/shell.ts";
-import { paneOf } from "../../crew/survey.ts";
+import { paneOf } from "../../crew/mod.ts";
+import { selfLine } from "../../util/shell.ts";
 import { mailCount } from "../god.ts";
 import { collect } from "../mail.ts";
 import { table, triageLines } from "../render.ts";
-import { isStoppedNotDone, type Row, statusOf } from "../row.ts";
+import { isStoppedNotDone, type MemberStatus, statusOf } from "../row.ts";
 import { survey } from "../survey.ts";
 import { godOf, openTeam, type Team } from "../team.ts";
 import { triage } from "../triage.ts";
 import { type Answer, misuse, RUN, verb } from "./verb.ts";
 
-function reportWord(row: Row): string {
+function reportWord(row: MemberStatus): string {
   if (row.ready) return row.read ? "read" : "unread";
   if (row.taskless) return "no task";
   return isStoppedNotDone(row) ? "STOPPED-NOT-DONE" : row.file ? "partial" : "";

@@ -1,8 +1,8 @@
 import { type Command, command, type Reply } from "../../cli/command.ts";
-import { type Fault, toFault } from "../../cli/fault.ts";
 import { type Option, type Options, optional, text, toggle, type Values } from "../../cli/options.ts";
 import { usageFault } from "../../cli/parse.ts";
-import { selfLine } from "../../cli/shell.ts";
+import { type Fault, toFault } from "../../util/fault.ts";
+import { selfLine } from "../../util/shell.ts";
 
 export const RUN: Option<string | undefined> = optional(
   text("DIR", "The run's folder, as spawn printed it. Without it: this pane's newest active run"),

@@ -1,21 +1,21 @@
 import type { Command } from "../../cli/command.ts";
-import { caught, Fault } from "../../cli/fault.ts";
 import { defaulted, duration, matching } from "../../cli/options.ts";
 import { messageByKey } from "../../ledger/messages.ts";
-import { awaited, CONDITION, EXITS, namedIn, type Verdict, verdictOf } from "../conditions.ts";
+import { caught, Fault } from "../../util/fault.ts";
+import { awaited, CONDITION, EXITS, namedIn, verdictOf, type WaitVerdict } from "../conditions.ts";
 import { reportPath } from "../folders.ts";
 import { type Followed, follow } from "../follow.ts";
 import { takeMail } from "../god.ts";
 import { pointersOf, printsNews } from "../pointers.ts";
 import { mailLines, triageLines } from "../render.ts";
-import { isUnread, owesReport, type Row } from "../row.ts";
+import { isUnread, type MemberStatus, owesReport } from "../row.ts";
 import { rowsOf } from "../rows-of.ts";
 import { godOf, isGodPane, openTeam, requireActive, requireMember, type Team } from "../team.ts";
 import { triage } from "../triage.ts";
 import { RUN, verb } from "./verb.ts";
 
 /** A message that may be lost, or whatever holds up an awaited report, if the god has not heard of it yet. */
-function interruption(team: Team, until: string, rows: Row[]): Verdict | undefined {
+function interruption(team: Team, until: string, rows: MemberStatus[]): WaitVerdict | undefined {
   if (!isGodPane(team, team.crew.caller)) return undefined;
   const isNews = (key: string): boolean =>
     (messageByKey(team.crew.ledger, godOf(team), key)?.state ?? "queued") === "queued";
@@ -36,9 +36,9 @@ async function waitFor(
   team: Team,
   until: string,
   timeoutMs: number,
-): Promise<Followed & { verdict: Verdict }> {
-  let verdict: Verdict | undefined;
-  const decide = (rows: Row[]): boolean => {
+): Promise<Followed & { verdict: WaitVerdict }> {
+  let verdict: WaitVerdict | undefined;
+  const decide = (rows: MemberStatus[]): boolean => {
     verdict = verdictOf(until, rows, team.run.lifecycle === "active") ?? interruption(team, until, rows);
     return verdict !== undefined;
   };

@@ -1,46 +1,46 @@
 import { continuesByItself } from "../../agents/continuation.ts";
-import { Fault } from "../../cli/fault.ts";
-import { until } from "../../cli/until.ts";
-import { lookAtAll, type Sight } from "../../crew/look.ts";
+import { type Observation, observeAll } from "../../crew/mod.ts";
 import { latestAttempt } from "../../ledger/attempts.ts";
 import { type Worker, workerById } from "../../ledger/workers.ts";
-import type { Job } from "./job.ts";
+import { Fault } from "../../util/fault.ts";
+import { until } from "../../util/until.ts";
+import type { TaskContext } from "./context.ts";
 import { type Seat, seatsOf } from "./tables.ts";
 
-export function workersOf({ crew }: Job, seats: Seat[]): Worker[] {
+export function workersOf({ crew }: TaskContext, seats: Seat[]): Worker[] {
   const ids = new Set(seats.map(({ worker_id }) => worker_id));
   return [...ids].flatMap((id) => workerById(crew.ledger, id) ?? []).filter(({ retired_at }) => !retired_at);
 }
 
-function mayWrite({ view, status, profile }: Sight): boolean {
+function mayWrite({ view, status, profile }: Observation): boolean {
   const isInTurn = view.working || status === "blocked" || (!profile.checked && status === "working");
   return isInTurn || continuesByItself(view);
 }
 
 /** The seats whose worker is still in that turn, or will take it up again by itself. */
-export async function stillAtWork(job: Job, patienceMs: number): Promise<[Seat, Worker][]> {
-  const { crew, task } = job;
+export async function busySeats(context: TaskContext, patienceMs: number): Promise<[Seat, Worker][]> {
+  const { crew, task } = context;
   const held = seatsOf(crew.ledger, task).flatMap((seat) =>
-    workersOf(job, [seat])
+    workersOf(context, [seat])
       .filter((worker) => latestAttempt(crew.ledger, worker)?.report === seat.report)
       .map((worker): [Seat, Worker] => [seat, worker]),
   );
   let busy = held;
   await until(patienceMs, async () => {
-    const sights = await lookAtAll(
+    const observations = await observeAll(
       crew,
       held.map(([, worker]) => worker),
     );
-    busy = held.filter((_, at) => sights[at] && mayWrite(sights[at]));
+    busy = held.filter((_, at) => observations[at] && mayWrite(observations[at]));
     return busy.length === 0;
   });
   return busy;
 }
 
 /** Abandoning stops nobody, and a new task on the branch gets the same worktree. */
-export async function requireVacated(earlier: Job): Promise<void> {
+export async function requireWorktreeFree(earlier: TaskContext): Promise<void> {
   const { worktree } = earlier.task;
-  const [, worker] = (await stillAtWork(earlier, 0)).find(([seat]) => seat.worktree === worktree) ?? [];
+  const [, worker] = (await busySeats(earlier, 0)).find(([seat]) => seat.worktree === worktree) ?? [];
   if (!worker) return;
   throw new Fault(
     "worktree_in_use",

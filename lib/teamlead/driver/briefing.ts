@@ -1,6 +1,5 @@
 import { loadRepoSettings } from "../../config/repo.ts";
-import { handOver } from "../../crew/brief.ts";
-import { withKeyboard } from "../../crew/ready.ts";
+import { deliverBrief, withPaneLock } from "../../crew/mod.ts";
 import { requireRepository } from "../../git/git.ts";
 import { provision } from "../../git/provision.ts";
 import { deliveryOf } from "../../ledger/deliveries.ts";
@@ -8,18 +7,18 @@ import { assign } from "../steps/assign.ts";
 import { authorityValues } from "../steps/authority.ts";
 import type { BriefValues } from "../steps/brief-values.ts";
 import { composeBrief } from "../steps/compose.ts";
+import type { TaskContext } from "./context.ts";
 import { latestViews } from "./evidence.ts";
-import { gauge } from "./gauge.ts";
+import { recordHeadroom } from "./headroom.ts";
 import { titleOf } from "./issue.ts";
-import type { Job } from "./job.ts";
 import type { SeatView } from "./state.ts";
 import { type Role, type Seat, type Stage, stagesOf } from "./tables.ts";
 
-function valuesFor(job: Job, stage: Stage, seat: Seat): BriefValues {
-  const { task, crew } = job;
+function valuesFor(context: TaskContext, stage: Stage, seat: Seat): BriefValues {
+  const { task, crew } = context;
   const settings = loadRepoSettings(requireRepository(task.checkout).commonDir);
   const prepared = (role: Role, what: string): string | undefined => {
-    const found = latestViews(job, "build").find((view) => view.seat.role === role && view.report);
+    const found = latestViews(context, "build").find((view) => view.seat.role === role && view.report);
     return found && seat.mode !== "A" ? `Read the ${what} in \`${found.seat.report}\`.` : undefined;
   };
   const earlier = stagesOf(crew.ledger, task).findLast(({ id, kind }) => id < stage.id && kind === "verify");
@@ -49,7 +48,7 @@ function valuesFor(job: Job, stage: Stage, seat: Seat): BriefValues {
   return Object.fromEntries(Object.entries(values).flatMap(([key, value]) => (value ? [[key, value]] : [])));
 }
 
-async function provide({ task }: Job, stage: Stage, { worktree, handover }: Seat): Promise<void> {
+async function provide({ task }: TaskContext, stage: Stage, { worktree, handover }: Seat): Promise<void> {
   // Work that is handed on is taken as it stands, even in the middle of a rebase.
   if (handover) return;
   const branch = worktree === task.worktree ? task.branch : undefined;
@@ -58,15 +57,19 @@ async function provide({ task }: Job, stage: Stage, { worktree, handover }: Seat
 }
 
 /** Provisions, composes and hands over one seat's brief, or takes up what a killed command left of that. */
-export async function briefSeat(job: Job, stage: Stage, { seat, worker, attempt }: SeatView): Promise<void> {
-  const { crew, task } = job;
+export async function briefSeat(
+  context: TaskContext,
+  stage: Stage,
+  { seat, worker, attempt }: SeatView,
+): Promise<void> {
+  const { crew, task } = context;
   // Composing again could give another text, which would count as a second brief.
   if (attempt && deliveryOf(crew.ledger, attempt)) {
-    await withKeyboard(worker, () => handOver(crew, worker, attempt, {}));
+    await withPaneLock(worker, () => deliverBrief(crew, worker, attempt, {}));
     return;
   }
-  await Promise.all([provide(job, stage, seat), gauge(job, [worker], seat)]);
-  const brief = composeBrief(seat.role, valuesFor(job, stage, seat), task.folder, task.name);
+  await Promise.all([provide(context, stage, seat), recordHeadroom(context, [worker], seat)]);
+  const brief = composeBrief(seat.role, valuesFor(context, stage, seat), task.folder, task.name);
   await assign(crew, worker, brief);
-  job.measured.delete(worker.id);
+  context.measured.delete(worker.id);
 }

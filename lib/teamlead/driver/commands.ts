@@ -1,16 +1,16 @@
 import type { Command } from "../../cli/command.ts";
 import { usageFault } from "../../cli/parse.ts";
+import { claimTask, findTask, withTask } from "./context.ts";
 import { drive } from "./drive.ts";
 import { abandon, finish } from "./finish.ts";
-import { claimTask, findTask, withTask } from "./job.ts";
 import { decide } from "./next.ts";
 import {
   NAMED,
   NEXT_OPTIONS,
   notesFrom,
-  patienceOf,
   START_OPTIONS,
   termsFrom,
+  timeoutOf,
   WAIT_OPTIONS,
 } from "./options.ts";
 import { RECOVER } from "./recover.ts";
@@ -27,10 +27,10 @@ export const DRIVER_COMMANDS: Command[] = [
     "start",
     "Check authority, seat a team for an issue or a task file, and brief it",
     START_OPTIONS,
-    async (run, flags) => {
+    async (driver, flags) => {
       if (flags.permission !== undefined && flags["read-only"])
         throw usageFault("teamlead.sh task start", "--permission and --read-only exclude each other");
-      const job = await startTask(run, {
+      const context = await startTask(driver, {
         ...flags,
         readOnly: flags["read-only"],
         prepares: flags["phase-1"],
@@ -38,24 +38,24 @@ export const DRIVER_COMMANDS: Command[] = [
         notes: notesFrom(flags),
         terms: termsFrom(flags),
       });
-      return replyWith(job, await drive(job, patienceOf(flags)), flags.wait ? undefined : 0);
+      return replyWith(context, await drive(context, timeoutOf(flags)), flags.wait ? undefined : 0);
     },
   ),
   verb(
     "wait",
     "Wait until a task needs the lead, and show its reports, dialog or stall",
     WAIT_OPTIONS,
-    async (run, flags) => {
-      const job = claimTask(run, findTask(run, flags.task));
-      return replyWith(job, await drive(job, patienceOf({ ...flags, wait: true })));
+    async (driver, flags) => {
+      const context = claimTask(driver, findTask(driver, flags.task));
+      return replyWith(context, await drive(context, timeoutOf({ ...flags, wait: true })));
     },
   ),
   verb(
     "next",
     "Go on from the reports that you have read: verify, fix, release, or brief a seat again",
     NEXT_OPTIONS,
-    async (run, flags) => {
-      const orders = {
+    async (driver, flags) => {
+      const asked = {
         ...flags,
         handOn: flags["hand-on"],
         relabels: flags.relabel,
@@ -63,26 +63,30 @@ export const DRIVER_COMMANDS: Command[] = [
         notes: notesFrom(flags),
       };
       const terms = termsFrom(flags);
-      const job = claimTask(run, findTask(run, flags.task), terms);
-      const decided = (await withTask(job, () => decide(job, orders))) || terms.until === "merge";
-      if (!decided) job.remarks.notice = NO_STEP;
-      return replyWith(job, await drive(job, patienceOf(flags)), decided && !flags.wait ? 0 : undefined);
+      const context = claimTask(driver, findTask(driver, flags.task), terms);
+      const decided = (await withTask(context, () => decide(context, asked))) || terms.until === "merge";
+      if (!decided) context.remarks.notice = NO_STEP;
+      return replyWith(
+        context,
+        await drive(context, timeoutOf(flags)),
+        decided && !flags.wait ? 0 : undefined,
+      );
     },
   ),
   verb(
     "finish",
     "Update the shared checkout, remove what has landed, free the workers and write the round log",
     NAMED,
-    (run, flags) => finish(claimTask(run, findTask(run, flags.task))),
+    (driver, flags) => finish(claimTask(driver, findTask(driver, flags.task))),
   ),
   verb(
     "status",
     "Show every open task and its seats, for a lead that has lost its context",
     NAMED,
-    (run, flags) => status(run, flags.task),
+    (driver, flags) => status(driver, flags.task),
   ),
-  verb("abandon", "End a task and free its workers; its branch stays", NAMED, (run, flags) =>
-    abandon(claimTask(run, findTask(run, flags.task))),
+  verb("abandon", "End a task and free its workers; its branch stays", NAMED, (driver, flags) =>
+    abandon(claimTask(driver, findTask(driver, flags.task))),
   ),
   RECOVER,
 ];

@@ -1,18 +1,17 @@
 import { excerpt } from "../../agents/rows.ts";
-import type { Fault } from "../../cli/fault.ts";
-import { reportOf } from "../../crew/brief.ts";
-import type { Standing } from "../../crew/tracker.ts";
+import { reportOf, type WorkerStatus } from "../../crew/mod.ts";
 import { type Attempt, attemptForReport, closeAttempt } from "../../ledger/attempts.ts";
 import { deliveryOf } from "../../ledger/deliveries.ts";
 import { type Worker, workerById } from "../../ledger/workers.ts";
-import type { Job } from "./job.ts";
+import type { Fault } from "../../util/fault.ts";
+import type { TaskContext } from "./context.ts";
 import { readSeatReport } from "./reports.ts";
-import { type Assessment, type Position, rankOf, type SeatView } from "./state.ts";
+import { type Assessment, rankOf, type SeatView, type TaskSnapshot } from "./state.ts";
 import { type Seat, type Stage, seatsOf, stagesOf } from "./tables.ts";
 
 /** What this command has seen for itself: the watcher's last look, and why a seat's brief did not go out. */
 export interface Seen {
-  standings: Standing[];
+  standings: WorkerStatus[];
   faults: Map<number, Fault>;
 }
 
@@ -25,8 +24,8 @@ function fromFault(fault: Fault): Assessment {
   return { state: "undelivered", fault: fault.toJSON(), isResting: true };
 }
 
-function fromStanding({ flags }: Job, standing: Standing | undefined): Assessment {
-  const view = standing?.sight?.view;
+function fromStanding({ flags }: TaskContext, standing: WorkerStatus | undefined): Assessment {
+  const view = standing?.observed?.view;
   switch (standing?.outcome) {
     case "blocked":
       return { state: "blocked", dialog: view?.dialog ?? excerpt(view?.lines ?? []) };
@@ -50,18 +49,18 @@ function fromStanding({ flags }: Job, standing: Standing | undefined): Assessmen
   }
 }
 
-function hasReport({ crew }: Job, attempt: Attempt | undefined): boolean {
+function hasReport({ crew }: TaskContext, attempt: Attempt | undefined): boolean {
   const file = attempt && reportOf(attempt);
   if (file?.sealed) closeAttempt(crew.ledger, attempt, "completed");
   return file !== undefined && (file.sealed || attempt?.state === "completed");
 }
 
-export function viewOf(job: Job, stage: Stage, seat: Seat, seen: Seen = nothingSeen()): SeatView {
-  const { ledger } = job.crew;
+export function viewOf(context: TaskContext, stage: Stage, seat: Seat, seen: Seen = nothingSeen()): SeatView {
+  const { ledger } = context.crew;
   const worker = workerById(ledger, seat.worker_id) as Worker;
   const attempt = attemptForReport(ledger, seat.report);
   const known = { seat, worker, attempt, inFlight: false };
-  if (hasReport(job, attempt)) return { ...known, ...readSeatReport(job, stage, seat) };
+  if (hasReport(context, attempt)) return { ...known, ...readSeatReport(context, stage, seat) };
   if (worker.retired_at) return { ...known, state: "gone", reason: "It no longer serves this lead" };
   if (attempt && attempt.state !== "open") {
     const reason =
@@ -73,33 +72,33 @@ export function viewOf(job: Job, stage: Stage, seat: Seat, seen: Seen = nothingS
   const sent = attempt && deliveryOf(ledger, attempt)?.state;
   if (sent !== "confirmed" && sent !== "unconfirmed") return { ...known, state: "waiting" };
   const standing = seen.standings.find((each) => each.attempt?.id === attempt?.id);
-  return { ...known, inFlight: true, ...fromStanding(job, standing) };
+  return { ...known, inFlight: true, ...fromStanding(context, standing) };
 }
 
 /** A stage's seats in their order, without those that were briefed again or handed on. */
-function viewsOf(job: Job, stage: Stage, seen?: Seen): SeatView[] {
-  const all = seatsOf(job.crew.ledger, job.task);
+function viewsOf(context: TaskContext, stage: Stage, seen?: Seen): SeatView[] {
+  const all = seatsOf(context.crew.ledger, context.task);
   return all
     .filter(({ id, stage_id }) => stage_id === stage.id && !all.some(({ replaces }) => replaces === id))
     .sort((a, b) => rankOf(a) - rankOf(b))
-    .map((seat) => viewOf(job, stage, seat, seen));
+    .map((seat) => viewOf(context, stage, seat, seen));
 }
 
 /** The seats of the latest stage of one of these kinds. */
-export function latestViews(job: Job, ...kinds: Stage["kind"][]): SeatView[] {
-  const stage = stagesOf(job.crew.ledger, job.task).findLast(({ kind }) => kinds.includes(kind));
-  return stage ? viewsOf(job, stage) : [];
+export function latestViews(context: TaskContext, ...kinds: Stage["kind"][]): SeatView[] {
+  const stage = stagesOf(context.crew.ledger, context.task).findLast(({ kind }) => kinds.includes(kind));
+  return stage ? viewsOf(context, stage) : [];
 }
 
 /** Where the task stands by the ledger, the reports and `seen`. It asks neither Herdr nor GitHub. */
-export function positionOf(job: Job, seen?: Seen): Position {
-  const stages = stagesOf(job.crew.ledger, job.task);
+export function snapshotOf(context: TaskContext, seen?: Seen): TaskSnapshot {
+  const stages = stagesOf(context.crew.ledger, context.task);
   const stage = stages.at(-1) as Stage;
   return {
-    task: job.task,
+    task: context.task,
     stage,
     fixes: stages.filter(({ kind }) => kind === "fix").length,
-    seats: viewsOf(job, stage, seen),
-    hold: stage.hold ? JSON.parse(stage.hold) : undefined,
+    seats: viewsOf(context, stage, seen),
+    release: stage.hold ? JSON.parse(stage.hold) : undefined,
   };
 }

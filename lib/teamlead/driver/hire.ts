@@ -1,18 +1,21 @@
-import { caught, Fault } from "../../cli/fault.ts";
-import { ownWorkers } from "../../crew/crew.ts";
-import { checkLaunch, type Launched, launch } from "../../crew/launch.ts";
-import { numbered, reserve } from "../../crew/reserve.ts";
+import { checkLaunch, type Launched, launch, numbered, ownWorkers, reserve } from "../../crew/mod.ts";
 import type { Worker } from "../../ledger/workers.ts";
+import { caught, Fault } from "../../util/fault.ts";
 import { worktreeRoot } from "../steps/worktree-place.ts";
-import type { Run } from "./job.ts";
+import type { DriverContext } from "./context.ts";
 import { poolOf } from "./staffing.ts";
 
 /** Launches a worker for each of `kinds` that no free worker answers to. Repeats share `occasion`. */
-export async function hire(run: Run, checkout: string, kinds: string[], occasion: string): Promise<void> {
+export async function hire(
+  driver: DriverContext,
+  checkout: string,
+  kinds: string[],
+  occasion: string,
+): Promise<void> {
   if (kinds.length === 0) return;
-  const { crew } = run;
+  const { crew } = driver;
   const keys = kinds.map((_, at) => `hire:${occasion}:${at}:${kinds[at]}`);
-  const spare = (await poolOf(run)).free.filter(({ launch_key }) => !keys.includes(launch_key ?? ""));
+  const spare = (await poolOf(driver)).free.filter(({ launch_key }) => !keys.includes(launch_key ?? ""));
   const missing = kinds.flatMap((kind, at) => {
     const key = keys[at] ?? "";
     const isBegun = ownWorkers(crew).some(({ launch_key }) => launch_key === key);
@@ -30,7 +33,7 @@ export async function hire(run: Run, checkout: string, kinds: string[], occasion
   );
   const hired = results.flatMap((result) => (result instanceof Fault ? [] : result));
   if (hired.length > 0)
-    run.remarks.hired = hired.map(({ worker, posture }) => ({
+    driver.remarks.hired = hired.map(({ worker, posture }) => ({
       agent: worker.name,
       posture: posture.says,
       trust: posture.trust,

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { Fault } from "../../cli/fault.ts";
-import { readText } from "../../cli/input.ts";
-import { digest, head, oneLine, plain, unspaced } from "../../cli/text.ts";
 import { type Comment, readIssue, trustedComments } from "../../git/issue.ts";
+import { Fault } from "../../util/fault.ts";
+import { readText } from "../../util/input.ts";
+import { digest, head, oneLine, plain, unspaced } from "../../util/text.ts";
 
 /** What the lead gave to work on: an issue of the repository, or a text of its own. */
 export type TaskRequest = { number: number } | { text: string };

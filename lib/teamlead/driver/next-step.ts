@@ -1,6 +1,6 @@
-import { type Job, taskLine } from "./job.ts";
+import { type TaskContext, taskLine } from "./context.ts";
 import { ANSWER } from "./notes.ts";
-import { idOf, type Position, stateOf, troubled } from "./state.ts";
+import { idOf, stateOf, type TaskSnapshot, troubled } from "./state.ts";
 
 interface NextStep {
   /** What the lead has to do, or have a person do, before it runs `next`. */
@@ -13,18 +13,18 @@ interface NextStep {
 const READ = "Read every report in full";
 
 /** The command that the lead should run now. It waits as long as this one was told to. */
-export function nextStep(job: Pick<Job, "flags">, position: Position): NextStep {
-  const { task } = position;
-  const { timeout, "for-reset": forReset } = job.flags;
+export function nextStep(context: Pick<TaskContext, "flags">, snapshot: TaskSnapshot): NextStep {
+  const { task } = snapshot;
+  const { timeout, "for-reset": forReset } = context.flags;
   const patience = timeout === undefined ? [] : ["--timeout", `${timeout / 1000}`];
-  const wait = (...words: string[]): string => taskLine(job, "wait", task.name, ...words, ...patience);
+  const wait = (...words: string[]): string => taskLine(context, "wait", task.name, ...words, ...patience);
   const next = (...words: string[]): string =>
-    taskLine(job, "next", task.name, "--id", idOf(position), ...words, "--wait", ...patience);
-  const finish = taskLine(job, "finish", task.name);
-  const abandon = taskLine(job, "abandon", task.name);
-  const { seat, worker, fault } = troubled(position) ?? {};
+    taskLine(context, "next", task.name, "--id", idOf(snapshot), ...words, "--wait", ...patience);
+  const finish = taskLine(context, "finish", task.name);
+  const abandon = taskLine(context, "abandon", task.name);
+  const { seat, worker, fault } = troubled(snapshot) ?? {};
   const role = seat?.role ?? "";
-  switch (stateOf(position)) {
+  switch (stateOf(snapshot)) {
     case "working":
     case "repair":
       return { next: forReset ? wait("--for-reset") : wait() };
@@ -35,8 +35,8 @@ export function nextStep(job: Pick<Job, "flags">, position: Position): NextStep 
       return { first: READ, next: task.read_only ? finish : next() };
     case "fix_limit":
       return {
-        first: `Ask the operator whether to go on: ${position.fixes} fix rounds have not settled it`,
-        next: next("--max-fixes", `${position.fixes + 1}`),
+        first: `Ask the operator whether to go on: ${snapshot.fixes} fix rounds have not settled it`,
+        next: next("--max-fixes", `${snapshot.fixes + 1}`),
         or: abandon,
       };
     case "blocked":
@@ -50,7 +50,7 @@ export function nextStep(job: Pick<Job, "flags">, position: Position): NextStep 
       // Recovery keeps the worker and its conversation, which a new brief would throw away.
       return worker?.retired_at
         ? { next: next("--retry", role) }
-        : { next: taskLine(job, "recover"), or: next("--retry", role) };
+        : { next: taskLine(context, "recover"), or: next("--retry", role) };
     case "undelivered":
       return { first: fault?.next, next: wait(), or: next("--hand-on", role) };
     case "stalled":

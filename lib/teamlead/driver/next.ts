@@ -1,16 +1,16 @@
-import { Fault } from "../../cli/fault.ts";
+import { Fault } from "../../util/fault.ts";
 import { type Relabel, storeRelabels } from "../gate/relabels.ts";
+import type { TaskContext } from "./context.ts";
 import { lookNow } from "./drive.ts";
-import { positionOf } from "./evidence.ts";
+import { snapshotOf } from "./evidence.ts";
 import { hire } from "./hire.ts";
-import type { Job } from "./job.ts";
 import type { Notes } from "./notes.ts";
-import { withHold } from "./release.ts";
+import { withReleaseStatus } from "./release.ts";
 import { type Reseating, reseat } from "./retry.ts";
 import { openFix, openRelease, openVerification } from "./stages.ts";
-import { gates, idOf, markOf, type Position, stateOf } from "./state.ts";
+import { gates, idOf, markOf, stateOf, type TaskSnapshot } from "./state.ts";
 
-interface Orders extends Reseating {
+interface NextRequest extends Reseating {
   /** The position that the command was printed for. */
   id?: string;
   /** Each names a finding as `role:number`. */
@@ -20,7 +20,7 @@ interface Orders extends Reseating {
 }
 
 function toRelabel(
-  { seats }: Position,
+  { seats }: TaskSnapshot,
   [target, label]: [string, string],
   reason: string | undefined,
 ): Relabel {
@@ -39,12 +39,12 @@ function toRelabel(
 }
 
 /** Gives false where the position leaves nothing to decide. */
-async function openNextStage(job: Job, position: Position, notes: Notes): Promise<boolean> {
-  const state = stateOf(position);
-  if (state === "findings" || state === "repair" || (state === "gate_shut" && position.hold?.isDevelopers))
-    openFix(job, position, notes);
-  else if (state === "built" || state === "gate_shut") await openVerification(job, position, notes);
-  else if (state === "verified" && !job.task.read_only) openRelease(job, position, notes);
+async function openNextStage(context: TaskContext, snapshot: TaskSnapshot, notes: Notes): Promise<boolean> {
+  const state = stateOf(snapshot);
+  if (state === "findings" || state === "repair" || (state === "gate_shut" && snapshot.release?.isDevelopers))
+    openFix(context, snapshot, notes);
+  else if (state === "built" || state === "gate_shut") await openVerification(context, snapshot, notes);
+  else if (state === "verified" && !context.task.read_only) openRelease(context, snapshot, notes);
   else return false;
   return true;
 }
@@ -53,24 +53,24 @@ async function openNextStage(job: Job, position: Position, notes: Notes): Promis
  * Records the lead's decision, and gives whether there was one. A decision counts only for a position
  * that the lead has been shown, so a repeat of the command decides nothing twice. The caller holds the task.
  */
-export async function decide(job: Job, orders: Orders): Promise<boolean> {
-  const seen = await lookNow(job);
-  const position = await withHold(job, positionOf(job, seen));
-  const { shown, state } = job.task;
-  const id = idOf(position);
-  if (state !== "open" || (orders.id ?? id) !== id || !shown?.startsWith(`${id} `)) return false;
-  const reseated = [...orders.retry, ...orders.handOn];
+export async function decide(context: TaskContext, asked: NextRequest): Promise<boolean> {
+  const seen = await lookNow(context);
+  const snapshot = await withReleaseStatus(context, snapshotOf(context, seen));
+  const { shown, state } = context.task;
+  const id = idOf(snapshot);
+  if (state !== "open" || (asked.id ?? id) !== id || !shown?.startsWith(`${id} `)) return false;
+  const reseated = [...asked.retry, ...asked.handOn];
   // Another seat's report may come in while the lead is thinking about this one.
-  const hasNews = position.seats.some(
+  const hasNews = snapshot.seats.some(
     ({ seat, report }) => report && (reseated.length === 0 || reseated.includes(seat.role)),
   );
-  if (hasNews && shown !== markOf(position)) return false;
+  if (hasNews && shown !== markOf(snapshot)) return false;
   storeRelabels(
-    job.crew.ledger,
-    orders.relabels.map((pair) => toRelabel(position, pair, orders.reason)),
+    context.crew.ledger,
+    asked.relabels.map((pair) => toRelabel(snapshot, pair, asked.reason)),
   );
-  await hire(job, job.task.checkout, orders.hire, `${job.task.id}:${id}`);
-  if (reseated.length === 0) return await openNextStage(job, positionOf(job, seen), orders.notes);
-  await reseat(job, position, orders);
+  await hire(context, context.task.checkout, asked.hire, `${context.task.id}:${id}`);
+  if (reseated.length === 0) return await openNextStage(context, snapshotOf(context, seen), asked.notes);
+  await reseat(context, snapshot, asked);
   return true;
 }

@@ -1,4 +1,4 @@
-import type { Job } from "./job.ts";
+import type { TaskContext } from "./context.ts";
 import type { Role } from "./tables.ts";
 
 /** What the lead adds to briefs: to all that one command opens, and to a role's next one. */
@@ -17,7 +17,7 @@ export function noteFor({ all, addressed }: Notes, role: Role): string | undefin
 }
 
 /** Keeps the notes for other roles until their turn, and adds those that were kept for these. */
-export function exchangeNotes({ crew, task }: Job, notes: Notes, briefed: Role[]): Notes {
+export function exchangeNotes({ crew, task }: TaskContext, notes: Notes, briefed: Role[]): Notes {
   const { ledger } = crew;
   const sql = "SELECT role, text FROM driver_notes WHERE task_id = ? ORDER BY rowid";
   const kept = ledger.all<{ role: Role; text: string }>(sql, task.id);

@@ -1,5 +1,4 @@
 import * as v from "valibot";
-import { Fault } from "../../cli/fault.ts";
 import {
   choice,
   commaList,
@@ -16,8 +15,9 @@ import {
   toggle,
   type Values,
 } from "../../cli/options.ts";
-import { DEFAULT_WAIT } from "../../crew/watch.ts";
+import { DEFAULT_WAIT } from "../../crew/mod.ts";
 import type { Fields } from "../../ledger/ledger.ts";
+import { Fault } from "../../util/fault.ts";
 import { LEAD_OPTIONS } from "../lead.ts";
 import type { Notes } from "./notes.ts";
 import { ROLES, type Role, type Task } from "./tables.ts";
@@ -94,7 +94,7 @@ export const NEXT_OPTIONS = {
 
 type Deciding = Values<typeof DECIDING>;
 
-export function patienceOf({ wait, timeout }: Pick<Deciding, "wait" | "timeout">): number {
+export function timeoutOf({ wait, timeout }: Pick<Deciding, "wait" | "timeout">): number {
   return wait ? (timeout ?? v.parse(TIMEOUT.schema, DEFAULT_WAIT) ?? 0) : 0;
 }
 

@@ -1,17 +1,14 @@
 import type { Command, Reply } from "../../cli/command.ts";
-import { Fault } from "../../cli/fault.ts";
 import { optional, text, toggle, type Values } from "../../cli/options.ts";
-import { redact } from "../../cli/redact.ts";
-import { type Crew, ownWorkers, serves } from "../../crew/crew.ts";
-import { takeOver } from "../../crew/enlist.ts";
-import { CONFIRM_PANES } from "../../crew/flags.ts";
-import { type Recovery, recover } from "../../crew/recover.ts";
-import { paneOf } from "../../crew/survey.ts";
+import { type Crew, ownWorkers, paneOf, type Recovery, recover, serves, takeOver } from "../../crew/mod.ts";
 import { identityOf } from "../../git/repository.ts";
 import { servingWorkers } from "../../ledger/workers.ts";
+import { Fault } from "../../util/fault.ts";
+import { redact } from "../../util/redact.ts";
+import { CONFIRM_PANES } from "../../verbs/flags.ts";
 import { LEAD_OPTIONS } from "../lead.ts";
 import { worktreeRoot } from "../steps/worktree-place.ts";
-import { taskLine } from "./job.ts";
+import { taskLine } from "./context.ts";
 import { reservations } from "./tables.ts";
 import { verb } from "./verb.ts";
 

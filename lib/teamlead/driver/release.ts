@@ -1,12 +1,12 @@
-import { head } from "../../cli/text.ts";
 import type { Ci } from "../../git/ci.ts";
 import { type PullVerdict, prVerdict } from "../../git/pull-request.ts";
+import { head } from "../../util/text.ts";
 import { haveChecksEnded, startChecks } from "../gate/checks.ts";
 import type { Condition } from "../gate/decision.ts";
 import { gate } from "../gate/gate.ts";
+import type { TaskContext } from "./context.ts";
 import { latestViews } from "./evidence.ts";
-import type { Job } from "./job.ts";
-import { gates, type Hold, type Position, type SeatView, stateOf } from "./state.ts";
+import { gates, type ReleaseStatus, type SeatView, stateOf, type TaskSnapshot } from "./state.ts";
 
 const REASON_CHARACTERS = 2000;
 
@@ -14,7 +14,7 @@ function withLog({ reason, log }: { reason: string; log?: string }): string {
   return log ? `${reason}\n\n${log.replace(/^/gm, "    ")}` : reason;
 }
 
-function shutBy(unmet: Condition[]): Hold {
+function shutBy(unmet: Condition[]): ReleaseStatus {
   const isMendable = ({ name, log }: Condition): boolean =>
     name === "checks" || (name === "ci" && log !== undefined);
   if (unmet.every(isMendable)) return { state: "repair", reason: unmet.map(withLog).join("\n\n") };
@@ -25,15 +25,17 @@ function shutBy(unmet: Condition[]): Hold {
   };
 }
 
-async function askGate(job: Job, sha: string, ci?: Ci): Promise<Hold> {
-  const { checkout, branch } = job.task;
+async function askGate(context: TaskContext, sha: string, ci?: Ci): Promise<ReleaseStatus> {
+  const { checkout, branch } = context.task;
   // A long suite is waited for on disk, not by asking GitHub again and again.
   startChecks(checkout, sha);
   if (!haveChecksEnded(checkout, sha))
     return { state: "pending", reason: `The checks of ${sha} are running` };
-  const seats = [...latestViews(job, "build", "fix"), ...latestViews(job, "verify")].map(({ seat }) => seat);
+  const seats = [...latestViews(context, "build", "fix"), ...latestViews(context, "verify")].map(
+    ({ seat }) => seat,
+  );
   const reports = Object.fromEntries(seats.filter(gates).map(({ role, report }) => [role, report]));
-  const found = await gate(job.crew.ledger, { checkout, branch, reports, known: ci && { sha, ci } });
+  const found = await gate(context.crew.ledger, { checkout, branch, reports, known: ci && { sha, ci } });
   const that = (wanted: Condition["state"]): Condition[] =>
     found.conditions.filter(({ state }) => state === wanted);
   if (found.state === "shut") return shutBy(that("unmet"));
@@ -41,11 +43,11 @@ async function askGate(job: Job, sha: string, ci?: Ci): Promise<Hold> {
   if (found.sha !== sha)
     return { state: "gate_shut", reason: `The reports now name ${found.sha}, and ${sha} was verified` };
   const unchecked = that("skipped").find(({ name }) => name === "checks");
-  if (unchecked) job.remarks.checks = unchecked.reason;
+  if (unchecked) context.remarks.checks = unchecked.reason;
   return { state: "clear" };
 }
 
-async function askPullRequest({ crew, task }: Job, sha: string): Promise<PullVerdict> {
+async function askPullRequest({ crew, task }: TaskContext, sha: string): Promise<PullVerdict> {
   const verdict = await prVerdict({ ...task, sha }, task.pr_number);
   const { pr, state } = verdict;
   if (!pr) return verdict;
@@ -58,20 +60,24 @@ async function askPullRequest({ crew, task }: Job, sha: string): Promise<PullVer
 }
 
 /** Undefined when the worker has reported a step that GitHub knows nothing of. */
-async function holdFor(job: Job, sha: string, seats: SeatView[]): Promise<Hold | undefined> {
+async function releaseStatusFor(
+  context: TaskContext,
+  sha: string,
+  seats: SeatView[],
+): Promise<ReleaseStatus | undefined> {
   const isDone = (mode: string): boolean =>
     seats.every((view) => view.seat.mode !== mode || view.state === "reported");
-  if (!isDone("open") && !job.task.pr_number) return await askGate(job, sha);
-  const verdict = await askPullRequest(job, sha);
+  if (!isDone("open") && !context.task.pr_number) return await askGate(context, sha);
+  const verdict = await askPullRequest(context, sha);
   const { state, reason } = verdict;
-  const stopsHere = job.task.until === "pr" && isDone("open");
+  const stopsHere = context.task.until === "pr" && isDone("open");
   if (state === "none") return undefined;
   if (state === "merged") return { state, reason };
   if (state === "pending" || state === "queued") return { state: "pending", reason };
   if (state === "red" || state === "conflict") return { state: "repair", reason: withLog(verdict) };
   if (state === "closed" || (state === "review_required" && !stopsHere))
     return { state: "review_required", reason };
-  const gated = await askGate(job, sha, verdict.ci);
+  const gated = await askGate(context, sha, verdict.ci);
   if (gated.state !== "clear") return gated;
   // The remote is at the gated commit, so GitHub's view of the pull request lags.
   if (state === "moved") return { state: "pending", reason };
@@ -80,21 +86,21 @@ async function holdFor(job: Job, sha: string, seats: SeatView[]): Promise<Hold |
 }
 
 /** Adds what the gate and GitHub say now, to a release on which no worker is at work. */
-export async function withHold(job: Job, position: Position): Promise<Position> {
-  const { task, stage, seats } = position;
+export async function withReleaseStatus(context: TaskContext, snapshot: TaskSnapshot): Promise<TaskSnapshot> {
+  const { task, stage, seats } = snapshot;
   const { sha } = stage;
   // The checks run while the lead reads the reports.
-  if (sha && !task.read_only && stateOf(position) === "verified") startChecks(task.checkout, sha);
-  if (!sha || stage.kind !== "release" || task.state !== "open" || position.hold?.state === "merged")
-    return position;
+  if (sha && !task.read_only && stateOf(snapshot) === "verified") startChecks(task.checkout, sha);
+  if (!sha || stage.kind !== "release" || task.state !== "open" || snapshot.release?.state === "merged")
+    return snapshot;
   const isAtWork = seats.some(({ state }) => state === "working");
-  const hold = isAtWork ? undefined : await holdFor(job, sha, seats);
-  job.crew.ledger.update("driver_stages", stage, { hold: hold ? JSON.stringify(hold) : null });
-  const doubted = isAtWork || hold ? undefined : seats.findLast(({ state }) => state === "reported");
+  const release = isAtWork ? undefined : await releaseStatusFor(context, sha, seats);
+  context.crew.ledger.update("driver_stages", stage, { hold: release ? JSON.stringify(release) : null });
+  const doubted = isAtWork || release ? undefined : seats.findLast(({ state }) => state === "reported");
   const reason =
     doubted?.seat.mode === "open" ? "No pull request was opened" : "The pull request is not merged";
   const judged = seats.map(
     (view): SeatView => (view === doubted ? { ...view, state: "bad_report", reason } : view),
   );
-  return { ...position, hold, seats: judged };
+  return { ...snapshot, release, seats: judged };
 }

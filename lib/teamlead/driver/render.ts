@@ -1,9 +1,9 @@
 import type { Reply } from "../../cli/command.ts";
-import { afterPrinting } from "../../cli/output.ts";
-import { head, oneLine } from "../../cli/text.ts";
-import type { Job } from "./job.ts";
+import { afterPrinting } from "../../util/output.ts";
+import { head, oneLine } from "../../util/text.ts";
+import type { TaskContext } from "./context.ts";
 import { nextStep } from "./next-step.ts";
-import { exitOf, gates, markOf, type Position, type SeatView, stateOf } from "./state.ts";
+import { exitOf, gates, markOf, type SeatView, stateOf, type TaskSnapshot } from "./state.ts";
 
 /** For all the reports of one result. A lead's shell tool may cut what is longer than 30,000. */
 const REPORTS_CHARACTERS = 20_000;
@@ -40,9 +40,9 @@ function describeSeat(view: SeatView, textLimit: number): object {
   };
 }
 
-export function describeTask(job: Job, position: Position, withText: boolean): object {
-  const { task, stage, fixes, seats, hold } = position;
-  const state = stateOf(position);
+export function describeTask(context: TaskContext, snapshot: TaskSnapshot, withText: boolean): object {
+  const { task, stage, fixes, seats, release } = snapshot;
+  const state = stateOf(snapshot);
   const reports = seats.filter(({ text }) => text !== undefined).length;
   const textLimit = withText ? Math.floor(REPORTS_CHARACTERS / Math.max(1, reports)) : 0;
   const isOpen = task.state === "open";
@@ -54,22 +54,26 @@ export function describeTask(job: Job, position: Position, withText: boolean): o
     branch: task.branch,
     sha: stage.kind === "build" ? undefined : stage.sha,
     pr: task.pr_url ?? undefined,
-    reason: isOpen ? hold?.reason : undefined,
+    reason: isOpen ? release?.reason : undefined,
     seats: isOpen ? seats.map((view) => describeSeat(view, textLimit)) : undefined,
-    ...job.remarks,
+    ...context.remarks,
   };
 }
 
 /** The result of `start`, `wait` and `next`. Reports are given in full whenever the lead has to decide. */
-export function replyWith(job: Job, position: Position, workingExit = exitOf("working")): Reply {
-  const state = stateOf(position);
+export function replyWith(
+  context: TaskContext,
+  snapshot: TaskSnapshot,
+  workingExit = exitOf("working"),
+): Reply {
+  const state = stateOf(snapshot);
   const needsLead = state !== "working";
   if (needsLead) {
-    const shown = markOf(position);
-    afterPrinting.push(() => job.crew.ledger.update("driver_tasks", job.task, { shown }));
+    const shown = markOf(snapshot);
+    afterPrinting.push(() => context.crew.ledger.update("driver_tasks", context.task, { shown }));
   }
   return {
-    json: { ...describeTask(job, position, needsLead), ...nextStep(job, position) },
+    json: { ...describeTask(context, snapshot, needsLead), ...nextStep(context, snapshot) },
     exit: needsLead ? exitOf(state) : workingExit,
   };
 }

@@ -1,9 +1,9 @@
 import { REPORT_LIMIT, type Report, readReport } from "../../briefs/report.ts";
-import { readStart } from "../../cli/input.ts";
-import { plain } from "../../cli/text.ts";
+import { readStart } from "../../util/input.ts";
+import { plain } from "../../util/text.ts";
 import { flawsOfForm } from "../gate/decision.ts";
 import { relabelled } from "../gate/relabels.ts";
-import type { Job } from "./job.ts";
+import type { TaskContext } from "./context.ts";
 import { type Assessment, gates } from "./state.ts";
 import type { Seat, Stage } from "./tables.ts";
 
@@ -13,7 +13,7 @@ function flawsOf(report: Report, seat: Seat, stage: Stage, branch: string): stri
   return flawsOfForm(seat.role, report, branch, (stage.kind === "verify" && stage.sha) || undefined);
 }
 
-export function readSeatReport({ crew, task }: Job, stage: Stage, seat: Seat): Assessment {
+export function readSeatReport({ crew, task }: TaskContext, stage: Stage, seat: Seat): Assessment {
   const written = readReport(seat.report);
   const findings = relabelled(crew.ledger, seat.report, written.findings);
   const text = plain(new TextDecoder().decode(readStart(seat.report, REPORT_LIMIT)));

@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
-import { Fault } from "../../cli/fault.ts";
-import { head } from "../../cli/text.ts";
-import { stopWorker } from "../../crew/stop.ts";
+import { stopWorker } from "../../crew/mod.ts";
 import { git } from "../../git/git.ts";
 import { saveWork } from "../../git/unfinished.ts";
 import { closeAttempt } from "../../ledger/attempts.ts";
 import type { Worker } from "../../ledger/workers.ts";
-import { type Job, taskLine, withSeating } from "./job.ts";
+import { Fault } from "../../util/fault.ts";
+import { head } from "../../util/text.ts";
+import { type TaskContext, taskLine, withSeating } from "./context.ts";
 import { ANSWER, exchangeNotes, NO_NOTES, type Notes, noteFor } from "./notes.ts";
 import { successorFor } from "./staffing.ts";
 import { addSeat } from "./stages.ts";
-import { isTrouble, type Position, type SeatView } from "./state.ts";
+import { isTrouble, type SeatView, type TaskSnapshot } from "./state.ts";
 import type { Role } from "./tables.ts";
 
 export interface Reseating {
@@ -21,7 +21,7 @@ export interface Reseating {
 
 const LISTING_CHARACTERS = 3000;
 
-function seatFor(job: Job, { seats }: Position, role: Role): SeatView {
+function seatFor(context: TaskContext, { seats }: TaskSnapshot, role: Role): SeatView {
   const held = seats.filter(({ seat }) => seat.role === role);
   const view = held.find(({ state }) => state !== "reported") ?? held.at(-1);
   const canBeBriefed =
@@ -29,13 +29,13 @@ function seatFor(job: Job, { seats }: Position, role: Role): SeatView {
   if (canBeBriefed) return view;
   const message = view ? `The ${role}, ${view.worker.name}, is ${view.state}` : `This stage has no ${role}`;
   throw new Fault("seat_not_idle", `${message}, so nobody was briefed again`, {
-    next: taskLine(job, "wait", job.task.name),
+    next: taskLine(context, "wait", context.task.name),
   });
 }
 
 /** What a developer with an empty context will find in its worktree. */
 async function workSoFar(
-  { task }: Job,
+  { task }: TaskContext,
   { seat, worker }: SeatView,
   saved?: string,
 ): Promise<string | undefined> {
@@ -75,30 +75,35 @@ interface Move {
 }
 
 /** All in one transaction, so that a killed command has made every move or none. */
-function replaceSeats(job: Job, { stage }: Position, moves: Move[], given: Notes): void {
-  const { ledger } = job.crew;
+function replaceSeats(context: TaskContext, { stage }: TaskSnapshot, moves: Move[], given: Notes): void {
+  const { ledger } = context.crew;
   const roles = moves.map(({ view }) => view.seat.role);
   ledger.transaction(() => {
-    const notes = exchangeNotes(job, given, roles);
+    const notes = exchangeNotes(context, given, roles);
     for (const { view, worker, handover } of moves) {
       const { seat, attempt } = view;
       const note = noteAfter(view, noteFor(notes, seat.role));
       closeAttempt(ledger, attempt, "replaced");
-      addSeat(job, stage, { ...seat, worker }, { replaces: seat.id, note, handover });
+      addSeat(context, stage, { ...seat, worker }, { replaces: seat.id, note, handover });
     }
   });
 }
 
-async function sameWorker(job: Job, view: SeatView): Promise<Move> {
-  return { view, worker: view.worker, handover: await workSoFar(job, view) };
+async function sameWorker(context: TaskContext, view: SeatView): Promise<Move> {
+  return { view, worker: view.worker, handover: await workSoFar(context, view) };
 }
 
-async function handOn(job: Job, { seats }: Position, view: SeatView, made: Move[]): Promise<Move[]> {
-  const { crew, task } = job;
+async function handOn(
+  context: TaskContext,
+  { seats }: TaskSnapshot,
+  view: SeatView,
+  made: Move[],
+): Promise<Move[]> {
+  const { crew, task } = context;
   const { seat, worker, attempt } = view;
   const owing = seats.filter(({ state }) => state !== "reported");
   const seated = [...owing, ...made].map((each) => each.worker.id);
-  const successor = await successorFor(job, seat, seated);
+  const successor = await successorFor(context, seat, seated);
   if (attempt?.state === "open" && view.state !== "gone") await stopWorker(crew, worker);
   const hasEdits = seat.role === "developer" && existsSync(seat.worktree);
   const saved = hasEdits ? await saveWork(seat.worktree, `refs/drover/${task.name}/${seat.id}`) : undefined;
@@ -112,36 +117,40 @@ async function handOn(job: Job, { seats }: Position, view: SeatView, made: Move[
   );
   crew.ledger.update("driver_tasks", task, { folds: 1 });
   const handed = { role: seat.role, from: worker.name, to: successor.name, saved: saved?.ref };
-  job.remarks.handed_on = [job.remarks.handed_on ?? [], handed].flat();
+  context.remarks.handed_on = [context.remarks.handed_on ?? [], handed].flat();
   return [
-    { view, worker: successor, handover: await workSoFar(job, view, saved?.ref) },
+    { view, worker: successor, handover: await workSoFar(context, view, saved?.ref) },
     ...queued.map((other) => ({ view: other, worker: successor })),
   ];
 }
 
 /** Replaces seats with new ones: for the same worker or, where asked or where it is gone, for another. */
-export async function reseat(job: Job, position: Position, orders: Reseating): Promise<void> {
-  const { retry, handOn: handed, notes } = orders;
-  const views = [...new Set([...retry, ...handed])].map((role) => seatFor(job, position, role));
+export async function reseat(context: TaskContext, snapshot: TaskSnapshot, asked: Reseating): Promise<void> {
+  const { retry, handOn: handed, notes } = asked;
+  const views = [...new Set([...retry, ...handed])].map((role) => seatFor(context, snapshot, role));
   for (const { role } of views.flatMap(({ state, seat }) => (state === "question" ? seat : []))) {
     if (handed.includes(role) || (noteFor(notes, role) ?? ANSWER) !== ANSWER) continue;
     throw new Fault("answer_missing", `The ${role} reported BLOCKED, and would again without an answer`, {
       next: "Repeat the command with your answer in --note",
     });
   }
-  await withSeating(job, async () => {
+  await withSeating(context, async () => {
     const moves: Move[] = [];
     for (const view of views) {
       if (moves.some((move) => move.view === view)) continue;
       const changesHands = handed.includes(view.seat.role) || view.state === "gone";
       moves.push(
-        ...(changesHands ? await handOn(job, position, view, moves) : [await sameWorker(job, view)]),
+        ...(changesHands ? await handOn(context, snapshot, view, moves) : [await sameWorker(context, view)]),
       );
     }
-    replaceSeats(job, position, moves, notes);
+    replaceSeats(context, snapshot, moves, notes);
   });
 }
 
-export async function briefAgain(job: Job, position: Position, view: SeatView): Promise<void> {
-  replaceSeats(job, position, [await sameWorker(job, view)], NO_NOTES);
+export async function briefAgain(
+  context: TaskContext,
+  snapshot: TaskSnapshot,
+  view: SeatView,
+): Promise<void> {
+  replaceSeats(context, snapshot, [await sameWorker(context, view)], NO_NOTES);
 }

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { writeWhole } from "../../cli/files.ts";
-import { span } from "../../cli/span.ts";
-import { isoSeconds } from "../../cli/text.ts";
-import { reportOf } from "../../crew/brief.ts";
+import { reportOf } from "../../crew/mod.ts";
+import { writeWhole } from "../../util/files.ts";
+import { span } from "../../util/span.ts";
+import { isoSeconds } from "../../util/text.ts";
+import type { TaskContext } from "./context.ts";
 import { viewOf } from "./evidence.ts";
-import type { Job } from "./job.ts";
 import type { SeatView } from "./state.ts";
 import { type Stage, seatsOf, stagesOf } from "./tables.ts";
 
@@ -38,16 +38,18 @@ function findingLines({ seat, report }: SeatView): string[] {
 }
 
 /** Writes the log from the ledger and the reports. Gives its path, and how many findings it holds. */
-export function writeRoundLog(job: Job, outcome: string): { log: string; findings: number } {
-  const { task, crew } = job;
+export function writeRoundLog(context: TaskContext, outcome: string): { log: string; findings: number } {
+  const { task, crew } = context;
   const seats = seatsOf(crew.ledger, task);
   const parts = stagesOf(crew.ledger, task).map((stage) => {
     const views = seats
       .filter(({ stage_id }) => stage_id === stage.id)
-      .map((seat) => viewOf(job, stage, seat));
-    const hold = stage.hold && JSON.parse(stage.hold);
+      .map((seat) => viewOf(context, stage, seat));
+    const release = stage.hold && JSON.parse(stage.hold);
     const repair =
-      hold?.state === "repair" || hold?.state === "gate_shut" ? [`- [blocking] gate: ${hold.reason}`] : [];
+      release?.state === "repair" || release?.state === "gate_shut"
+        ? [`- [blocking] gate: ${release.reason}`]
+        : [];
     return {
       rows: views.map((view) =>
         row(

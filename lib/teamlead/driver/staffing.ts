@@ -1,11 +1,11 @@
-import { Fault } from "../../cli/fault.ts";
-import { ownWorkers } from "../../crew/crew.ts";
+import { ownWorkers } from "../../crew/mod.ts";
 import type { Worker } from "../../ledger/workers.ts";
+import { Fault } from "../../util/fault.ts";
 import { authorTest } from "../gate/authors.ts";
 import { adoptLine, currentTeam, recoverLine } from "../members.ts";
 import { planSeats } from "../seating/plan.ts";
-import { headroomOf, measure } from "./gauge.ts";
-import { type Job, type Run, taskLine } from "./job.ts";
+import { type DriverContext, type TaskContext, taskLine } from "./context.ts";
+import { headroomOf, measure } from "./headroom.ts";
 import { reservations, type Seat, type Task } from "./tables.ts";
 
 interface Pool {
@@ -25,7 +25,7 @@ type Judges = Record<"reviewer" | "tester", Worker>;
 
 const namesOf = (workers: Worker[]): string[] => workers.map(({ name }) => name);
 
-export async function poolOf({ crew, flags }: Run, task?: Task): Promise<Pool> {
+export async function poolOf({ crew, flags }: DriverContext, task?: Task): Promise<Pool> {
   const { workers, missing } = await currentTeam(crew, flags);
   // A member that could not be looked up is no vacancy.
   const failure = missing.find(({ fault }) => fault.kind === "tool");
@@ -42,12 +42,17 @@ export async function poolOf({ crew, flags }: Run, task?: Task): Promise<Pool> {
   };
 }
 
-function tooFew(run: Run, { found, lost, missing }: Pool, lack: string, more: (string | false)[]): Fault {
+function tooFew(
+  driver: DriverContext,
+  { found, lost, missing }: Pool,
+  lack: string,
+  more: (string | false)[],
+): Fault {
   const ways = [
     lost.length > 0 &&
-      `first bring back ${lost.join(", ")}, which Herdr does not show running: ${recoverLine(run.flags)}`,
+      `first bring back ${lost.join(", ")}, which Herdr does not show running: ${recoverLine(driver.flags)}`,
     found.length > 0 &&
-      `adopt the agents in this repository, whose context will be cleared: ${adoptLine(run.flags, found)}`,
+      `adopt the agents in this repository, whose context will be cleared: ${adoptLine(driver.flags, found)}`,
     "add --hire with the kinds to launch, such as --hire claude,codex,claude",
     ...more,
   ];
@@ -57,14 +62,14 @@ function tooFew(run: Run, { found, lost, missing }: Pool, lack: string, more: (s
   });
 }
 
-function isNoAuthor({ crew }: Run, { branch, slug }: Work): (worker: Worker) => boolean {
+function isNoAuthor({ crew }: DriverContext, { branch, slug }: Work): (worker: Worker) => boolean {
   const isAuthor = authorTest(crew.ledger, branch, slug);
   return (worker) => !isAuthor(worker);
 }
 
 /** Plans these roles. With `folds`, the tester reviews too. */
 function seat<Role extends string>(
-  run: Run,
+  driver: DriverContext,
   workers: Worker[],
   roles: Role[],
   barred: Worker[],
@@ -72,8 +77,10 @@ function seat<Role extends string>(
 ): Record<Role, Worker> {
   const planned = roles.filter((role) => !(folds && role === "reviewer"));
   const bars = planned.filter((role) => role !== "developer").map((role) => [role, namesOf(barred)]);
-  const { assignments, rationale } = planSeats(run.crew, workers, planned, Object.fromEntries(bars));
-  run.remarks.plan = folds ? [...rationale, `note: ${assignments.tester} reviews and then tests`] : rationale;
+  const { assignments, rationale } = planSeats(driver.crew, workers, planned, Object.fromEntries(bars));
+  driver.remarks.plan = folds
+    ? [...rationale, `note: ${assignments.tester} reviews and then tests`]
+    : rationale;
   const holder = (role: string): Worker | undefined =>
     workers.find(({ name }) => name === (assignments[role] ?? assignments.tester));
   return Object.fromEntries(roles.map((role) => [role, holder(role)])) as Record<Role, Worker>;
@@ -81,64 +88,68 @@ function seat<Role extends string>(
 
 /** All three seats are filled at the start, so that no other task can take the judges meanwhile. */
 export async function seatTeam(
-  run: Run,
+  driver: DriverContext,
   work: Work,
   mayFold: boolean,
 ): Promise<Judges & { developer: Worker }> {
-  const pool = await poolOf(run);
+  const pool = await poolOf(driver);
   const { free } = pool;
-  const outsiders = free.filter(isNoAuthor(run, work));
+  const outsiders = free.filter(isNoAuthor(driver, work));
   const judges = Math.min(outsiders.length, free.length - 1);
   if (judges < (mayFold ? 1 : 2)) {
     const lack = `A task needs a developer and two judges that have not written on ${work.branch}. The free workers are: ${namesOf(free).join(", ") || "none"}`;
-    throw tooFew(run, pool, lack, [judges === 1 && "add --fold, and one of them reviews and then tests"]);
+    throw tooFew(driver, pool, lack, [judges === 1 && "add --fold, and one of them reviews and then tests"]);
   }
-  await measure(run, free);
+  await measure(driver, free);
   const authors = free.filter((worker) => !outsiders.includes(worker));
-  return seat(run, free, ["developer", "tester", "reviewer"], authors, judges === 1);
+  return seat(driver, free, ["developer", "tester", "reviewer"], authors, judges === 1);
 }
 
 /** The task's own workers if they suffice, and otherwise free ones too. An author never judges. */
-export async function seatJudges(job: Job): Promise<Judges> {
-  const { task } = job;
-  const pool = await poolOf(job, task);
-  const mayJudge = isNoAuthor(job, task);
-  const hasQuota = (worker: Worker): boolean => headroomOf(job, worker) !== 0;
+export async function seatJudges(context: TaskContext): Promise<Judges> {
+  const { task } = context;
+  const pool = await poolOf(context, task);
+  const mayJudge = isNoAuthor(context, task);
+  const hasQuota = (worker: Worker): boolean => headroomOf(context, worker) !== 0;
   const own = pool.own.filter(mayJudge);
   const able = own.filter(hasQuota).length >= 2 ? own : [...own, ...pool.free.filter(mayJudge)];
   if (able.length < (task.folds ? 1 : 2)) {
     const lack = `Verification needs two workers that are no authors, and has: ${namesOf(able).join(", ") || "none"}`;
-    throw tooFew(job, pool, lack, [able.length === 1 && "add --fold, and it reviews and then tests"]);
+    throw tooFew(context, pool, lack, [able.length === 1 && "add --fold, and it reviews and then tests"]);
   }
-  await measure(job, able);
+  await measure(context, able);
   const folds = Boolean(task.folds) && able.filter(hasQuota).length < 2;
   // They are in the plan only as a bar, which makes it prefer a reviewer of another kind.
   const authors = pool.own.filter((worker) => !mayJudge(worker));
-  return seat(job, [...able, ...authors], ["tester", "reviewer"], authors, folds);
+  return seat(context, [...able, ...authors], ["tester", "reviewer"], authors, folds);
 }
 
 /** The worker with the most headroom that may take this seat over, and that leaves the task a judge. */
-export async function successorFor(job: Job, { role, worker_id }: Seat, seated: number[]): Promise<Worker> {
-  const pool = await poolOf(job, job.task);
+export async function successorFor(
+  context: TaskContext,
+  { role, worker_id }: Seat,
+  seated: number[],
+): Promise<Worker> {
+  const pool = await poolOf(context, context.task);
   const others = [...pool.own, ...pool.free].filter(({ id }) => id !== worker_id);
-  const judges = others.filter(isNoAuthor(job, job.task));
+  const judges = others.filter(isNoAuthor(context, context.task));
   const eligible =
     role === "release"
       ? others
       : role !== "developer"
         ? judges
         : others.filter((worker) => judges.some((judge) => judge !== worker));
-  await measure(job, eligible);
-  const able = eligible.filter((worker) => headroomOf(job, worker) !== 0);
+  await measure(context, eligible);
+  const able = eligible.filter((worker) => headroomOf(context, worker) !== 0);
   if (able.length === 0) {
-    const waits = `wait for a spent quota: ${taskLine(job, "wait", job.task.name, "--for-reset")}`;
+    const waits = `wait for a spent quota: ${taskLine(context, "wait", context.task.name, "--for-reset")}`;
     throw tooFew(
-      job,
+      context,
       pool,
       `No other worker with quota can take the ${role}'s seat and leave the task a judge`,
       [waits],
     );
   }
   const unseated = able.filter(({ id }) => !seated.includes(id));
-  return seat(job, unseated.length > 0 ? unseated : able, [role], [])[role];
+  return seat(context, unseated.length > 0 ? unseated : able, [role], [])[role];
 }

@@ -1,17 +1,17 @@
 import { join } from "node:path";
-import { Fault } from "../../cli/fault.ts";
 import { commitOf } from "../../git/git.ts";
 import { fetchOrigin } from "../../git/origin.ts";
 import type { Fields } from "../../ledger/ledger.ts";
 import type { Worker } from "../../ledger/workers.ts";
+import { Fault } from "../../util/fault.ts";
+import { type TaskContext, taskLine, withSeating } from "./context.ts";
 import { latestViews } from "./evidence.ts";
-import { type Job, taskLine, withSeating } from "./job.ts";
 import { exchangeNotes, NO_NOTES, type Notes, noteFor } from "./notes.ts";
 import { seatJudges } from "./staffing.ts";
-import { findingsOf, idOf, type Position, type SeatView } from "./state.ts";
+import { findingsOf, idOf, type SeatView, type TaskSnapshot } from "./state.ts";
 import { type Role, type Seat, type Stage, seatsOf, stagesOf } from "./tables.ts";
 
-export interface Place {
+export interface SeatPlan {
   role: Role;
   mode: string;
   worker: Worker;
@@ -19,14 +19,19 @@ export interface Place {
 
 const listed = (items: string[]): string | null => [...new Set(items)].join("\n") || null;
 
-export function reserveWorker({ crew, task }: Job, worker: Worker): void {
+export function reserveWorker({ crew, task }: TaskContext, worker: Worker): void {
   crew.ledger.run("INSERT OR IGNORE INTO driver_members VALUES (?, ?)", worker.id, task.id);
 }
 
-export function addSeat(job: Job, stage: Stage, { role, mode, worker }: Place, more: Fields<Seat>): void {
-  const { crew, task } = job;
+export function addSeat(
+  context: TaskContext,
+  stage: Stage,
+  { role, mode, worker }: SeatPlan,
+  more: Fields<Seat>,
+): void {
+  const { crew, task } = context;
   const judges = role === "reviewer" || role === "tester";
-  reserveWorker(job, worker);
+  reserveWorker(context, worker);
   crew.ledger.insert<Seat>("driver_seats", {
     task_id: task.id,
     stage_id: stage.id,
@@ -40,42 +45,47 @@ export function addSeat(job: Job, stage: Stage, { role, mode, worker }: Place, m
 }
 
 /** A stage and its seats are stored together, before anything is made or typed for them. */
-export function openStage(job: Job, fields: Fields<Stage>, places: Place[], given: Notes): void {
+export function openStage(
+  context: TaskContext,
+  fields: Fields<Stage>,
+  places: SeatPlan[],
+  given: Notes,
+): void {
   const roles = places.map(({ role }) => role);
-  const { ledger } = job.crew;
+  const { ledger } = context.crew;
   ledger.transaction(() => {
-    const stage = ledger.insert<Stage>("driver_stages", { task_id: job.task.id, ...fields });
-    const notes = exchangeNotes(job, given, roles);
-    for (const place of places) addSeat(job, stage, place, { note: noteFor(notes, place.role) });
+    const stage = ledger.insert<Stage>("driver_stages", { task_id: context.task.id, ...fields });
+    const notes = exchangeNotes(context, given, roles);
+    for (const place of places) addSeat(context, stage, place, { note: noteFor(notes, place.role) });
   });
 }
 
 /** Whoever holds the developer's seat now. */
-function developerOf(job: Job): SeatView {
-  return latestViews(job, "build", "fix").find(({ seat }) => seat.role === "developer") as SeatView;
+function developerOf(context: TaskContext): SeatView {
+  return latestViews(context, "build", "fix").find(({ seat }) => seat.role === "developer") as SeatView;
 }
 
 /** Those that no fix round has been given yet. */
-function freshAdvisories({ stage, seats }: Position): string | null {
+function freshAdvisories({ stage, seats }: TaskSnapshot): string | null {
   return stage.kind === "release" ? stage.advisories : listed(findingsOf(seats, "advisory"));
 }
 
-async function pushedCommit(job: Job, position: Position): Promise<string> {
-  const { checkout, branch, read_only, name } = job.task;
+async function pushedCommit(context: TaskContext, snapshot: TaskSnapshot): Promise<string> {
+  const { checkout, branch, read_only, name } = context.task;
   if (!read_only) await fetchOrigin(checkout);
   const tip = await commitOf(checkout, read_only ? `refs/heads/${branch}` : `refs/remotes/origin/${branch}`);
-  const reported = developerOf(job).report?.sha;
+  const reported = developerOf(context).report?.sha;
   if (reported && tip?.startsWith(reported)) return tip;
   const where = `${read_only ? "" : "origin/"}${branch} ${tip ? `is at ${tip}` : "does not exist"}`;
   const message = `The developer reported ${reported}, but ${where}`;
   const note = `${message}. ${read_only ? "Commit" : "Push"} the work, and report the branch's tip.`;
   throw new Fault("not_pushed", message, {
     next: taskLine(
-      job,
+      context,
       "next",
       name,
       "--id",
-      idOf(position),
+      idOf(snapshot),
       "--retry",
       "developer",
       "--note",
@@ -85,35 +95,42 @@ async function pushedCommit(job: Job, position: Position): Promise<string> {
   });
 }
 
-export async function openVerification(job: Job, position: Position, notes: Notes): Promise<void> {
-  const stages = stagesOf(job.crew.ledger, job.task);
+export async function openVerification(
+  context: TaskContext,
+  snapshot: TaskSnapshot,
+  notes: Notes,
+): Promise<void> {
+  const stages = stagesOf(context.crew.ledger, context.task);
   const since = stages.slice(stages.findLastIndex(({ kind }) => kind === "verify") + 1);
   const findings = listed(since.flatMap((stage) => (stage.kind === "fix" && stage.findings) || []));
-  await withSeating(job, async () => {
-    const [sha, { reviewer, tester }] = await Promise.all([pushedCommit(job, position), seatJudges(job)]);
-    const places: Place[] = [
+  await withSeating(context, async () => {
+    const [sha, { reviewer, tester }] = await Promise.all([
+      pushedCommit(context, snapshot),
+      seatJudges(context),
+    ]);
+    const places: SeatPlan[] = [
       { role: "reviewer", mode: "B", worker: reviewer },
       { role: "tester", mode: "C", worker: tester },
     ];
-    openStage(job, { kind: "verify", sha, findings }, places, notes);
+    openStage(context, { kind: "verify", sha, findings }, places, notes);
   });
 }
 
-export function openFix(job: Job, position: Position, notes: Notes = NO_NOTES): void {
-  const { stage, seats, hold } = position;
-  const findings = hold?.reason ? `- ${hold.reason}` : listed(findingsOf(seats, "blocking"));
-  const { worker, report } = developerOf(job);
+export function openFix(context: TaskContext, snapshot: TaskSnapshot, notes: Notes = NO_NOTES): void {
+  const { stage, seats, release } = snapshot;
+  const findings = release?.reason ? `- ${release.reason}` : listed(findingsOf(seats, "blocking"));
+  const { worker, report } = developerOf(context);
   const sha = stage.kind === "verify" || stage.kind === "release" ? stage.sha : report?.sha;
-  const fields = { kind: "fix", sha, findings, advisories: freshAdvisories(position) } as const;
-  openStage(job, fields, [{ role: "developer", mode: "fix", worker }], notes);
+  const fields = { kind: "fix", sha, findings, advisories: freshAdvisories(snapshot) } as const;
+  openStage(context, fields, [{ role: "developer", mode: "fix", worker }], notes);
 }
 
-export function openRelease(job: Job, position: Position, notes: Notes): void {
-  const { worker } = developerOf(job);
-  const modes = job.task.pr_number ? ["merge"] : ["open", "merge"];
-  const fields = { kind: "release", sha: position.stage.sha, advisories: freshAdvisories(position) } as const;
+export function openRelease(context: TaskContext, snapshot: TaskSnapshot, notes: Notes): void {
+  const { worker } = developerOf(context);
+  const modes = context.task.pr_number ? ["merge"] : ["open", "merge"];
+  const fields = { kind: "release", sha: snapshot.stage.sha, advisories: freshAdvisories(snapshot) } as const;
   openStage(
-    job,
+    context,
     fields,
     modes.map((mode) => ({ role: "release", mode, worker })),
     notes,

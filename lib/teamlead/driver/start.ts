@@ -1,24 +1,24 @@
 import { basename, join } from "node:path";
-import { Fault } from "../../cli/fault.ts";
-import { canonical } from "../../cli/paths.ts";
 import { loadRepoSettings } from "../../config/repo.ts";
-import { numbered } from "../../crew/reserve.ts";
+import { numbered } from "../../crew/mod.ts";
 import { commitOf, requireRepository, tryGit } from "../../git/git.ts";
 import { slugOf } from "../../git/hosting.ts";
 import { defaultBase, fetchOrigin, originUrl } from "../../git/origin.ts";
 import type { Fields } from "../../ledger/ledger.ts";
+import { Fault } from "../../util/fault.ts";
+import { canonical } from "../../util/paths.ts";
 import { authorityOf, authorityValues } from "../steps/authority.ts";
 import { worktreeRoot } from "../steps/worktree-place.ts";
-import { requireVacated } from "./at-work.ts";
+import { requireWorktreeFree } from "./at-work.ts";
+import { claimTask, type DriverContext, type TaskContext, taskLine, withSeating } from "./context.ts";
 import { hire } from "./hire.ts";
 import { branchFor, readRequest, sourceOf, type TaskRequest, textOf } from "./issue.ts";
-import { claimTask, type Job, type Run, taskLine, withSeating } from "./job.ts";
 import type { Notes } from "./notes.ts";
 import { seatTeam } from "./staffing.ts";
-import { openStage, type Place, reserveWorker } from "./stages.ts";
+import { openStage, reserveWorker, type SeatPlan } from "./stages.ts";
 import { openTasks, type Task } from "./tables.ts";
 
-interface Wishes {
+interface StartRequest {
   issue: string;
   repo: string;
   branch?: string;
@@ -32,7 +32,7 @@ interface Wishes {
   terms: Fields<Task>;
 }
 
-interface Subject {
+interface TaskTarget {
   checkout: string;
   slug: string;
   request: TaskRequest;
@@ -41,31 +41,31 @@ interface Subject {
 
 const MAX_FIXES = 5;
 
-async function subjectOf(wishes: Wishes): Promise<Subject> {
-  const checkout = requireRepository(wishes.repo).top;
+async function targetOf(asked: StartRequest): Promise<TaskTarget> {
+  const checkout = requireRepository(asked.repo).top;
   const slug = await slugOf(checkout);
   if (!slug) {
     throw new Fault("not_on_github", `The origin "${await originUrl(checkout)}" is not a GitHub repository`, {
       next: "The driver asks GitHub for authority and releases through it. Elsewhere, use the single steps",
     });
   }
-  const request = readRequest(wishes.issue, slug);
-  return { checkout, slug, request, branch: wishes.branch ?? branchFor(request) };
+  const request = readRequest(asked.issue, slug);
+  return { checkout, slug, request, branch: asked.branch ?? branchFor(request) };
 }
 
 /** The task that this start is a repeat of, if it is one. */
 function repeatedTask(
-  run: Run,
+  driver: DriverContext,
   earlier: Task | undefined,
-  subject: Subject,
-  wishes: Wishes,
+  target: TaskTarget,
+  asked: StartRequest,
 ): Task | undefined {
   if (!earlier || earlier.state === "abandoned") return undefined;
-  const changesAccess = earlier.read_only ? wishes.permission !== undefined : wishes.readOnly;
-  if (earlier.state === "finished" && earlier.read_only && !wishes.readOnly) return undefined;
-  if (earlier.source === sourceOf(subject.request) && !changesAccess) return earlier;
+  const changesAccess = earlier.read_only ? asked.permission !== undefined : asked.readOnly;
+  if (earlier.state === "finished" && earlier.read_only && !asked.readOnly) return undefined;
+  if (earlier.source === sourceOf(target.request) && !changesAccess) return earlier;
   const other = changesAccess ? "other access" : "another text";
-  const drop = earlier.state === "open" ? `, or first run: ${taskLine(run, "abandon", earlier.name)}` : "";
+  const drop = earlier.state === "open" ? `, or first run: ${taskLine(driver, "abandon", earlier.name)}` : "";
   throw new Fault(
     "task_exists",
     `The branch ${earlier.branch} has the ${earlier.state} task ${earlier.name}, with ${other}`,
@@ -75,12 +75,12 @@ function repeatedTask(
   );
 }
 
-async function accessTo({ checkout, slug }: Subject, wishes: Wishes): Promise<Fields<Task>> {
+async function accessTo({ checkout, slug }: TaskTarget, asked: StartRequest): Promise<Fields<Task>> {
   const { authorized, owner_login, viewer_login } = await authorityOf(slug);
   const standing = loadRepoSettings(requireRepository(checkout).commonDir).permission;
-  const permission = authorized || wishes.readOnly ? null : wishes.permission?.trim() || standing;
-  if (authorized || wishes.readOnly || permission)
-    return { owns: Number(authorized), read_only: Number(wishes.readOnly), permission };
+  const permission = authorized || asked.readOnly ? null : asked.permission?.trim() || standing;
+  if (authorized || asked.readOnly || permission)
+    return { owns: Number(authorized), read_only: Number(asked.readOnly), permission };
   throw new Fault(
     "needs_permission",
     `${slug} belongs to ${owner_login}, and the operator is ${viewer_login}`,
@@ -91,7 +91,7 @@ async function accessTo({ checkout, slug }: Subject, wishes: Wishes): Promise<Fi
 }
 
 async function startingPoint(
-  { checkout, branch }: Subject,
+  { checkout, branch }: TaskTarget,
   wanted: string | undefined,
 ): Promise<[string, string]> {
   const [, checked] = await Promise.all([
@@ -110,8 +110,12 @@ async function startingPoint(
   throw new Fault("unknown_ref", `There is no branch ${base}`, { next: "Give --base a branch of origin" });
 }
 
-function record(run: Run, { checkout, slug, request, branch }: Subject, fields: Fields<Task>): Job {
-  const { ledger, herdr, lead } = run.crew;
+function record(
+  driver: DriverContext,
+  { checkout, slug, request, branch }: TaskTarget,
+  fields: Fields<Task>,
+): TaskContext {
+  const { ledger, herdr, lead } = driver.crew;
   const taken = openTasks(ledger).map(({ name }) => name);
   const name = numbered(basename(branch)).find((each) => !taken.includes(each));
   const stem = `${basename(checkout)}-${name}`;
@@ -124,48 +128,48 @@ function record(run: Run, { checkout, slug, request, branch }: Subject, fields: 
   ledger.update("driver_tasks", task, {
     folder: canonical(join(worktreeRoot(), "reports", `${stem}-${task.id}`)),
   });
-  return { ...run, task };
+  return { ...driver, task };
 }
 
 /** Checks all that can be checked, chooses the workers and stores the task. It briefs nobody. */
-export async function startTask(run: Run, wishes: Wishes): Promise<Job> {
-  const { ledger } = run.crew;
-  const subject = await subjectOf(wishes);
-  const { checkout, slug, request, branch } = subject;
+export async function startTask(driver: DriverContext, asked: StartRequest): Promise<TaskContext> {
+  const { ledger } = driver.crew;
+  const target = await targetOf(asked);
+  const { checkout, slug, request, branch } = target;
   const sql = "SELECT * FROM driver_tasks WHERE checkout = ? AND branch = ? ORDER BY id DESC LIMIT 1";
-  return await withSeating(run, async () => {
+  return await withSeating(driver, async () => {
     const earlier = ledger.get<Task>(sql, checkout, branch);
-    const repeated = repeatedTask(run, earlier, subject, wishes);
-    if (repeated) return claimTask(run, repeated, wishes.terms);
-    if (earlier?.state === "abandoned") await requireVacated({ ...run, task: earlier });
+    const repeated = repeatedTask(driver, earlier, target, asked);
+    if (repeated) return claimTask(driver, repeated, asked.terms);
+    if (earlier?.state === "abandoned") await requireWorktreeFree({ ...driver, task: earlier });
     const [access, [base, sha], { text: issue, comments }] = await Promise.all([
-      accessTo(subject, wishes),
-      startingPoint(subject, wishes.base),
+      accessTo(target, asked),
+      startingPoint(target, asked.base),
       textOf(request, slug),
     ]);
-    run.remarks.comments = comments;
+    driver.remarks.comments = comments;
     const { owns, permission } = access;
-    run.remarks.authority = authorityValues(
+    driver.remarks.authority = authorityValues(
       { repo: slug, authorized: Boolean(owns) },
       permission ?? undefined,
     ).AUTHORITY_STATEMENT;
-    await hire(run, checkout, wishes.hire, `${checkout}:${branch}:${earlier?.id}`);
-    const team = await seatTeam(run, subject, Boolean(wishes.terms.folds));
-    const preparation: Place[] = [
+    await hire(driver, checkout, asked.hire, `${checkout}:${branch}:${earlier?.id}`);
+    const team = await seatTeam(driver, target, Boolean(asked.terms.folds));
+    const preparation: SeatPlan[] = [
       { role: "reviewer", mode: "A", worker: team.reviewer },
       { role: "tester", mode: "A", worker: team.tester },
     ];
-    const development: Place = { role: "developer", mode: "implement", worker: team.developer };
+    const development: SeatPlan = { role: "developer", mode: "implement", worker: team.developer };
     return ledger.transaction(() => {
-      const job = record(run, subject, { ...access, ...wishes.terms, issue, base });
-      for (const worker of Object.values(team)) reserveWorker(job, worker);
+      const context = record(driver, target, { ...access, ...asked.terms, issue, base });
+      for (const worker of Object.values(team)) reserveWorker(context, worker);
       openStage(
-        job,
+        context,
         { kind: "build", sha },
-        [...(wishes.prepares ? preparation : []), development],
-        wishes.notes,
+        [...(asked.prepares ? preparation : []), development],
+        asked.notes,
       );
-      return job;
+      return context;
     });
   });
 }

@@ -7,14 +7,14 @@ const seat = (role, mode, worker_id, state, labels = []) => ({
   inFlight: state === "working",
   report: state === "reported" ? { findings: labels.map((label) => ({ label })), unmet: [] } : undefined,
 });
-const position = (kind, seats, more = {}) => ({
+const snapshot = (kind, seats, more = {}) => ({
   task: { state: "open", max_fixes: 5 },
   stage: { kind },
   fixes: 0,
   seats,
   ...more,
 });
-const due = (...given) => dueSeats(position(...given)).map(({ seat: { role, mode } }) => `${role} ${mode}`);
+const due = (...given) => dueSeats(snapshot(...given)).map(({ seat: { role, mode } }) => `${role} ${mode}`);
 
 test("the developer waits for both the design note and the test plan", () => {
   const seats = (plan) => [
@@ -36,8 +36,8 @@ test("two judges are briefed together, and one judge in turn", () => {
 test("a release brief goes out only while the gate is clear, and the merge after the opening", () => {
   const seats = [seat("release", "open", 1, "waiting"), seat("release", "merge", 1, "waiting")];
   expect(due("release", seats)).toEqual([]);
-  expect(due("release", seats, { hold: { state: "pending" } })).toEqual([]);
-  expect(due("release", seats, { hold: { state: "clear" } })).toEqual(["release open"]);
+  expect(due("release", seats, { release: { state: "pending" } })).toEqual([]);
+  expect(due("release", seats, { release: { state: "clear" } })).toEqual(["release open"]);
 });
 
 const review = (...labels) => seat("reviewer", "B", 1, "reported", labels);
@@ -45,14 +45,14 @@ const tester = (state) => seat("tester", "C", 2, state);
 const merging = (state) => [seat("release", "merge", 1, state)];
 
 test.each([
-  ["verified", 0, position("verify", [review("advisory"), tester("reported")])],
-  ["findings", 0, position("verify", [review("blocking"), tester("reported")], { fixes: 4 })],
-  ["fix_limit", 3, position("verify", [review("blocking"), tester("reported")], { fixes: 5 })],
-  ["working", 4, position("verify", [review("blocking"), tester("working")])],
-  ["blocked", 3, position("verify", [seat("reviewer", "B", 1, "stalled"), tester("blocked")])],
-  ["fix_limit", 3, position("release", merging("waiting"), { fixes: 5, hold: { state: "repair" } })],
-  ["working", 4, position("release", merging("reported"), { hold: { state: "pending" } })],
-  ["merged", 0, position("release", merging("gone"), { hold: { state: "merged" } })],
+  ["verified", 0, snapshot("verify", [review("advisory"), tester("reported")])],
+  ["findings", 0, snapshot("verify", [review("blocking"), tester("reported")], { fixes: 4 })],
+  ["fix_limit", 3, snapshot("verify", [review("blocking"), tester("reported")], { fixes: 5 })],
+  ["working", 4, snapshot("verify", [review("blocking"), tester("working")])],
+  ["blocked", 3, snapshot("verify", [seat("reviewer", "B", 1, "stalled"), tester("blocked")])],
+  ["fix_limit", 3, snapshot("release", merging("waiting"), { fixes: 5, release: { state: "repair" } })],
+  ["working", 4, snapshot("release", merging("reported"), { release: { state: "pending" } })],
+  ["merged", 0, snapshot("release", merging("gone"), { release: { state: "merged" } })],
 ])("a position is %s, with exit %d", (state, exit, given) => {
   expect([stateOf(given), exitOf(stateOf(given))]).toEqual([state, exit]);
 });

@@ -1,9 +1,9 @@
 import type { Limit } from "../../agents/limit.ts";
 import type { Report } from "../../briefs/report.ts";
-import type { FaultRecord } from "../../cli/fault.ts";
-import { digest } from "../../cli/text.ts";
 import type { Attempt } from "../../ledger/attempts.ts";
 import type { Worker } from "../../ledger/workers.ts";
+import type { FaultRecord } from "../../util/fault.ts";
+import { digest } from "../../util/text.ts";
 import type { Judged } from "../gate/relabels.ts";
 import type { Seat, Stage, Task } from "./tables.ts";
 
@@ -44,7 +44,7 @@ export interface SeatView {
 export type Assessment = Pick<SeatView, "state"> & Partial<SeatView>;
 
 /** What the gate and the pull request say of a release. `clear` lets its next brief go out. */
-export interface Hold {
+export interface ReleaseStatus {
   state: "clear" | "pending" | "repair" | "gate_shut" | "review_required" | "pr_open" | "merged";
   reason?: string;
   /** Only a new report from the developer can open the gate. */
@@ -53,7 +53,7 @@ export interface Hold {
 
 type TaskState =
   | Trouble
-  | Exclude<Hold["state"], "clear" | "pending">
+  | Exclude<ReleaseStatus["state"], "clear" | "pending">
   | "working"
   | "built"
   | "findings"
@@ -63,13 +63,13 @@ type TaskState =
   | "abandoned";
 
 /** All that is known of a task at one moment. */
-export interface Position {
+export interface TaskSnapshot {
   task: Task;
   stage: Stage;
   /** The fix rounds so far. */
   fixes: number;
   seats: SeatView[];
-  hold?: Hold;
+  release?: ReleaseStatus;
 }
 
 const ORDER = ["reviewer A", "tester A", "developer", "reviewer", "tester", "release open", "release"];
@@ -82,13 +82,13 @@ export function isTrouble(state: string): state is Trouble {
   return TROUBLES.some((trouble) => trouble === state);
 }
 
-export function troubled({ seats }: Position): SeatView | undefined {
+export function troubled({ seats }: TaskSnapshot): SeatView | undefined {
   return TROUBLES.flatMap((trouble) => seats.filter(({ state }) => state === trouble))[0];
 }
 
 /** A worker holds one seat at a time, and developing and releasing come after what precedes them. */
-export function dueSeats({ seats, stage, hold }: Position): SeatView[] {
-  if (stage.kind === "release" && hold?.state !== "clear") return [];
+export function dueSeats({ seats, stage, release }: TaskSnapshot): SeatView[] {
+  if (stage.kind === "release" && release?.state !== "clear") return [];
   const holdsBack = (other: SeatView, { seat }: SeatView): boolean => {
     const sharesWorker = other.seat.worker_id === seat.worker_id;
     const isOwed = rankOf(other.seat) < rankOf(seat) && other.state !== "reported";
@@ -114,24 +114,24 @@ export function findingsOf(seats: SeatView[], wanted: "blocking" | "advisory"): 
 }
 
 /** Changes with every decision, since each one adds a seat. */
-export function idOf({ seats }: Position): string {
+export function idOf({ seats }: TaskSnapshot): string {
   return String(Math.max(...seats.map(({ seat }) => seat.id)));
 }
 
 /** Changes also when a report comes in or is rewritten. */
-export function markOf(position: Position): string {
-  return `${idOf(position)} ${digest(...position.seats.map(({ text }) => text ?? ""))}`;
+export function markOf(snapshot: TaskSnapshot): string {
+  return `${idOf(snapshot)} ${digest(...snapshot.seats.map(({ text }) => text ?? ""))}`;
 }
 
-export function stateOf(position: Position): TaskState {
-  const { task, stage, fixes, seats, hold } = position;
+export function stateOf(snapshot: TaskSnapshot): TaskState {
+  const { task, stage, fixes, seats, release } = snapshot;
   if (task.state !== "open") return task.state;
   // The pull request's own state outranks whatever the worker made of it.
-  if (hold?.state === "merged") return "merged";
+  if (release?.state === "merged") return "merged";
   const isSpent = fixes >= task.max_fixes;
-  if (hold?.state === "repair") return isSpent ? "fix_limit" : "repair";
-  if (hold && hold.state !== "clear" && hold.state !== "pending") return hold.state;
-  const trouble = troubled(position)?.state;
+  if (release?.state === "repair") return isSpent ? "fix_limit" : "repair";
+  if (release && release.state !== "clear" && release.state !== "pending") return release.state;
+  const trouble = troubled(snapshot)?.state;
   if (trouble && isTrouble(trouble)) return trouble;
   if (stage.kind === "release" || seats.some(({ state }) => state !== "reported")) return "working";
   if (findingsOf(seats, "blocking").length > 0) return isSpent ? "fix_limit" : "findings";

@@ -1,5 +1,5 @@
 import type { Ledger } from "../../ledger/ledger.ts";
-import type { Part } from "../../ledger/schema.ts";
+import type { SchemaPart } from "../../ledger/schema.ts";
 
 export const ROLES = ["developer", "reviewer", "tester", "release"] as const;
 export type Role = (typeof ROLES)[number];
@@ -71,7 +71,7 @@ export interface Seat {
   headroom_after: number | null;
 }
 
-export const DRIVER: Part = {
+export const DRIVER: SchemaPart = {
   name: "driver",
   minVersion: 1,
   migrations: [

@@ -1,10 +1,10 @@
-import { caught, Fault } from "../../cli/fault.ts";
 import { commitOf, currentBranch, git } from "../../git/git.ts";
 import { remoteTip } from "../../git/hosting.ts";
 import { hasLanded } from "../../git/landed.ts";
 import { fetchOrigin } from "../../git/origin.ts";
 import { removeWorktree } from "../../git/removal.ts";
-import type { Job } from "./job.ts";
+import { caught, Fault } from "../../util/fault.ts";
+import type { TaskContext } from "./context.ts";
 import { openTasks, type Task } from "./tables.ts";
 
 interface Kept {
@@ -55,7 +55,7 @@ async function deleteRemote(task: Task, sha: string | undefined): Promise<boolea
 
 /** Removes what would lose no work. `inUse` names the worker that is still at work in a worktree. */
 export async function tidy(
-  { crew, task }: Job,
+  { crew, task }: TaskContext,
   worktrees: string[],
   inUse: Map<string, string>,
 ): Promise<Tidied> {

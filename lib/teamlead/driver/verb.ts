@@ -1,9 +1,9 @@
 import { type Command, command, type Reply } from "../../cli/command.ts";
-import { caught, Fault } from "../../cli/fault.ts";
 import type { Options, Values } from "../../cli/options.ts";
-import { redact } from "../../cli/redact.ts";
+import { caught, Fault } from "../../util/fault.ts";
+import { redact } from "../../util/redact.ts";
 import { STEP_EXITS } from "../lead.ts";
-import { type DriverFlags, openRun, type Run } from "./job.ts";
+import { type DriverContext, type DriverFlags, openDriver } from "./context.ts";
 
 const EXIT_NOTE =
   "Exit 0: the verb did its job. 1: refused. 2: a tool failed. 3: a person, or a decision, is needed. 4: still working.\nEvery result has `state` and `next`, and is safe to repeat.";
@@ -31,7 +31,7 @@ export function verb<O extends Options>(
   name: string,
   summary: string,
   options: O,
-  act: (run: Run, flags: Values<O>) => Promise<Reply>,
+  act: (driver: DriverContext, flags: Values<O>) => Promise<Reply>,
 ): Command {
   return command({
     name: `task ${name}`,
@@ -41,9 +41,9 @@ export function verb<O extends Options>(
     exits: STEP_EXITS,
     refuse: failed,
     async run(flags) {
-      const run = openRun(flags as unknown as DriverFlags);
-      const result = await caught(() => act(run, flags));
-      return result instanceof Fault ? failed(result, run.remarks) : result;
+      const driver = openDriver(flags as unknown as DriverFlags);
+      const result = await caught(() => act(driver, flags));
+      return result instanceof Fault ? failed(result, driver.remarks) : result;
     },
   });
 }

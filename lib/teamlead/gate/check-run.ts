@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { writeWhole } from "../../cli/files.ts";
-import { readJson } from "../../cli/input.ts";
-import { toJson } from "../../cli/output.ts";
+import { writeWhole } from "../../util/files.ts";
+import { readJson } from "../../util/input.ts";
+import { toJson } from "../../util/output.ts";
 
 const RunSchema = v.object({
   /** The checkout whose repository has the commit. */

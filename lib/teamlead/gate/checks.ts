@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync } from "node:fs";
-import { Fault } from "../../cli/fault.ts";
-import { endOfLog } from "../../cli/logged.ts";
-import { stateDir } from "../../cli/paths.ts";
-import { redact } from "../../cli/redact.ts";
-import { selfLine } from "../../cli/shell.ts";
-import { digest, plain } from "../../cli/text.ts";
 import { loadRepoSettings } from "../../config/repo.ts";
 import { requireRepository } from "../../git/git.ts";
 import { tryLock } from "../../ledger/lock.ts";
+import { Fault } from "../../util/fault.ts";
+import { endOfLog } from "../../util/logged.ts";
+import { stateDir } from "../../util/paths.ts";
+import { redact } from "../../util/redact.ts";
+import { selfLine } from "../../util/shell.ts";
+import { digest, plain } from "../../util/text.ts";
 import { type CheckRun, lockOf, logIn, readRun, writeRun } from "./check-run.ts";
 import type { Condition } from "./decision.ts";
 

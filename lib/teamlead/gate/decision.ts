@@ -1,7 +1,7 @@
 import type { Finding, Report } from "../../briefs/report.ts";
 import { sameCommit } from "../../briefs/report-fields.ts";
-import { head, oneLine } from "../../cli/text.ts";
 import type { Ci } from "../../git/ci.ts";
+import { head, oneLine } from "../../util/text.ts";
 import type { Judged } from "./relabels.ts";
 
 export const GATED_ROLES = ["developer", "reviewer", "tester"] as const;
@@ -19,7 +19,7 @@ export interface Condition {
 }
 
 /** A role's report, and what the ledger knows of it. */
-export interface Testimony {
+export interface GateReport {
   path: string | undefined;
   /** Undefined, with `absence`, when there is no whole report. */
   report: Report | undefined;
@@ -29,7 +29,7 @@ export interface Testimony {
   findings: Judged[];
 }
 
-export type Testimonies = Record<GatedRole, Testimony>;
+export type GateReports = Record<GatedRole, GateReport>;
 
 const MODES = { developer: undefined, reviewer: "B", tester: "C" };
 const ITEMS_QUOTED = 5;
@@ -41,7 +41,7 @@ function listed(what: string, items: string[]): string | false {
   return items.length > 0 && `${what}: ${items.slice(0, ITEMS_QUOTED).join(", ")}${more}`;
 }
 
-function commitIn({ report }: Testimony): string | undefined {
+function commitIn({ report }: GateReport): string | undefined {
   return report?.sha === "none" ? undefined : report?.sha;
 }
 
@@ -84,12 +84,12 @@ function flawsOfResult({ blocked, unmet }: Report, findings: Finding[]): (string
   ];
 }
 
-function judgeReport(role: GatedRole, testimonies: Testimonies, branch: string): Condition {
-  const testimony = testimonies[role];
+function judgeReport(role: GatedRole, reports: GateReports, branch: string): Condition {
+  const testimony = reports[role];
   const { path, report, writer } = testimony;
   if (!report) return { name: role, state: "unmet", reason: testimony.absence ?? "There is no report", path };
   const flaws = [
-    ...flawsOfForm(role, report, branch, commitIn(testimonies.developer)),
+    ...flawsOfForm(role, report, branch, commitIn(reports.developer)),
     ...flawsOfResult(report, testimony.findings),
     !writer && "No brief on record asked for this report, so its writer is unknown",
     role !== "developer" && writer?.isAuthor && `${writer.name} wrote it, and is an author of ${branch}`,
@@ -103,9 +103,9 @@ function judgeReport(role: GatedRole, testimonies: Testimonies, branch: string):
   return { name: role, state: "met", reason: `${writer?.name} ${did[role]}`, path };
 }
 
-function judgeTip(testimonies: Testimonies, branch: string, tip: string | undefined): Condition {
+function judgeTip(reports: GateReports, branch: string, tip: string | undefined): Condition {
   if (!tip) return { name: "tip", state: "unmet", reason: `origin has no branch ${branch}` };
-  const named = [...new Set(GATED_ROLES.flatMap((role) => commitIn(testimonies[role]) ?? []))];
+  const named = [...new Set(GATED_ROLES.flatMap((role) => commitIn(reports[role]) ?? []))];
   const others = named.filter((sha) => !tip.startsWith(sha));
   const at = `origin/${branch} is at ${tip}`;
   if (named.length === 0) return { name: "tip", state: "unmet", reason: `${at}, which no report names` };
@@ -115,11 +115,8 @@ function judgeTip(testimonies: Testimonies, branch: string, tip: string | undefi
 }
 
 /** The round's four conditions. */
-export function judgeRound(testimonies: Testimonies, branch: string, tip: string | undefined): Condition[] {
-  return [
-    ...GATED_ROLES.map((role) => judgeReport(role, testimonies, branch)),
-    judgeTip(testimonies, branch, tip),
-  ];
+export function judgeRound(reports: GateReports, branch: string, tip: string | undefined): Condition[] {
+  return [...GATED_ROLES.map((role) => judgeReport(role, reports, branch)), judgeTip(reports, branch, tip)];
 }
 
 const CI_STATES = {

@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import { readReport, type Severity } from "../../briefs/report.ts";
 import { type Command, command } from "../../cli/command.ts";
-import { Fault } from "../../cli/fault.ts";
 import {
   defaulted,
   duration,
@@ -14,19 +13,20 @@ import {
   type Values,
 } from "../../cli/options.ts";
 import { usageFault } from "../../cli/parse.ts";
-import { selfLine } from "../../cli/shell.ts";
-import { head } from "../../cli/text.ts";
-import { until } from "../../cli/until.ts";
-import { awakeClock } from "../../crew/awake-clock.ts";
-import { DEFAULT_WAIT } from "../../crew/watch.ts";
+import { DEFAULT_WAIT } from "../../crew/mod.ts";
 import { requireRepository } from "../../git/git.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
+import { awakeClock } from "../../util/awake-clock.ts";
+import { Fault } from "../../util/fault.ts";
+import { selfLine } from "../../util/shell.ts";
+import { head } from "../../util/text.ts";
+import { until } from "../../util/until.ts";
 import { carried, LEAD_OPTIONS, openStore, STEP_EXITS } from "../lead.ts";
 import { haveChecksEnded } from "./checks.ts";
 import { GATED_ROLES, type GatedRole } from "./decision.ts";
 import { type Gate, type GateRequest, gate } from "./gate.ts";
 import { type Relabel, storeRelabels } from "./relabels.ts";
-import { reportPathOf } from "./testimony.ts";
+import { reportPathOf } from "./reports.ts";
 
 const TITLE = "teamlead.sh gate";
 const EXITS = { open: 0, shut: 3, pending: 4 };

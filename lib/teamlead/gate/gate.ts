@@ -5,7 +5,7 @@ import type { Ledger } from "../../ledger/ledger.ts";
 import { checksCondition, startChecks } from "./checks.ts";
 import { type Condition, ciCondition, decide, GATED_ROLES, type GatedRole, judgeRound } from "./decision.ts";
 import type { Judged } from "./relabels.ts";
-import { gatherTestimonies, type Round } from "./testimony.ts";
+import { type Round, readGateReports } from "./reports.ts";
 
 export interface GateRequest extends Round {
   checkout: string;
@@ -49,8 +49,8 @@ export async function gate(ledger: Ledger, request: GateRequest): Promise<Gate> 
   const { checkout, branch } = request;
   const slug = await slugOf(checkout);
   const sha = await remoteTip(checkout, branch);
-  const testimonies = gatherTestimonies(ledger, request, slug);
-  const round = judgeRound(testimonies, branch, sha);
+  const reports = readGateReports(ledger, request, slug);
+  const round = judgeRound(reports, branch, sha);
   const isReported = round.some(({ name, state }) => name === "tip" && state === "met");
   const skipped = { state: "skipped", reason: "The reports and the remote name no one commit" } as const;
   const commit: Condition[] =
@@ -61,8 +61,6 @@ export async function gate(ledger: Ledger, request: GateRequest): Promise<Gate> 
           { name: "ci", ...skipped },
         ];
   const conditions = [...round, ...commit];
-  const findings = GATED_ROLES.flatMap((role) =>
-    testimonies[role].findings.map((each) => ({ role, ...each })),
-  );
+  const findings = GATED_ROLES.flatMap((role) => reports[role].findings.map((each) => ({ role, ...each })));
   return { state: decide(conditions), sha, conditions, findings };
 }

@@ -1,6 +1,6 @@
 import type { Finding, Severity } from "../../briefs/report.ts";
-import { digest } from "../../cli/text.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
+import { digest } from "../../util/text.ts";
 import { GATE } from "./tables.ts";
 
 /** The lead's label for one finding of the report at this path. */

@@ -1,12 +1,12 @@
 import { appendFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { caught, Fault } from "../../cli/fault.ts";
-import { runLogged } from "../../cli/logged.ts";
-import { canonical } from "../../cli/paths.ts";
 import { requireRepository, tryGit, withWorktrees } from "../../git/git.ts";
 import { fetchCommit } from "../../git/origin.ts";
 import { provision } from "../../git/provision.ts";
 import { withLock } from "../../ledger/lock.ts";
+import { caught, Fault } from "../../util/fault.ts";
+import { runLogged } from "../../util/logged.ts";
+import { canonical } from "../../util/paths.ts";
 import { type CheckRun, lockOf, logIn, readRun, writeRun } from "./check-run.ts";
 
 type Result = NonNullable<CheckRun["result"]>;

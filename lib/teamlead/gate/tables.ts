@@ -1,6 +1,6 @@
-import type { Part } from "../../ledger/schema.ts";
+import type { SchemaPart } from "../../ledger/schema.ts";
 
-export const GATE: Part = {
+export const GATE: SchemaPart = {
   name: "gate",
   minVersion: 1,
   migrations: [

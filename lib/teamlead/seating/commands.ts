@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import * as v from "valibot";
 import { type Command, command } from "../../cli/command.ts";
-import { Fault } from "../../cli/fault.ts";
 import {
   choice,
   commaList,
@@ -14,10 +13,10 @@ import {
   text,
   toggle,
 } from "../../cli/options.ts";
-import { selfLine, siblingLine } from "../../cli/shell.ts";
-import { ownWorkers } from "../../crew/crew.ts";
-import { MEASURE_DEFAULTS } from "../../crew/measure.ts";
+import { MEASURE_DEFAULTS, ownWorkers } from "../../crew/mod.ts";
 import { findCaller } from "../../herdr/caller.ts";
+import { Fault } from "../../util/fault.ts";
+import { selfLine, siblingLine } from "../../util/shell.ts";
 import { carried, LEAD_OPTIONS, NOW, openLead, openStore } from "../lead.ts";
 import { adopt, adoptLine, currentTeam } from "../members.ts";
 import { measureTeam } from "./measure.ts";

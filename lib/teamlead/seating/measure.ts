@@ -1,7 +1,6 @@
-import { isoSeconds } from "../../cli/text.ts";
-import type { Crew } from "../../crew/crew.ts";
-import { MEASURE_DEFAULTS, type MeasureOptions, measureWorkers } from "../../crew/measure.ts";
+import { type Crew, MEASURE_DEFAULTS, type MeasureOptions, measureWorkers } from "../../crew/mod.ts";
 import type { Worker } from "../../ledger/workers.ts";
+import { isoSeconds } from "../../util/text.ts";
 import type { Team } from "../members.ts";
 import { type AgentRecord, failedRecord, recordOf, type Snapshot } from "./record.ts";
 import { saveSnapshot } from "./snapshots.ts";

@@ -1,16 +1,16 @@
-import { reportOf } from "../../crew/brief.ts";
+import { reportOf } from "../../crew/mod.ts";
 import { latestAttempt } from "../../ledger/attempts.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { Worker } from "../../ledger/workers.ts";
-import type { Books } from "../../quota/account.ts";
+import type { QuotaContext } from "../../quota/account.ts";
 import { quotasOf } from "../../quota/quota.ts";
 import { seatRound } from "./planner.ts";
-import { type Entrant, projectedFor, rationaleOf } from "./rationale.ts";
+import { projectedFor, type RatedCandidate, rationaleOf } from "./rationale.ts";
 import { isSpent } from "./search.ts";
 import { measurementOf, roleCounter } from "./snapshots.ts";
 
 /** What a plan knew of one worker. */
-interface Outlook {
+interface WorkerHeadroom {
   headroom_pct: number | null;
   source: string | null;
   age_seconds: number | null;
@@ -25,7 +25,7 @@ interface Plan {
   /** In the order of the roles. */
   assignments: Record<string, string>;
   rationale: string[];
-  workers: Record<string, Outlook>;
+  workers: Record<string, WorkerHeadroom>;
 }
 
 /** What was seen when it was measured, unless it has since taken a brief or finished one. */
@@ -40,8 +40,8 @@ function isBusy(ledger: Ledger, worker: Worker): boolean {
 }
 
 export function planAmong(
-  books: Books,
-  entrants: Entrant[],
+  books: QuotaContext,
+  entrants: RatedCandidate[],
   roles: string[],
   exclude: Map<string, string[]>,
 ): Plan {
@@ -54,7 +54,7 @@ export function planAmong(
     timesHeld: roleCounter(ledger),
   };
   const picks = seatRound(round);
-  const outlookOf = (entrant: Entrant): Outlook => {
+  const outlookOf = (entrant: RatedCandidate): WorkerHeadroom => {
     const pick = picks.find(({ candidate }) => candidate === entrant);
     return {
       headroom_pct: entrant.headroom,
@@ -79,7 +79,7 @@ export function planAmong(
  * picks the free worker with the most headroom.
  */
 export function planSeats(
-  books: Books,
+  books: QuotaContext,
   workers: Worker[],
   roles: string[],
   exclude: Record<string, string[]> = {},

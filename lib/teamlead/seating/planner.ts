@@ -1,6 +1,6 @@
-import { Fault } from "../../cli/fault.ts";
-import { firstRepeat } from "../../cli/lists.ts";
-import { bestScore, type Candidate, MAX_ROLES, projection, type Seat, seatsIn } from "./search.ts";
+import { Fault } from "../../util/fault.ts";
+import { firstRepeat } from "../../util/lists.ts";
+import { bestScore, type Candidate, MAX_ROLES, type OpenRole, projection, seatsIn } from "./search.ts";
 
 const DEFAULT_ROLE_COSTS = { developer: 12, tester: 10, reviewer: 5 };
 const OTHER_ROLE_COST = 8;
@@ -51,9 +51,9 @@ function checkRoles({ roles, exclude, candidates }: Round): void {
 }
 
 /** Names the smallest group of seats that has too few workers between them. */
-function strandedFault({ exclude }: Round, seats: Seat[]): Fault {
+function strandedFault({ exclude }: Round, seats: OpenRole[]): Fault {
   const groups = Array.from({ length: 1 << seats.length }, (_, mask) => seatsIn(seats, mask));
-  const openTo = (group: Seat[]): string[] => [...new Set(group.flatMap(({ open }) => [...open]))];
+  const openTo = (group: OpenRole[]): string[] => [...new Set(group.flatMap(({ open }) => [...open]))];
   const group =
     groups.sort((a, b) => a.length - b.length).find((each) => openTo(each).length < each.length) ?? seats;
   const bars = group.map(({ role }) => `${role}=${exclude.get(role)?.join(",") ?? ""}`).join(" ");
@@ -84,7 +84,7 @@ function passedOver(round: Round, role: string, free: Candidate[], picks: Pick[]
   return isReviewerDue && outsiders.length === 1 ? outsiders : [];
 }
 
-function ranked(round: Round, { role, cost, open }: Seat, picks: Pick[]): Candidate[] {
+function ranked(round: Round, { role, cost, open }: OpenRole, picks: Pick[]): Candidate[] {
   const free = round.candidates.filter((each) => !picks.some(({ candidate }) => candidate === each));
   const avoided = passedOver(round, role, free, picks);
   const left = (each: Candidate): number =>
@@ -116,7 +116,7 @@ export function seatRound(round: Round): Pick[] {
   const best = bestScore(candidates, seats);
   const picks: Pick[] = [];
   for (const [at, seat] of seats.entries()) {
-    const given = ({ name }: Candidate): Seat => ({ ...seat, open: new Set([name]) });
+    const given = ({ name }: Candidate): OpenRole => ({ ...seat, open: new Set([name]) });
     const field = ranked(round, seat, picks);
     const candidate =
       best && field.find((each) => Bun.deepEquals(bestScore(candidates, seats.with(at, given(each))), best));

@@ -1,10 +1,10 @@
-import { span } from "../../cli/span.ts";
-import { isoSeconds } from "../../cli/text.ts";
+import { span } from "../../util/span.ts";
+import { isoSeconds } from "../../util/text.ts";
 import { loadOn, type Pick, type Round } from "./planner.ts";
 import { type Candidate, isSpent, projection } from "./search.ts";
 
 /** A candidate, and where its figure comes from. */
-export interface Entrant extends Candidate {
+export interface RatedCandidate extends Candidate {
   source: string | null;
   ageMs: number | null;
   resetsAt: number | null;
@@ -33,7 +33,7 @@ function seatLine(round: Round, pick: Pick, picks: Pick[], floor: number | null)
   return `${role} -> ${candidate.name} (${facts.join("; ")})`;
 }
 
-function notesOn(entrant: Entrant, picks: Pick[]): string[] {
+function notesOn(entrant: RatedCandidate, picks: Pick[]): string[] {
   const { name, headroom, ageMs, resetsAt } = entrant;
   const pick = picks.find(({ candidate }) => candidate.name === name);
   const left = pick ? projectedFor(pick, picks) : null;
@@ -54,7 +54,7 @@ function notesOn(entrant: Entrant, picks: Pick[]): string[] {
 }
 
 /** One line per seat, in fill order, and then whatever the lead should pass on. */
-export function rationaleOf(round: Round, entrants: Entrant[], picks: Pick[]): string[] {
+export function rationaleOf(round: Round, entrants: RatedCandidate[], picks: Pick[]): string[] {
   const projections = picks.flatMap((pick) => projectedFor(pick, picks) ?? []);
   const floor = projections.length > 0 ? Math.min(...projections) : null;
   const shared = [...Map.groupBy(picks, ({ candidate }) => candidate.account)].flatMap(([account, seats]) => {

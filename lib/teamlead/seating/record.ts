@@ -1,9 +1,8 @@
-import type { Fault, FaultRecord } from "../../cli/fault.ts";
-import { isoSeconds } from "../../cli/text.ts";
-import type { Measured } from "../../crew/measure.ts";
-import { isAtRest } from "../../crew/status.ts";
+import { isAtRest, type Measured } from "../../crew/mod.ts";
 import { rounded, type Window } from "../../quota/headroom.ts";
 import type { Quota } from "../../quota/quota.ts";
+import type { Fault, FaultRecord } from "../../util/fault.ts";
+import { isoSeconds } from "../../util/text.ts";
 
 export interface WindowRecord {
   used_pct: number;
@@ -94,10 +93,10 @@ export function failedRecord(kind: string | null, fault: Fault | undefined): Age
   };
 }
 
-export function recordOf({ worker, sight, skipped, quota, fault }: Measured, now: number): AgentRecord {
-  if (!sight || !quota) return failedRecord(worker.kind, fault);
-  const { agent_status: herdr_state, pane_id } = sight.pane;
-  const state = skipped && isAtRest(sight.status) ? "working" : sight.status;
+export function recordOf({ worker, observed, skipped, quota, fault }: Measured, now: number): AgentRecord {
+  if (!observed || !quota) return failedRecord(worker.kind, fault);
+  const { agent_status: herdr_state, pane_id } = observed.pane;
+  const state = skipped && isAtRest(observed.status) ? "working" : observed.status;
   const figures = figuresOf(quota, now);
   const passive = quota.windows.length > 0 ? figures : null;
   return {

@@ -8,7 +8,7 @@ export interface Candidate {
   busy: boolean;
 }
 
-export interface Seat {
+export interface OpenRole {
   role: string;
   cost: number;
   /** The names of those who may hold it. */
@@ -34,7 +34,7 @@ type Table = (Score | undefined)[];
 
 const NOBODY: Score = { penalty: 0, floor: Number.POSITIVE_INFINITY };
 
-export function seatsIn(seats: Seat[], mask: number): Seat[] {
+export function seatsIn(seats: OpenRole[], mask: number): OpenRole[] {
   return seats.filter((_, at) => mask & (1 << at));
 }
 
@@ -63,7 +63,7 @@ function offer(table: Table, mask: number, a: Score | undefined, b: Score | unde
 }
 
 /** Once the seats of an account are chosen its load is fixed, and so is each member's score. */
-function accountTable(members: Candidate[], seats: Seat[]): Table {
+function accountTable(members: Candidate[], seats: OpenRole[]): Table {
   const maskOf = ({ name }: Candidate): number =>
     seats.reduce((mask, { open }, at) => mask | (Number(open.has(name)) << at), 0);
   const allowed = members.map(maskOf);
@@ -86,7 +86,7 @@ function accountTable(members: Candidate[], seats: Seat[]): Table {
 }
 
 /** The best score of any seating, exactly. Undefined when the seats cannot all be filled. */
-export function bestScore(candidates: Candidate[], seats: Seat[]): Score | undefined {
+export function bestScore(candidates: Candidate[], seats: OpenRole[]): Score | undefined {
   const everySeat = (1 << seats.length) - 1;
   const table: Table = [NOBODY];
   for (const members of Map.groupBy(candidates, ({ account }) => account).values()) {

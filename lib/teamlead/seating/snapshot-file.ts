@@ -1,8 +1,8 @@
 import * as v from "valibot";
-import { readJson, table } from "../../cli/input.ts";
-import { warn } from "../../cli/output.ts";
 import type { Settings } from "../../config/settings.ts";
-import type { Entrant } from "./rationale.ts";
+import { readJson, table } from "../../util/input.ts";
+import { warn } from "../../util/output.ts";
+import type { RatedCandidate } from "./rationale.ts";
 
 const maybeText = v.nullish(v.string(), null);
 const figures = {
@@ -42,7 +42,7 @@ function headroomOf(name: string, given: unknown): number | null {
 export function readSnapshotFile(
   path: string,
   settings: Settings,
-): { measuredAt: string | null; entrants: Entrant[] } {
+): { measuredAt: string | null; entrants: RatedCandidate[] } {
   const { measured_at, agents } = readJson(path, SnapshotSchema, { what: "snapshot", code: "plan_error" });
   const sinceMs = Date.now() - Date.parse(measured_at ?? "");
   const entrants = Object.entries(agents).flatMap(([name, record]) => {

@@ -1,7 +1,7 @@
-import type { Crew } from "../../crew/crew.ts";
+import type { Crew } from "../../crew/mod.ts";
 import type { Caller } from "../../herdr/caller.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import type { Part } from "../../ledger/schema.ts";
+import type { SchemaPart } from "../../ledger/schema.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import type { Snapshot } from "./record.ts";
 
@@ -9,7 +9,7 @@ const KEPT_SNAPSHOTS = 20;
 /** How many of the latest workers to bear a name count towards its turns in a role. */
 const ROTATION_WORKERS = 100;
 
-const SEATING: Part = {
+const SEATING: SchemaPart = {
   name: "seating",
   minVersion: 1,
   migrations: [

@@ -1,6 +1,6 @@
-import { aligned } from "../../cli/columns.ts";
-import { span } from "../../cli/span.ts";
-import { oneLine, plain } from "../../cli/text.ts";
+import { aligned } from "../../util/columns.ts";
+import { span } from "../../util/span.ts";
+import { oneLine, plain } from "../../util/text.ts";
 import type { AgentRecord, Snapshot, WindowRecord } from "./record.ts";
 
 const BAR_CELLS = 20;

@@ -1,4 +1,4 @@
-import { oneLine } from "../../cli/text.ts";
+import { oneLine } from "../../util/text.ts";
 
 export interface Answer {
   done: string;

@@ -6,15 +6,12 @@ import { freeze } from "../../briefs/freeze.ts";
 import { pointerTo } from "../../briefs/pointer.ts";
 import { sealFor } from "../../briefs/report-file.ts";
 import { fill } from "../../briefs/template.ts";
-import { Fault } from "../../cli/fault.ts";
-import { canonical } from "../../cli/paths.ts";
-import type { Crew } from "../../crew/crew.ts";
-import { deliver } from "../../crew/deliver.ts";
-import { readyToType, withKeyboard } from "../../crew/ready.ts";
-import type { Subject } from "../../crew/tracker.ts";
+import { type Crew, deliver, readyToType, type Subject, withPaneLock } from "../../crew/mod.ts";
 import { latestAttempt } from "../../ledger/attempts.ts";
 import { latestDelivery } from "../../ledger/deliveries.ts";
 import type { Worker } from "../../ledger/workers.ts";
+import { Fault } from "../../util/fault.ts";
+import { canonical } from "../../util/paths.ts";
 
 const KEY = "standup:";
 /** For this long a question stands, if nothing else was sent since: a repeat reads its answer and asks nothing. */
@@ -32,17 +29,17 @@ function freshPath(crew: Crew, worker: Worker, folder: string | undefined): stri
  * The question opens no attempt, so whatever brief the worker holds stays as it is.
  */
 export function ask(crew: Crew, worker: Worker, folder: string | undefined): Promise<Subject> {
-  return withKeyboard(worker, async () => {
+  return withPaneLock(worker, async () => {
     const last = latestDelivery(crew.ledger, worker);
     const stands = last?.key.startsWith(KEY) && Date.now() - last.at < STANDS_MS ? last : undefined;
-    const sight = stands ? undefined : await readyToType(crew, worker, {});
-    if (sight?.view.limit) throw new Fault("out_of_quota", sight.view.limit.banner);
-    if (sight?.view.background) throw new Fault("agent_busy", `${worker.name} has a command running`);
+    const observed = stands ? undefined : await readyToType(crew, worker, {});
+    if (observed?.view.limit) throw new Fault("out_of_quota", observed.view.limit.banner);
+    if (observed?.view.background) throw new Fault("agent_busy", `${worker.name} has a command running`);
     const path = stands?.key.slice(KEY.length) ?? freshPath(crew, worker, folder);
     const asked = path.replace(/\.md$/, "-question.md");
     freeze(asked, fill(question, { REPORT: path }).text);
     const line = pointerTo(asked, "Standup from the team lead.");
-    await deliver(crew, worker, { key: KEY + path, line }, sight);
+    await deliver(crew, worker, { key: KEY + path, line }, observed);
     return { worker, attempt: undefined, report: { path, seal: sealFor(path) }, owesReport: true };
   });
 }

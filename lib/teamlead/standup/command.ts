@@ -1,17 +1,17 @@
 import { join, resolve } from "node:path";
 import * as v from "valibot";
 import { type Command, command } from "../../cli/command.ts";
-import { Fault } from "../../cli/fault.ts";
-import { writeWhole } from "../../cli/files.ts";
-import { readJson, table } from "../../cli/input.ts";
 import { duration, optional, text } from "../../cli/options.ts";
 import { fromEnv } from "../../cli/parse.ts";
-import { stateDir } from "../../cli/paths.ts";
-import { isoSeconds, oneLine } from "../../cli/text.ts";
+import { Fault } from "../../util/fault.ts";
+import { writeWhole } from "../../util/files.ts";
+import { readJson, table } from "../../util/input.ts";
+import { stateDir } from "../../util/paths.ts";
+import { isoSeconds, oneLine } from "../../util/text.ts";
 import { LEAD_OPTIONS, NOW, openLead } from "../lead.ts";
 import { adoptLine, currentTeam, recoverLine } from "../members.ts";
 import { cell } from "./answer.ts";
-import { blankRow, holdStandup, type Row } from "./standup.ts";
+import { blankRow, holdStandup, type StandupRow } from "./standup.ts";
 import { boxTable, markdownTable } from "./table.ts";
 
 const WAIT_MS = 90_000;
@@ -23,9 +23,13 @@ const ExtraSchema = table(v.strictObject({ roles: some, done: some, plan: some, 
 const RolesSchema = table(words);
 
 /** The lead's own words fill in for a worker that gave no answer, and never replace one. */
-function amended(rows: Row[], extra: Record<string, Partial<Row>>, roles: Record<string, string>): Row[] {
+function amended(
+  rows: StandupRow[],
+  extra: Record<string, Partial<StandupRow>>,
+  roles: Record<string, string>,
+): StandupRow[] {
   const others = Object.keys(extra).filter((name) => !rows.some(({ agent }) => agent === name));
-  const isAnswered = ({ source }: Row): number => Number(source === "answered");
+  const isAnswered = ({ source }: StandupRow): number => Number(source === "answered");
   return [...rows, ...others.map((name) => blankRow(cell(name), ""))]
     .map((row) => (isAnswered(row) ? row : { ...row, ...extra[row.agent] }))
     .map((row) => (Object.hasOwn(roles, row.agent) ? { ...row, roles: roles[row.agent] ?? "" } : row))

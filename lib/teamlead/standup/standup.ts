@@ -1,20 +1,23 @@
 import { excerpt } from "../../agents/rows.ts";
-import { caught, Fault, isOutage } from "../../cli/fault.ts";
-import { readText } from "../../cli/input.ts";
-import { isoSeconds } from "../../cli/text.ts";
-import { reportOf } from "../../crew/brief.ts";
-import { type Crew, ownWorkers } from "../../crew/crew.ts";
-import { unfinished } from "../../crew/reminder.ts";
-import type { Standing } from "../../crew/tracker.ts";
-import { needsLead } from "../../crew/turn-wait.ts";
-import { watch } from "../../crew/watch.ts";
+import {
+  type Crew,
+  needsLead,
+  ownWorkers,
+  reportOf,
+  unfinished,
+  type WorkerStatus,
+  watch,
+} from "../../crew/mod.ts";
 import { type Attempt, latestAttempt } from "../../ledger/attempts.ts";
 import type { Worker } from "../../ledger/workers.ts";
+import { caught, Fault, isOutage } from "../../util/fault.ts";
+import { readText } from "../../util/input.ts";
+import { isoSeconds } from "../../util/text.ts";
 import type { Team } from "../members.ts";
 import { type Answer, cell, parseAnswer } from "./answer.ts";
 import { ask } from "./ask.ts";
 
-export interface Row extends Answer {
+export interface StandupRow extends Answer {
   agent: string;
   roles: string;
   /** `silent`: asked, and no answer could be read. */
@@ -45,7 +48,7 @@ function workOf({ role, task, branch }: Attempt): string {
   return [role, task && `#${task.replace(/^#+/, "")}`, branch && `on ${branch}`].filter(Boolean).join(" ");
 }
 
-function fromLedger(crew: Crew, worker: Worker, source: Row["source"], note: string): Row {
+function fromLedger(crew: Crew, worker: Worker, source: StandupRow["source"], note: string): StandupRow {
   const latest = latestAttempt(crew.ledger, worker);
   const hasReported = latest && reportOf(latest)?.sealed;
   const sql = "SELECT * FROM attempts WHERE worker_id = ? AND state = 'completed' ORDER BY id DESC LIMIT 1";
@@ -62,16 +65,20 @@ function fromLedger(crew: Crew, worker: Worker, source: Row["source"], note: str
   };
 }
 
-function withDialog(row: Row, { pane_id }: Worker, text: unknown): Row {
+function withDialog(row: StandupRow, { pane_id }: Worker, text: unknown): StandupRow {
   return typeof text === "string" ? { ...row, dialog: { pane_id, text } } : row;
 }
 
-async function rowOf(crew: Crew, { worker, report, file, outcome, sight }: Standing): Promise<Row> {
+async function rowOf(
+  crew: Crew,
+  { worker, report, file, outcome, observed }: WorkerStatus,
+): Promise<StandupRow> {
   const text =
     report && file && (await caught(async () => readText(report.path, { what: "answer", code: "" })));
   const answer = typeof text === "string" ? parseAnswer(text) : undefined;
   if (!answer) {
-    const dialog = outcome === "blocked" && sight && (sight.view.dialog ?? excerpt(sight.view.lines));
+    const dialog =
+      outcome === "blocked" && observed && (observed.view.dialog ?? excerpt(observed.view.lines));
     return withDialog(fromLedger(crew, worker, "silent", NOTES[outcome] ?? "no answer"), worker, dialog);
   }
   return { agent: worker.name, roles: worker.role ?? "", ...answer, source: "answered", note: "" };
@@ -82,7 +89,7 @@ export async function holdStandup(
   crew: Crew,
   team: Team,
   options: { timeoutMs: number; folder: string | undefined },
-): Promise<Row[]> {
+): Promise<StandupRow[]> {
   const asked = await Promise.all(
     team.workers.map(async (worker) => ({
       worker,
@@ -92,7 +99,7 @@ export async function holdStandup(
   // Its question may be in the composer, and only a repeat can send it.
   for (const { result } of asked) if (isOutage(result)) throw result;
   const subjects = asked.flatMap(({ result }) => (result instanceof Fault ? [] : result));
-  const wakes = (all: Standing[]): boolean => all.every(needsLead);
+  const wakes = (all: WorkerStatus[]): boolean => all.every(needsLead);
   const { standings } = await watch(crew, subjects, { timeoutMs: options.timeoutMs, wakes });
   const lost = ownWorkers(crew).filter(
     (worker) => unfinished(crew, worker) && !team.workers.some(({ id }) => id === worker.id),
@@ -112,6 +119,6 @@ export async function holdStandup(
   ];
 }
 
-export function blankRow(agent: string, note: string): Row {
+export function blankRow(agent: string, note: string): StandupRow {
   return { agent, roles: "", done: "", plan: "", blocked: "", source: "unasked", note };
 }

@@ -1,11 +1,11 @@
-import type { Row } from "./standup.ts";
+import type { StandupRow } from "./standup.ts";
 
 const HEADINGS = ["Agent", "Role(s)", "Done", "Plan", "Blocked"];
 const WIDTHS = [14, 12, 26, 22, 18];
 /** Inside the banner's frame, which is as wide as the table: 108 columns. */
 const BANNER_WIDTH = 104;
 
-function cellsOf({ agent, note, roles, done, plan, blocked }: Row): string[] {
+function cellsOf({ agent, note, roles, done, plan, blocked }: StandupRow): string[] {
   return [note ? `${agent} (${note})` : agent, roles, done, plan, blocked].map((text) => text || "—");
 }
 
@@ -25,7 +25,7 @@ function rule(left: string, joint: string, right: string): string {
 }
 
 /** For a terminal. */
-export function boxTable(title: string, rows: Row[]): string {
+export function boxTable(title: string, rows: StandupRow[]): string {
   const bar = "═".repeat(BANNER_WIDTH + 2);
   const body = [HEADINGS, ...rows.map(cellsOf)].map((cells) => framed(cells, WIDTHS, "│"));
   return [
@@ -38,7 +38,7 @@ export function boxTable(title: string, rows: Row[]): string {
   ].join("\n");
 }
 
-export function markdownTable(title: string, rows: Row[]): string {
+export function markdownTable(title: string, rows: StandupRow[]): string {
   const line = (cells: string[]): string =>
     `| ${cells.map((text) => text.replace(/[|\\<]/g, "\\$&")).join(" | ")} |\n`;
   return `# ${title}\n\n${[HEADINGS, HEADINGS.map(() => "---"), ...rows.map(cellsOf)].map(line).join("")}`;

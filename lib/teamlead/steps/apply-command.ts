@@ -1,13 +1,13 @@
 import { type Command, command } from "../../cli/command.ts";
 import { defaulted, duration, optional, pair, repeated, text, toggle } from "../../cli/options.ts";
-import { siblingLine } from "../../cli/shell.ts";
-import { isoSeconds } from "../../cli/text.ts";
-import type { BriefOptions } from "../../crew/brief.ts";
+import type { BriefOptions } from "../../crew/mod.ts";
+import { siblingLine } from "../../util/shell.ts";
+import { isoSeconds } from "../../util/text.ts";
 import { carried, LEAD_OPTIONS, NOW, openLead, openStore } from "../lead.ts";
 import { adopt, membersNamed } from "../members.ts";
 import { applyRound, shortfall } from "./apply.ts";
 import { CLEAR_MS } from "./assign.ts";
-import { rehearse } from "./dry-run.ts";
+import { dryRun } from "./dry-run.ts";
 import { isInline, readRound } from "./round.ts";
 
 /** A paste that has not shown by then is made again, so a shorter deadline could double it. */
@@ -42,7 +42,7 @@ export const APPLY: Command = command({
     const { unchecked, resend } = flags;
     if (flags["dry-run"]) {
       const store = openStore(flags);
-      const steps = seats.map((seat) => rehearse(store, seat, !flags["no-clear"]));
+      const steps = seats.map((seat) => dryRun(store, seat, !flags["no-clear"]));
       return { json: { schema_version: 1, dry_run: true, sent: false, steps } };
     }
     const settleMs = Math.max(LEAST_SETTLE_MS, flags["composer-settle"]);

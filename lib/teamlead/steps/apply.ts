@@ -1,13 +1,11 @@
-import { caught, Fault, type FaultRecord } from "../../cli/fault.ts";
-import type { BriefOptions } from "../../crew/brief.ts";
-import type { Crew } from "../../crew/crew.ts";
-import type { Sight } from "../../crew/look.ts";
+import type { BriefOptions, Crew, Observation } from "../../crew/mod.ts";
 import type { Worker } from "../../ledger/workers.ts";
+import { caught, Fault, type FaultRecord } from "../../util/fault.ts";
 import { type Assigned, assign } from "./assign.ts";
 import { busyFault, readiness } from "./busy.ts";
-import type { Seat } from "./round.ts";
+import type { RoundRole } from "./round.ts";
 
-type Staffed = Seat & { worker: Worker };
+type Staffed = RoundRole & { worker: Worker };
 
 interface Applied {
   role: string;
@@ -32,7 +30,7 @@ interface Applied {
   error?: FaultRecord;
 }
 
-function recordOf(seat: Staffed, before: Sight | undefined, result: Assigned | Fault): Applied {
+function recordOf(seat: Staffed, before: Observation | undefined, result: Assigned | Fault): Applied {
   const { role, agent, worker, briefPath, commonPath, brief } = seat;
   const sent = result instanceof Fault ? undefined : result;
   const started = Boolean(sent?.attempt.started_at);
@@ -63,13 +61,13 @@ export async function applyRound(crew: Crew, seats: Staffed[], options: BriefOpt
   const checked = await Promise.all(
     seats.map(async (seat) => ({ seat, ...(await readiness(crew, seat.worker, seat.brief)) })),
   );
-  const busy = checked.flatMap(({ sight, isBusy }) => (sight && isBusy ? sight : []));
+  const busy = checked.flatMap(({ observed, isBusy }) => (observed && isBusy ? observed : []));
   if (busy.length > 0) throw busyFault(busy);
   return await Promise.all(
-    checked.map(async ({ seat, sight, isOnIt }) => {
+    checked.map(async ({ seat, observed, isOnIt }) => {
       const resend = options.resend && !isOnIt;
       const result = await caught(() => assign(crew, seat.worker, seat.brief, { ...options, resend }));
-      return recordOf(seat, sight, result);
+      return recordOf(seat, observed, result);
     }),
   );
 }

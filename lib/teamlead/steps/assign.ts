@@ -1,14 +1,13 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { caught, Fault } from "../../cli/fault.ts";
-import { warn } from "../../cli/output.ts";
-import { oneLine } from "../../cli/text.ts";
 import type { Settings } from "../../config/settings.ts";
-import { type Brief, type BriefOptions, briefWorker, type Handed } from "../../crew/brief.ts";
-import type { Crew } from "../../crew/crew.ts";
+import { type Brief, type BriefOptions, type BriefResult, briefWorker, type Crew } from "../../crew/mod.ts";
 import type { Worker } from "../../ledger/workers.ts";
+import { caught, Fault } from "../../util/fault.ts";
+import { warn } from "../../util/output.ts";
+import { oneLine } from "../../util/text.ts";
 
-export interface Assigned extends Handed {
+export interface Assigned extends BriefResult {
   /** Null when no turn began, or Herdr would not take the label. */
   label: string | null;
 }

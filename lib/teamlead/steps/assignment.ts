@@ -1,10 +1,10 @@
 import { frozenPath } from "../../briefs/freeze.ts";
 import { pointerTo } from "../../briefs/pointer.ts";
 import { reportNamedIn, sealFor } from "../../briefs/report-file.ts";
-import { canonical } from "../../cli/paths.ts";
-import type { Brief } from "../../crew/brief.ts";
+import type { Brief } from "../../crew/mod.ts";
+import { canonical } from "../../util/paths.ts";
 
-interface Assignment {
+interface RoleBrief {
   role: string;
   /** The texts of COMMON.md and of the role's brief. */
   common: string;
@@ -15,7 +15,7 @@ interface Assignment {
   branch?: string;
 }
 
-export function assignmentBrief({ role, common, brief, folder, task, branch }: Assignment): Brief {
+export function assignmentBrief({ role, common, brief, folder, task, branch }: RoleBrief): Brief {
   const content = `${common.trimEnd()}\n\n${brief}`;
   const path = frozenPath(folder, role, content);
   const report = reportNamedIn(brief);

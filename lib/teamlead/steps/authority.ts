@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import { Fault, messageOf } from "../../cli/fault.ts";
-import { warn } from "../../cli/output.ts";
 import { ghJson, isNotFound } from "../../git/github.ts";
+import { Fault, messageOf } from "../../util/fault.ts";
+import { warn } from "../../util/output.ts";
 
 interface Authority {
   repo: string;

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { Fault } from "../../cli/fault.ts";
+import { Fault } from "../../util/fault.ts";
 
 export type BriefValues = Record<string, string>;
 

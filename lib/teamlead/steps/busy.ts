@@ -1,26 +1,31 @@
-import { caught, Fault } from "../../cli/fault.ts";
-import { until } from "../../cli/until.ts";
-import { type Brief, reportOf, sameAttempt } from "../../crew/brief.ts";
-import type { Crew } from "../../crew/crew.ts";
-import { type Sight, steadySight } from "../../crew/look.ts";
-import { USAGE_KEY } from "../../crew/ready.ts";
+import {
+  type Brief,
+  type Crew,
+  type Observation,
+  observeSteadily,
+  reportOf,
+  sameAttempt,
+  USAGE_KEY,
+} from "../../crew/mod.ts";
 import { closeAttempt, latestAttempt } from "../../ledger/attempts.ts";
 import { deliveryOf, latestDelivery } from "../../ledger/deliveries.ts";
 import type { Worker } from "../../ledger/workers.ts";
+import { caught, Fault } from "../../util/fault.ts";
+import { until } from "../../util/until.ts";
 
 /** A worker seals its report and then writes its last message, so its turn outlasts the wait a little. */
 const FINISHING_MS = 15_000;
 
 interface Readiness {
   /** Undefined when the worker could not be looked at; its own hand-over will say why. */
-  sight: Sight | undefined;
+  observed: Observation | undefined;
   /** It has this very brief already, and is at work on it or has reported. */
   isOnIt: boolean;
   /** It is at something else. */
   isBusy: boolean;
 }
 
-function isOccupied(crew: Crew, { worker, status, view }: Sight): boolean {
+function isOccupied(crew: Crew, { worker, status, view }: Observation): boolean {
   if (status === "blocked") {
     // A usage screen that a killed `measure` left open is ours to close.
     const last = latestDelivery(crew.ledger, worker);
@@ -37,25 +42,25 @@ export async function readiness(crew: Crew, worker: Worker, brief: Brief): Promi
   const isRepeat = Boolean(same && deliveryOf(crew.ledger, same)?.entered);
   const justFinished =
     latest?.state === "completed" && Date.now() - (latest.closed_at ?? 0) < 4 * FINISHING_MS;
-  let sight: Sight | undefined;
+  let observed: Observation | undefined;
   await until(justFinished && !isRepeat ? FINISHING_MS : 0, async () => {
-    const seen = await caught(() => steadySight(crew, worker));
-    sight = seen instanceof Fault ? undefined : seen;
-    return sight?.status !== "working";
+    const seen = await caught(() => observeSteadily(crew, worker));
+    observed = seen instanceof Fault ? undefined : seen;
+    return observed?.status !== "working";
   });
-  const occupied = sight !== undefined && isOccupied(crew, sight);
+  const occupied = observed !== undefined && isOccupied(crew, observed);
   return {
-    sight,
+    observed,
     isOnIt: isRepeat && (occupied || same?.state === "completed"),
     isBusy: occupied && !isRepeat,
   };
 }
 
-export function busyFault(sights: Sight[]): Fault {
+export function busyFault(observations: Observation[]): Fault {
   const busy = Object.fromEntries(
-    sights.map(({ worker, status }) => [worker.name, status === "blocked" ? status : "working"]),
+    observations.map(({ worker, status }) => [worker.name, status === "blocked" ? status : "working"]),
   );
-  const dialogs = sights.flatMap(({ worker, view }) =>
+  const dialogs = observations.flatMap(({ worker, view }) =>
     view.dialog === null ? [] : [[worker.name, view.dialog]],
   );
   const who = Object.entries(busy).map(([name, status]) => `${name} is ${status}`);

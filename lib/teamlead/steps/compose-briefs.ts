@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type Program, type Reply, script } from "../../cli/command.ts";
-import { toFault } from "../../cli/fault.ts";
-import { writeWhole } from "../../cli/files.ts";
 import { count, positional, text } from "../../cli/options.ts";
-import { warn } from "../../cli/output.ts";
 import { fromEnv } from "../../cli/parse.ts";
-import { canonical } from "../../cli/paths.ts";
+import { toFault } from "../../util/fault.ts";
+import { writeWhole } from "../../util/files.ts";
+import { warn } from "../../util/output.ts";
+import { canonical } from "../../util/paths.ts";
 import { invalidValues, withDefaults } from "./brief-values.ts";
 import { renderBrief, renderCommon } from "./compose.ts";
 import { briefFile, builtInTemplates, COMMON_FILE, type Templates, templatesIn } from "./templates.ts";

@@ -1,6 +1,6 @@
 import { fill } from "../../briefs/template.ts";
-import { Fault } from "../../cli/fault.ts";
-import type { Brief } from "../../crew/brief.ts";
+import type { Brief } from "../../crew/mod.ts";
+import { Fault } from "../../util/fault.ts";
 import { assignmentBrief } from "./assignment.ts";
 import { type BriefValues, invalidValues, withAccess, withDefaults } from "./brief-values.ts";
 import { briefFile, builtInTemplates, COMMON_FILE, type Templates } from "./templates.ts";

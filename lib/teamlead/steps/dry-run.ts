@@ -1,11 +1,11 @@
-import { shellLine } from "../../cli/shell.ts";
+import { profileOf } from "../../agents/profile-of.ts";
 import type { Settings } from "../../config/settings.ts";
-import { profileOf } from "../../crew/profile-of.ts";
 import { socketPath } from "../../herdr/caller.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { servingWorkers } from "../../ledger/workers.ts";
+import { shellLine } from "../../util/shell.ts";
 import { paneLabel } from "./assign.ts";
-import type { Seat } from "./round.ts";
+import type { RoundRole } from "./round.ts";
 
 const PANE = "PANE-ID-RESOLVED-AT-RUN-TIME";
 
@@ -15,7 +15,11 @@ const call = (method: string, ...words: string[]): { argv: string[]; shell: stri
 });
 
 /** The calls on Herdr's socket that one hand-over would make. It calls nothing and writes nothing. */
-export function rehearse(store: { ledger: Ledger; settings: Settings }, seat: Seat, clears: boolean): object {
+export function dryRun(
+  store: { ledger: Ledger; settings: Settings },
+  seat: RoundRole,
+  clears: boolean,
+): object {
   const { role, agent: name, brief } = seat;
   const known = [...servingWorkers(store.ledger, socketPath()), ...store.settings.agents];
   const kind = known.find((each) => each.name === name)?.kind ?? "unknown";

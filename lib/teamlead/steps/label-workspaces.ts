@@ -1,9 +1,9 @@
 import { type Program, script } from "../../cli/command.ts";
-import { caught, Fault } from "../../cli/fault.ts";
 import { pair, positional, repeated, text } from "../../cli/options.ts";
-import { warn } from "../../cli/output.ts";
-import { oneLine } from "../../cli/text.ts";
-import type { Crew } from "../../crew/crew.ts";
+import type { Crew } from "../../crew/mod.ts";
+import { caught, Fault } from "../../util/fault.ts";
+import { warn } from "../../util/output.ts";
+import { oneLine } from "../../util/text.ts";
 import { openLead, STEP_EXITS, STORE_OPTIONS } from "../lead.ts";
 import { candidateNamed } from "../members.ts";
 import { survey } from "../survey.ts";

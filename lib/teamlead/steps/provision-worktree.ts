@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { type Program, script } from "../../cli/command.ts";
-import { Fault } from "../../cli/fault.ts";
 import { optional, positional, text, toggle } from "../../cli/options.ts";
 import { commitOf, requireRepository } from "../../git/git.ts";
 import { defaultBase, fetchOrigin, originUrl } from "../../git/origin.ts";
 import { provision } from "../../git/provision.ts";
+import { Fault } from "../../util/fault.ts";
 import { STEP_EXITS } from "../lead.ts";
 import { checkBranchName, placeInRoot } from "./worktree-place.ts";
 

@@ -1,5 +1,5 @@
 import { type Program, script } from "../../cli/command.ts";
-import { shellLine } from "../../cli/shell.ts";
+import { shellLine } from "../../util/shell.ts";
 import { openLead, STEP_EXITS, STORE_OPTIONS, type StoreFlags } from "../lead.ts";
 import { adoptLine } from "../members.ts";
 import { type Candidate, survey } from "../survey.ts";

@@ -1,14 +1,14 @@
 import { dirname, resolve } from "node:path";
 import * as v from "valibot";
-import { Fault } from "../../cli/fault.ts";
-import { filled, parseDocument, readJson, readText, table } from "../../cli/input.ts";
-import { firstRepeat } from "../../cli/lists.ts";
-import type { Brief } from "../../crew/brief.ts";
+import type { Brief } from "../../crew/mod.ts";
+import { Fault } from "../../util/fault.ts";
+import { filled, parseDocument, readJson, readText, table } from "../../util/input.ts";
+import { firstRepeat } from "../../util/lists.ts";
 import { assignmentBrief } from "./assignment.ts";
 import { ROLE_NAME } from "./templates.ts";
 
 /** One role of a round: who takes it, and what they are to read. */
-export interface Seat {
+export interface RoundRole {
   role: string;
   agent: string;
   /** The files as they were given. The worker reads the frozen copy of both. */
@@ -71,7 +71,7 @@ function readBrief(path: string): string {
 }
 
 /** Reads and checks all of a round's files, before anything is sent or written. */
-export function readRound(files: RoundFiles): Seat[] {
+export function readRound(files: RoundFiles): RoundRole[] {
   const { assignments, task } = files;
   const roles = isInline(assignments)
     ? parseDocument("JSON", assignments, PlanSchema, PLAN, "in --assignments")
@@ -83,7 +83,7 @@ export function readRound(files: RoundFiles): Seat[] {
   const commonPath = resolve(files.common);
   const common = readBrief(commonPath);
   const paths = new Map(files.brief);
-  const seats = Object.entries(roles).map(([role, agent]): Seat => {
+  const seats = Object.entries(roles).map(([role, agent]): RoundRole => {
     const briefPath = resolve(paths.get(role) ?? "");
     const brief = assignmentBrief({
       role,

@@ -1,8 +1,8 @@
-import { isoSeconds } from "../../cli/text.ts";
-import { reportOf } from "../../crew/brief.ts";
+import { reportOf } from "../../crew/mod.ts";
 import type { Attempt } from "../../ledger/attempts.ts";
 import { deliveryOf } from "../../ledger/deliveries.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
+import { isoSeconds } from "../../util/text.ts";
 
 /** The newest assignments of every team lead, oldest first. A brief that was never sent is none. */
 export function recentAssignments(ledger: Ledger, limit: number): object[] {

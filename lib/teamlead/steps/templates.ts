@@ -4,8 +4,8 @@ import release from "../../../templates/brief-release.md" with { type: "text" };
 import reviewer from "../../../templates/brief-reviewer.md" with { type: "text" };
 import tester from "../../../templates/brief-tester.md" with { type: "text" };
 import common from "../../../templates/COMMON.md" with { type: "text" };
-import { Fault } from "../../cli/fault.ts";
-import { readText } from "../../cli/input.ts";
+import { Fault } from "../../util/fault.ts";
+import { readText } from "../../util/input.ts";
 
 /** Gives the template with this file name. */
 export type Templates = (file: string) => string;

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { namesIn } from "../../briefs/template.ts";
-import { readJson, table } from "../../cli/input.ts";
-import { plain } from "../../cli/text.ts";
+import { readJson, table } from "../../util/input.ts";
+import { plain } from "../../util/text.ts";
 import { ALWAYS_ACCEPTED, type BriefValues, invalidValues } from "./brief-values.ts";
 import { briefFile, COMMON_FILE, ROLE_NAME, type Templates } from "./templates.ts";
 

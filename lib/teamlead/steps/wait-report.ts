@@ -1,18 +1,15 @@
 import { excerpt } from "../../agents/rows.ts";
 import { sealFor } from "../../briefs/report-file.ts";
 import { type Program, script } from "../../cli/command.ts";
-import { Fault } from "../../cli/fault.ts";
 import { duration, matching, optional, positional, text } from "../../cli/options.ts";
-import { warn } from "../../cli/output.ts";
 import { fromEnv } from "../../cli/parse.ts";
-import { canonical } from "../../cli/paths.ts";
-import { selfLine } from "../../cli/shell.ts";
-import { type Crew, ownWorkers } from "../../crew/crew.ts";
-import type { Standing, Subject } from "../../crew/tracker.ts";
-import { needsLead } from "../../crew/turn-wait.ts";
-import { watch } from "../../crew/watch.ts";
+import { type Crew, needsLead, ownWorkers, type Subject, type WorkerStatus, watch } from "../../crew/mod.ts";
 import { type Attempt, attemptForReport, latestAttempt } from "../../ledger/attempts.ts";
 import type { Worker } from "../../ledger/workers.ts";
+import { Fault } from "../../util/fault.ts";
+import { warn } from "../../util/output.ts";
+import { canonical } from "../../util/paths.ts";
+import { selfLine } from "../../util/shell.ts";
 import { carried, LEAD_OPTIONS, type LeadFlags, openLead } from "../lead.ts";
 import { adopt, recoverLine } from "../members.ts";
 
@@ -42,7 +39,7 @@ async function subjectNamed(crew: Crew, name: string, given: string, flags: Lead
 }
 
 /** Charges the wait to the attempt. True when that spends its budget, which then starts afresh. */
-function charge({ ledger }: Crew, { attempt, report, outcome }: Standing, elapsedMs: number): boolean {
+function charge({ ledger }: Crew, { attempt, report, outcome }: WorkerStatus, elapsedMs: number): boolean {
   if (!attempt) return false;
   const waited_ms = attempt.waited_ms + Math.round(elapsedMs);
   const found = outcome === "complete" ? { report: report?.path, seal: report?.seal } : {};
@@ -52,19 +49,19 @@ function charge({ ledger }: Crew, { attempt, report, outcome }: Standing, elapse
 }
 
 function ending(
-  { outcome, sight, worker }: Standing,
+  { outcome, observed, worker }: WorkerStatus,
   isSpent: boolean,
   again: string,
   recovery: string,
 ): [number, object] {
   const pane = `pane ${worker.pane_id}`;
-  const screen = sight && excerpt(sight.view.lines);
+  const screen = observed && excerpt(observed.view.lines);
   switch (outcome) {
     case "complete":
       return [0, {}];
     case "blocked": {
       const next = `Show the dialog to the operator, who answers it in ${pane}; then: ${again}`;
-      return [3, { reason: outcome, dialog: sight?.view.dialog ?? screen, next }];
+      return [3, { reason: outcome, dialog: observed?.view.dialog ?? screen, next }];
     }
     case "unsealed": {
       const next = `The file lacks its closing line, and so does ${pane}, so it may be partial. Read both; do not send the brief again on top of it`;
@@ -72,7 +69,7 @@ function ending(
     }
     case "out_of_quota": {
       const next = `Give the role to another worker, or after the reset: ${again}`;
-      return [1, { reason: outcome, ...sight?.view.limit, next }];
+      return [1, { reason: outcome, ...observed?.view.limit, next }];
     }
     case "gone": {
       const next = `Give the role to another worker, or bring this one back: ${recovery}`;
@@ -109,14 +106,14 @@ export const WAIT_REPORT: Program = script({
     const pollMs = fromEnv(NAME, "TEAMLEAD_WAIT_INTERVAL_SEC", seconds);
     const crew = openLead(flags);
     const subject = await subjectNamed(crew, agent, report_path, flags);
-    const wakes = (all: Standing[]): boolean => all.some(needsLead);
+    const wakes = (all: WorkerStatus[]): boolean => all.some(needsLead);
     const { standings, elapsedMs } = await watch(crew, [subject], { timeoutMs, pollMs, wakes });
-    const [standing] = standings as [Standing];
+    const [standing] = standings as [WorkerStatus];
     const kept = timeout === undefined ? [] : ["--timeout", String(timeout / 1000)];
     const again = selfLine(agent, report_path, ...kept, ...carried(flags));
     const recovery = recoverLine(flags);
     const [exit, more] = ending(standing, charge(crew, standing, elapsedMs), again, recovery);
-    const state = standing.sight?.status ?? "gone";
+    const state = standing.observed?.status ?? "gone";
     const elapsed_seconds = Math.round(elapsedMs / 1000);
     const { pane_id } = subject.worker;
     return {

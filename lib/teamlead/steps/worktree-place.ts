@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { Fault } from "../../cli/fault.ts";
-import { canonical, isWithin } from "../../cli/paths.ts";
+import { Fault } from "../../util/fault.ts";
+import { canonical, isWithin } from "../../util/paths.ts";
 
 const BRANCH_NAME = /^[a-z]+(?:\/[a-z0-9]+(?:-[a-z0-9]+)*|-\d+)$/;
 

@@ -1,7 +1,0 @@
-import type { Command } from "../cli/command.ts";
-import { TAP_COMMAND } from "../quota/tap.ts";
-import { CAPTURE_COMMAND } from "./capture-command.ts";
-import { REPO_COMMAND, TRUST_COMMAND } from "./repo-commands.ts";
-
-/** The verbs of every executable that launches workers. */
-export const SHARED_COMMANDS: Command[] = [TRUST_COMMAND, REPO_COMMAND, CAPTURE_COMMAND, TAP_COMMAND];

@@ -1,0 +1,123 @@
+import type { Agent, Pane, Session } from "../herdr/schemas.ts";
+import { latestAttempt } from "../ledger/attempts.ts";
+import { withLock } from "../ledger/lock.ts";
+import { release, servingWorkers, type Worker } from "../ledger/workers.ts";
+import { Fault } from "../util/fault.ts";
+import { type Crew, serves } from "./crew.ts";
+import { findUnrecorded } from "./launch/place.ts";
+import { observe } from "./observe/observe.ts";
+import { callerPane, ownPaneFault, paneOf, requireLeadPane } from "./observe/panes.ts";
+
+/** Whether a worker of some other lead or workflow still has a claim on it. */
+export function isClaimed(crew: Crew, session: Session, worker: Worker): boolean {
+  if (serves(worker, crew)) return false;
+  const leadIsThere = session.panes.some(({ pane_id }) => pane_id === worker.lead);
+  return leadIsThere || worker.origin === "owned" || latestAttempt(crew.ledger, worker)?.state === "open";
+}
+
+export function claimedFault(worker: Worker): Fault {
+  return new Fault(
+    "serves_another",
+    `${worker.name} serves the ${worker.workflow} lead in pane ${worker.lead}`,
+    {
+      next: "Use another worker. To take that lead's work over, repeat the command with --take-over",
+    },
+  );
+}
+
+/** Makes this pane the lead of all that `lead` led in this workflow. */
+export function takeOver(crew: Crew, lead: string): void {
+  const sql = `UPDATE workers SET lead = ?
+    WHERE socket = ? AND lead = ? AND workflow = ? AND retired_at IS NULL AND origin != 'lead'`;
+  crew.ledger.run(sql, crew.lead, crew.herdr.socket, lead, crew.workflow);
+}
+
+export interface Registration {
+  agent: Agent;
+  name: string;
+  origin: "adopted" | "found";
+}
+
+/** Records a running agent as this lead's worker. In one transaction, so that two leads cannot both have it. */
+export function registerWorker(crew: Crew, session: Session, { agent, name, origin }: Registration): Worker {
+  const { ledger, herdr, lead, workflow } = crew;
+  const { pane_id, terminal_id } = agent;
+  return ledger.transaction(() => {
+    const serving = servingWorkers(ledger, herdr.socket);
+    const known = serving.find((worker) => worker.terminal_id === terminal_id);
+    // Herdr names no kind for the first half second after a launch.
+    const kind = agent.agent ?? known?.kind ?? "unknown";
+    if (known && isClaimed(crew, session, known)) throw claimedFault(known);
+    const isOurs = known && serves(known, crew) && known.kind === kind;
+    const superseded = serving.filter((other) =>
+      other === known ? !isOurs : serves(other, crew) && other.name === name,
+    );
+    for (const other of superseded) release(ledger, other);
+    if (isOurs) {
+      // An agent that answers to the name is the worker, even if it is not the process that we knew.
+      const pgid = agent.name === name ? null : known.pgid;
+      ledger.update("workers", known, {
+        name,
+        pgid,
+        origin: known.origin === "found" ? origin : known.origin,
+      });
+      return known;
+    }
+    const place = { socket: herdr.socket, pane_id, terminal_id, cwd: agent.foreground_cwd ?? agent.cwd };
+    return ledger.insert<Worker>("workers", {
+      ...place,
+      name,
+      kind,
+      origin,
+      lead,
+      workflow,
+      session: agent.agent_session?.value,
+      created_at: Date.now(),
+    });
+  });
+}
+
+const QUEUE_MS = 300_000;
+
+async function closePane(crew: Crew, worker: Worker): Promise<string | undefined> {
+  const session = await crew.herdr.session();
+  const pane = paneOf(session, worker) ?? (await findUnrecorded(crew, worker));
+  if (!pane) return undefined;
+  if (pane.terminal_id === (await callerPane(crew, session))?.terminal_id)
+    throw ownPaneFault(worker.name, "Run the command from another pane");
+  await crew.herdr.close(pane.pane_id);
+  return pane.pane_id;
+}
+
+/**
+ * Ends a worker's service. An owned pane is closed, while it is still that worker's terminal; any other
+ * stays open. Gives the id of the pane that was closed. If Herdr refuses, the worker stays on record.
+ */
+export async function retire(crew: Crew, worker: Worker): Promise<string | undefined> {
+  // Herdr answers nobody while it closes a pane, for up to 750 ms. Many at once would outlast every deadline.
+  const closed =
+    worker.origin === "owned"
+      ? await withLock(`the closing of panes on ${worker.socket}`, () => closePane(crew, worker), QUEUE_MS)
+      : undefined;
+  release(crew.ledger, worker);
+  return closed;
+}
+
+/** The caller's pane, provided that it may hand out work: a worker may not. */
+export async function requireLead(crew: Crew): Promise<Pane> {
+  const { herdr, ledger } = crew;
+  const pane = await requireLeadPane(crew);
+  const worker = servingWorkers(ledger, herdr.socket).find(
+    ({ terminal_id }) => terminal_id === pane.terminal_id,
+  );
+  // An agent that a lead has only borrowed is its own again between briefs.
+  const isBound = worker && (worker.origin === "owned" || latestAttempt(ledger, worker)?.state === "open");
+  if (!isBound || !(await observe(crew, worker))) return pane;
+  throw new Fault(
+    "worker_cannot_dispatch",
+    `This pane is the worker ${worker.name}, of the lead in ${worker.lead}`,
+    {
+      next: "Do the work yourself, or say in your reply what help it needs",
+    },
+  );
+}

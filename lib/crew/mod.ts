@@ -1,0 +1,71 @@
+// All that code outside this folder may import. The linter refuses any other path into it.
+
+export { type Crew, crewOfCaller, openCrew, ownWorkers, serves } from "./crew.ts";
+export { checkLaunch, type Launched, launch, previewLaunch, requireKind } from "./launch/launch.ts";
+export type { Preferences } from "./launch/posture.ts";
+export { AGENT_NAME, isBeingLaunched, numbered, reserve } from "./launch/reserve.ts";
+export { MEASURE_DEFAULTS, type Measured, type MeasureOptions, measureWorkers } from "./measure.ts";
+export { claimedFault, isClaimed, registerWorker, requireLead, retire, takeOver } from "./membership.ts";
+export {
+  correctedStatus,
+  isAtRest,
+  type Observation,
+  observe,
+  observeAll,
+  observeSteadily,
+  onlyShell,
+  requireObservation,
+} from "./observe/observe.ts";
+export { agentOf, callerPane, ownPaneFault, paneOf, reconcile } from "./observe/panes.ts";
+export { unfinished } from "./recover/reminder.ts";
+export { type Recovery, recover } from "./recover/restore.ts";
+export {
+  type Brief,
+  type BriefOptions,
+  type BriefResult,
+  briefWorker,
+  deliverBrief,
+  recordBrief,
+  reportOf,
+  sameAttempt,
+} from "./send/brief.ts";
+export { deliver } from "./send/deliver.ts";
+export { type CommandIdentity, identifyCommand } from "./send/idempotency.ts";
+export { stopWorker } from "./send/interrupt.ts";
+export { leadAsRecipient, printsMessages, unreadMail } from "./send/lead-mail.ts";
+export { blockedFault, obstacle, readyToType, USAGE_KEY, withPaneLock } from "./send/preflight.ts";
+export {
+  briefOrHold,
+  drainObserved,
+  drainQueue,
+  enqueue,
+  type SendOptions,
+  type Sent,
+  sendMessage,
+  sendQueued,
+} from "./send/queue.ts";
+export { beginTurn, overtakenTurns, resumeUnconfirmed, type Turn } from "./send/turn.ts";
+export {
+  deliverableOf,
+  deliveryState,
+  EXCERPT_CHARS,
+  factsOfTurn,
+  HISTORY_LINES,
+  hindranceOf,
+  readPane,
+  statusOfTurn,
+  troubleWith,
+} from "./supervise/advice.ts";
+export {
+  type Assignment,
+  asBegun,
+  awaitTurn,
+  awaitTurns,
+  DEFAULT_WAIT,
+  glanceAtTurns,
+  isOver,
+  needsLead,
+  watch,
+} from "./supervise/follow.ts";
+export { type Outcome, QUIET_MS, SETTLE_MS, STALL_MS } from "./supervise/outcome.ts";
+export { type Subject, subjectOf, Tracker, type WorkerStatus } from "./supervise/status.ts";

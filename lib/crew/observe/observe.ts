@@ -1,0 +1,197 @@
+import { basename } from "node:path";
+import type { Profile } from "../../agents/profile.ts";
+import { profileOf } from "../../agents/profile-of.ts";
+import { shellQuestion } from "../../agents/shell.ts";
+import { readScreen, type View } from "../../agents/view.ts";
+import { unlessPaneGone } from "../../herdr/request.ts";
+import type { HerdrStatus, Pane, Processes } from "../../herdr/schemas.ts";
+import { latestDelivery } from "../../ledger/deliveries.ts";
+import { type Worker, workerById } from "../../ledger/workers.ts";
+import { Fault } from "../../util/fault.ts";
+import { until } from "../../util/until.ts";
+import { type Crew, ownWorkers } from "../crew.ts";
+import { adoptedCommand } from "../launch/adopted-command.ts";
+import { agentOf, conversationIn, paneOf, reconcile } from "./panes.ts";
+
+const SHELL = /^-?(?:(?:ba|da|z|k|mk|c|tc|xon)?sh|fish|elvish|nu|pwsh)$/;
+/** Herdr calls a Codex worker blocked for as long as prose like this is on its screen. */
+const ASKS_IN_PROSE = /do you want to|would you like to|\[y\/n\]|yes \(y\)/i;
+
+/** Herdr's status, corrected by the screen. */
+export function correctedStatus(herdr: HerdrStatus, view: View): HerdrStatus {
+  if (view.dialog !== null) return "blocked";
+  if (view.working) return "working";
+  if (view.composer === null) return herdr;
+  if (herdr === "blocked") return view.transcript.some((line) => ASKS_IN_PROSE.test(line)) ? "idle" : herdr;
+  return herdr === "unknown" ? "idle" : herdr;
+}
+
+/** Herdr says busy and the screen does not: Herdr lags or is stuck, or a reply is streaming. */
+export function isDisputed(status: HerdrStatus, view: View): boolean {
+  return !isAtRest(status) && view.composer !== null && view.dialog === null && !view.working;
+}
+
+export function isAtRest(status: string): boolean {
+  return status === "idle" || status === "done";
+}
+
+export function onlyShell({ foreground_processes: processes }: Processes): boolean {
+  return processes.every(({ name }) => SHELL.test(name));
+}
+
+/** A killed agent leaves its composer on screen, so only the processes can say that it is there. */
+export function holdsForeground(processes: Processes, pane: Pane, profile: Profile): boolean {
+  const names = [profile.kind, profile.launch.executable];
+  const isAgent = (word: string): boolean => names.includes(basename(word).replace(/\.(?:exe|js)$/, ""));
+  const named = processes.foreground_processes.some(({ name, argv }) =>
+    [name, ...argv.slice(0, 2)].some(isAgent),
+  );
+  return named || (pane.agent === profile.kind && !onlyShell(processes));
+}
+
+/** One look at a living worker. */
+export interface Observation {
+  worker: Worker;
+  pane: Pane;
+  profile: Profile;
+  view: View;
+  status: HerdrStatus;
+  /** Set while the pane shows its shell, before the agent has started. */
+  shell?: "alone" | "busy";
+}
+
+/** Longer than Herdr takes to notice that a turn has ended. */
+const DISPUTE_MS = 1000;
+
+function toObservation(worker: Worker, pane: Pane, profile: Profile, capture: string): Observation {
+  const view = readScreen(capture, profile.screen);
+  return { worker, pane, profile, view, status: correctedStatus(pane.agent_status, view) };
+}
+
+/** The pane of a worker whose agent has not started yet. */
+function toShellObservation(
+  worker: Worker,
+  pane: Pane,
+  profile: Profile,
+  capture: string,
+  processes: Processes,
+): Observation {
+  const view = readScreen(capture, undefined);
+  const dialog = shellQuestion(view.lines);
+  const shell = onlyShell(processes) ? "alone" : "busy";
+  return { worker, pane, profile, view: { ...view, dialog }, status: dialog ? "blocked" : "unknown", shell };
+}
+
+/** Reads the screen alone: one call. */
+export async function rereadScreen(crew: Crew, { worker, pane, profile }: Observation): Promise<Observation> {
+  return toObservation(worker, pane, profile, await crew.herdr.screen(pane));
+}
+
+function isStillThere(worker: Worker, pane: Pane, profile: Profile, processes: Processes): boolean {
+  const isSame = worker.pgid === null || worker.pgid === processes.foreground_process_group_id;
+  return isSame && holdsForeground(processes, pane, profile);
+}
+
+/** The first look at an agent that a person started records its command, for recovery. */
+function flagsSeen(worker: Worker, profile: Profile, processes: Processes): string | undefined {
+  if (worker.launch !== null) return undefined;
+  const leader = processes.foreground_processes.find(
+    ({ pid }) => pid === processes.foreground_process_group_id,
+  );
+  return JSON.stringify(adoptedCommand(leader?.argv ?? [], profile));
+}
+
+/** Checks the worker's identity and its hold on the keyboard, and reads its screen. Undefined means gone. */
+export async function observe(crew: Crew, worker: Worker): Promise<Observation | undefined> {
+  const { herdr, ledger } = crew;
+  if (worker.stage === "placing") return undefined;
+  const { pane_id } = worker;
+  const seen = await unlessPaneGone(
+    Promise.all([herdr.pane(pane_id), herdr.processes(pane_id), herdr.screen({ pane_id })]),
+  );
+  if (seen?.[0].terminal_id !== worker.terminal_id) {
+    const moved = paneOf(await herdr.session(), worker);
+    if (!moved || moved.pane_id === pane_id) return undefined;
+    ledger.update("workers", worker, { pane_id: moved.pane_id });
+    return await observe(crew, worker);
+  }
+  const [pane, processes, capture] = seen;
+  const profile = profileOf(crew.settings, worker);
+  // Any command may have taken a launch further meanwhile.
+  if (worker.stage) Object.assign(worker, workerById(ledger, worker.id));
+  if (worker.stage === "placed" || !isStillThere(worker, pane, profile, processes)) {
+    return worker.stage ? toShellObservation(worker, pane, profile, capture, processes) : undefined;
+  }
+  const pgid = processes.foreground_process_group_id;
+  const launch = flagsSeen(worker, profile, processes);
+  const session = conversationIn(pane, worker);
+  ledger.update("workers", worker, { pane_id: pane.pane_id, pgid, stage: null, launch, session });
+  return toObservation(
+    worker,
+    pane,
+    profile,
+    pane.scroll?.offset_from_bottom ? await herdr.screen(pane) : capture,
+  );
+}
+
+export function goneFault(worker: Worker): Fault {
+  return new Fault("worker_gone", `${worker.name} is no longer running in pane ${worker.pane_id}`, {
+    next: "Give the work to another worker, or start this one again",
+  });
+}
+
+export async function requireObservation(crew: Crew, worker: Worker): Promise<Observation> {
+  const observed = await observe(crew, worker);
+  if (!observed) throw goneFault(worker);
+  return observed;
+}
+
+/** Like `requireSight`, but where Herdr and the screen disagree, a screen that stands still wins. */
+export async function observeSteadily(crew: Crew, worker: Worker): Promise<Observation> {
+  const first = await requireObservation(crew, worker);
+  if (!isDisputed(first.status, first.view)) return first;
+  let latest = first;
+  const settled = await until(DISPUTE_MS, async () => {
+    latest = await requireObservation(crew, worker);
+    const moved = !Bun.deepEquals(latest.view.transcript, first.view.transcript);
+    return (moved || !isDisputed(latest.status, latest.view)) && latest;
+  });
+  return settled ?? { ...latest, status: latest.status === "working" ? "idle" : latest.status };
+}
+
+export function showsUsage({ profile, view }: Observation): boolean {
+  return view.lines.some((line) => profile.usage?.title.test(line));
+}
+
+/** A `measure` that is under way, or was killed, has this screen open. */
+function showsOurUsage({ ledger }: Crew, observed: Observation): boolean {
+  const { worker, profile, view } = observed;
+  const last = latestDelivery(ledger, worker);
+  const isAsked = last?.state === "pending" && last.entered === 1 && last.line === profile.usage?.command;
+  return isAsked && view.composer === null && showsUsage(observed);
+}
+
+/** A cheaper look, for reporting on many workers. Typing needs `look`. */
+export async function observeAll(crew: Crew, workers: Worker[]): Promise<(Observation | undefined)[]> {
+  const session = await crew.herdr.session();
+  const others = ownWorkers(crew).filter(({ id }) => !workers.some((worker) => worker.id === id));
+  await reconcile(crew, session, [...workers, ...others]);
+  return await Promise.all(
+    workers.map(async (worker) => {
+      const pane = paneOf(session, worker);
+      if (!pane) return undefined;
+      if (worker.stage || pane.agent !== worker.kind || agentOf(session, worker)?.name !== worker.name)
+        return await observe(crew, worker);
+      const capture = await unlessPaneGone(crew.herdr.screen(pane));
+      if (capture === undefined) return undefined;
+      const observed = toObservation(worker, pane, profileOf(crew.settings, worker), capture);
+      // These end a wait at once, and may be the last screen of an agent that Herdr has not yet seen die.
+      if (!observed.view.limit && !observed.view.dialog) return observed;
+      const sure = await observe(crew, worker);
+      // Our own usage screen asks nothing of anybody, and is closed before the next text goes in.
+      return sure && showsOurUsage(crew, sure)
+        ? { ...sure, status: "idle", view: { ...sure.view, dialog: null } }
+        : sure;
+    }),
+  );
+}

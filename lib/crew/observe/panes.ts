@@ -1,0 +1,60 @@
+import type { Agent, Pane, Session } from "../../herdr/schemas.ts";
+import type { Worker } from "../../ledger/workers.ts";
+import { caught, Fault } from "../../util/fault.ts";
+import type { Crew } from "../crew.ts";
+
+/** Matching on the terminal follows a moved pane, and never takes a reused pane id for ours. */
+export function paneOf(session: Session, worker: Worker): Pane | undefined {
+  return session.panes.find(({ terminal_id }) => terminal_id === worker.terminal_id);
+}
+
+export function agentOf(session: Session, worker: Pick<Worker, "terminal_id">): Agent | undefined {
+  return session.agents.find(({ terminal_id }) => terminal_id === worker.terminal_id);
+}
+
+/** The conversation that Herdr names for this pane, unless it is one that we have cleared away. */
+export function conversationIn({ agent_session }: Pane, worker: Worker): string | undefined {
+  return agent_session?.value === worker.cleared_session ? undefined : agent_session?.value;
+}
+
+async function restoreName(crew: Crew, worker: Worker, agent: Agent): Promise<void> {
+  const { foreground_process_group_id: pgid } = await crew.herdr.processes(agent.pane_id);
+  // Another agent, started in the same pane after ours ended, is somebody's own.
+  if (worker.pgid !== null && pgid !== worker.pgid) return;
+  // Herdr refuses while a launch is pending or the name is taken; the ledger still knows the worker.
+  await caught(() => crew.herdr.nameAgent(agent.pane_id, worker.name));
+  agent.name = worker.name;
+}
+
+/** Brings the ledger and Herdr back in step: moved panes, new conversations, dropped names. */
+export async function reconcile(crew: Crew, session: Session, workers: Worker[]): Promise<void> {
+  await Promise.all(
+    workers.map(async (worker) => {
+      const pane = paneOf(session, worker);
+      const agent = agentOf(session, worker);
+      if (!pane) return;
+      crew.ledger.update("workers", worker, { pane_id: pane.pane_id, session: conversationIn(pane, worker) });
+      if (agent && !agent.name && agent.agent === worker.kind && worker.origin !== "lead")
+        await caught(() => restoreName(crew, worker, agent));
+    }),
+  );
+}
+
+export function ownPaneFault(name: string, next: string): Fault {
+  return new Fault("self_target", `${name} is the pane that this command runs in`, { next });
+}
+
+export async function requireLeadPane({ herdr, lead }: Crew): Promise<Pane> {
+  const pane = await herdr.findPane(lead);
+  if (pane) return pane;
+  throw new Fault("no_caller_pane", `Herdr has no pane ${lead}`, {
+    next: "Run this command in a live Herdr pane",
+  });
+}
+
+/** The caller's pane as it is now; its environment still has the id from before any move. */
+export async function callerPane(crew: Crew, session: Session): Promise<Pane | undefined> {
+  const { caller } = crew;
+  if (!caller) return undefined;
+  return session.panes.find(({ pane_id }) => pane_id === caller) ?? (await crew.herdr.findPane(caller));
+}

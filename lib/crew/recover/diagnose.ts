@@ -1,0 +1,151 @@
+import { profileOf } from "../../agents/profile-of.ts";
+import { endsInPrompt } from "../../agents/shell.ts";
+import { readScreen } from "../../agents/view.ts";
+import { unlessPaneGone } from "../../herdr/request.ts";
+import type { Pane, Processes, Session } from "../../herdr/schemas.ts";
+import { servingWorkers, type Worker } from "../../ledger/workers.ts";
+import { canonical } from "../../util/paths.ts";
+import { until } from "../../util/until.ts";
+import type { Crew } from "../crew.ts";
+import { correctedStatus, holdsForeground, isAtRest, onlyShell } from "../observe/observe.ts";
+import { callerPane, paneOf } from "../observe/panes.ts";
+import { launchedWith } from "./relaunch-command.ts";
+
+/** A pane that may be a lost worker's, and what runs in it now. */
+export interface PaneFacts {
+  /** The same terminal, or the same conversation. Otherwise only the pane's id is the same. */
+  isProven: boolean;
+  /** A `shell` is at an empty prompt. One with a line typed is `other`. */
+  holds: "shell" | "agent" | "other";
+  isInPlace: boolean;
+  /** The agent ended in this very terminal. If it was killed, it left modes in which Enter runs nothing. */
+  isSpoilt: boolean;
+  /** For an agent: it lacks flags that it was launched with. */
+  lacksFlags: boolean;
+  /** For an agent: it is at its prompt, with nothing typed. */
+  isAtRest: boolean;
+}
+
+interface Case {
+  remains: PaneFacts | undefined;
+  isOwned: boolean;
+  /** It has an open brief, or a task counts on it. */
+  isNeeded: boolean;
+  /** A person said that a match on pane, kind and directory is the worker. */
+  isConfirmed: boolean;
+}
+
+export type RecoveryAction =
+  /** Take the running agent for the worker. */
+  | "rebind"
+  /** Start it in the pane's shell. */
+  | "restart"
+  /** Close the pane, and start it in a new one. */
+  | "replace"
+  /** Leave the pane alone, and start it in a new one. */
+  | "reopen"
+  | "confirm"
+  /** The agent cannot serve as it is, and its pane may not be closed. */
+  | "unfit"
+  | "leave";
+
+function remedyForAgent(remains: PaneFacts, { isOwned }: Case): RecoveryAction {
+  if (remains.isInPlace && !remains.lacksFlags) return "rebind";
+  return isOwned && remains.isAtRest ? "replace" : "unfit";
+}
+
+/** A pane is touched only when it is proven to be the worker's, or a person has confirmed it. */
+export function chooseRecovery(facts: Case): RecoveryAction {
+  const { remains, isOwned, isNeeded, isConfirmed } = facts;
+  const isLikely = remains && remains.holds !== "other" && (remains.isProven || remains.isInPlace);
+  if (!isLikely) return isNeeded ? "reopen" : "leave";
+  if (!remains.isProven && !isConfirmed) return remains.holds === "agent" ? "confirm" : "reopen";
+  if (remains.holds === "agent") return remedyForAgent(remains, facts);
+  if (remains.isInPlace && !remains.isSpoilt) return "restart";
+  return isOwned ? "replace" : "reopen";
+}
+
+export interface LostPane extends PaneFacts {
+  pane: Pane;
+  pgid: number | null;
+  directory: string;
+}
+
+/** Herdr may be about to resume an agent by itself, and one that it has resumed needs a moment to draw. */
+const RESUMING_MS = 5000;
+
+export const holdsConversation = (pane: Pane, worker: Worker): boolean =>
+  worker.session !== null && pane.agent_session?.value === worker.session;
+
+/** A prompt that is known only by its first character may have a line typed after it. */
+const isPromptEmpty = (lines: string[]): boolean => endsInPrompt([lines.at(-1)?.trim().at(-1) ?? ""]);
+
+/** Never the caller's pane, a lead's or another worker's. */
+async function likelyPane(crew: Crew, session: Session, worker: Worker): Promise<Pane | undefined> {
+  const others = servingWorkers(crew.ledger, worker.socket).filter(({ id }) => id !== worker.id);
+  const own = await callerPane(crew, session);
+  const free = session.panes.filter(
+    (pane) =>
+      pane.terminal_id !== own?.terminal_id &&
+      !others.some((other) => other.terminal_id === pane.terminal_id || other.lead === pane.pane_id),
+  );
+  return (
+    paneOf({ ...session, panes: free }, worker) ??
+    free.find((pane) => holdsConversation(pane, worker)) ??
+    free.find(
+      (pane) => pane.pane_id === worker.pane_id && !others.some((other) => holdsConversation(pane, other)),
+    )
+  );
+}
+
+async function examine(crew: Crew, worker: Worker, pane: Pane, processes: Processes): Promise<LostPane> {
+  const profile = profileOf(crew.settings, worker);
+  const isAgent = holdsForeground(processes, pane, profile);
+  const view = readScreen(await crew.herdr.screen(pane), isAgent ? profile.screen : undefined);
+  const pgid = processes.foreground_process_group_id ?? null;
+  const flags = launchedWith(worker, profile).slice(1);
+  const hasFlags = processes.foreground_processes.some(({ argv }) =>
+    flags.every((flag) => argv.includes(flag)),
+  );
+  const directory = canonical(pane.foreground_cwd ?? pane.cwd ?? "/");
+  const isSameTerminal = pane.terminal_id === worker.terminal_id;
+  return {
+    pane,
+    pgid,
+    directory,
+    // In the worker's own terminal, any other agent is one that somebody started there.
+    isProven: isSameTerminal ? !isAgent : holdsConversation(pane, worker),
+    holds: isAgent ? "agent" : onlyShell(processes) && isPromptEmpty(view.lines) ? "shell" : "other",
+    isInPlace: directory === canonical(worker.cwd ?? "/"),
+    isSpoilt: isSameTerminal,
+    lacksFlags: isAgent && pgid !== worker.pgid && !hasFlags,
+    isAtRest: isAtRest(correctedStatus(pane.agent_status, view)) && !view.composer && !view.background,
+  };
+}
+
+/** What is left of a worker that is not where the ledger says. It only reads. */
+export async function findLostPane(
+  crew: Crew,
+  session: Session,
+  worker: Worker,
+): Promise<LostPane | undefined> {
+  const likely = await likelyPane(crew, session, worker);
+  if (!likely) return undefined;
+  // A pane whose agent Herdr has yet to resume is listed, but has no process to ask about.
+  await until(RESUMING_MS, () => unlessPaneGone(crew.herdr.processes(likely.pane_id)));
+  let found: LostPane | undefined;
+  await until(RESUMING_MS, async () => {
+    const [pane, processes] = await Promise.all([
+      crew.herdr.pane(likely.pane_id),
+      crew.herdr.processes(likely.pane_id),
+    ]);
+    found =
+      pane.terminal_id === likely.terminal_id ? await examine(crew, worker, pane, processes) : undefined;
+    // Herdr gives no name to an agent that it has not recognised.
+    if (found?.holds === "agent") return pane.agent && (found.isAtRest || pane.agent_status !== "unknown");
+    if (!found || pane.agent) return !found || (found.holds === "other" && pane.agent !== worker.kind);
+    // A restored pane's shell needs a moment to draw its prompt.
+    return found.holds === "shell" || pane.terminal_id === worker.terminal_id;
+  });
+  return found;
+}

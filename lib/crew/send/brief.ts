@@ -1,0 +1,124 @@
+import { freeze } from "../../briefs/freeze.ts";
+import { inspectReport, newAfter, type ReportFile } from "../../briefs/report-file.ts";
+import { type Attempt, latestAttempt, openAttempt } from "../../ledger/attempts.ts";
+import { type Delivery, deliveryOf, keyOfAttempt } from "../../ledger/deliveries.ts";
+import type { Fields } from "../../ledger/ledger.ts";
+import type { Worker } from "../../ledger/workers.ts";
+import { digest, unspaced } from "../../util/text.ts";
+import { until } from "../../util/until.ts";
+import type { Crew } from "../crew.ts";
+import { type Observation, observe } from "../observe/observe.ts";
+import { type ClearOptions, clearContext } from "./clear.ts";
+import { deliver, type SendRequest } from "./deliver.ts";
+import { obstacle, readyToType, withPaneLock } from "./preflight.ts";
+
+export interface Brief {
+  content: string;
+  /** Where the content is frozen, and the line that points there. */
+  path: string;
+  line: string;
+  report?: string;
+  seal?: string;
+  task?: string;
+  role?: string;
+  branch?: string;
+}
+
+export interface BriefOptions extends Omit<SendRequest, "line" | "key" | "arrived"> {
+  clear?: ClearOptions;
+  startMs?: number;
+}
+
+export interface BriefResult {
+  attempt: Attempt;
+  delivery: Delivery;
+  /** An earlier run had already sent this brief. */
+  repeated: boolean;
+}
+
+export const START_MS = 15_000;
+
+export function reportOf(attempt: Attempt): ReportFile | undefined {
+  return attempt.report && attempt.seal && !attempt.held
+    ? inspectReport(attempt.report, attempt.seal, attempt.report_after)
+    : undefined;
+}
+
+/** The worker's latest attempt, when that is this same brief and it is under way or has its report. */
+export function sameAttempt(crew: Crew, worker: Worker, brief: Brief): Attempt | undefined {
+  const latest = latestAttempt(crew.ledger, worker);
+  if (latest?.content !== digest(brief.content)) return undefined;
+  return latest.state === "open" || (latest.state === "completed" && reportOf(latest)) ? latest : undefined;
+}
+
+export function recordBrief(crew: Crew, worker: Worker, brief: Brief, flags: Fields<Attempt>): Attempt {
+  const { content, path, ...fields } = brief;
+  freeze(path, content);
+  return openAttempt(crew.ledger, worker, {
+    ...fields,
+    brief: path,
+    content: digest(content),
+    report_after: newAfter(brief.report),
+    ...flags,
+  });
+}
+
+/** A turn began: it is running, it stopped at something, or the transcript goes on after our line. */
+export function showsTurn({ status, view, profile }: Observation, line: string): boolean {
+  if (status === "working" || status === "blocked") return true;
+  if (view.composer === null) return false;
+  const spoken = view.transcript.filter((row) => !profile.screen?.chrome?.test(row));
+  return !view.fresh && !unspaced(spoken.join("")).endsWith(unspaced(line).slice(-40));
+}
+
+/** Delivers an attempt's line and waits for its turn to begin. The caller holds the keyboard. */
+export async function deliverBrief(
+  crew: Crew,
+  worker: Worker,
+  attempt: Attempt,
+  options: BriefOptions,
+  ready?: Observation,
+): Promise<Delivery> {
+  const { line } = attempt;
+  const arrived = (): boolean => reportOf(attempt) !== undefined;
+  const delivery = await deliver(
+    crew,
+    worker,
+    { ...options, line, key: keyOfAttempt(attempt), arrived },
+    ready,
+  );
+  if (delivery.state !== "confirmed" || attempt.started_at) return delivery;
+  const hasBegun = async (): Promise<boolean> => {
+    const observed = await observe(crew, worker);
+    return !observed || showsTurn(observed, line);
+  };
+  const began =
+    !delivery.checked || (await until(options.startMs ?? START_MS, () => arrived() || hasBegun()));
+  if (began) crew.ledger.update("attempts", attempt, { started_at: Date.now() });
+  return delivery;
+}
+
+/** Clears the worker if asked, and hands it the brief. Safe to kill and repeat. */
+export function briefWorker(
+  crew: Crew,
+  worker: Worker,
+  brief: Brief,
+  options: BriefOptions,
+): Promise<BriefResult> {
+  return withPaneLock(worker, async () => {
+    const { ledger } = crew;
+    const earlier = sameAttempt(crew, worker, brief);
+    const tried = earlier && deliveryOf(ledger, earlier);
+    const repeated = Boolean(tried?.entered) && !options.resend;
+    if (earlier && tried && !options.resend) {
+      return { attempt: earlier, delivery: await deliverBrief(crew, worker, earlier, options), repeated };
+    }
+    const { clear } = options;
+    let observed = await readyToType(crew, worker, { ...options, line: clear ? undefined : brief.line });
+    if (clear) observed = await clearContext(crew, observed, clear);
+    const fault = obstacle(observed, { ...options, line: brief.line });
+    if (fault) throw fault;
+    const attempt = recordBrief(crew, worker, brief, { cleared: Number(Boolean(clear)) });
+    return { attempt, delivery: await deliverBrief(crew, worker, attempt, options, observed), repeated };
+  });
+}

@@ -1,0 +1,94 @@
+import { excerpt } from "../../agents/rows.ts";
+import type { Delivery } from "../../ledger/deliveries.ts";
+import { Fault } from "../../util/fault.ts";
+import { heldFor } from "../../util/until.ts";
+import type { Crew } from "../crew.ts";
+import { isAtRest, type Observation } from "../observe/observe.ts";
+import { runSlash } from "./deliver.ts";
+import { isUnchecked, USAGE_KEY } from "./preflight.ts";
+
+export interface ClearOptions {
+  deadlineMs: number;
+  settleMs?: number;
+  unchecked?: boolean;
+}
+
+const CLEAR_KEY = "clear";
+/** Where a clear leaves no mark on the screen, only time can show that it is not still to come. */
+const INVISIBLE_MS = 2500;
+/** Longer than the 300 ms after which `agent.prompt` presses Enter. */
+const UNCHECKED_STILL_MS = 1000;
+
+/** What we last sent this worker, a usage command aside. */
+function lastSent(crew: Crew, { worker }: Observation): Delivery | undefined {
+  const sql =
+    "SELECT * FROM deliveries WHERE worker_id = ? AND key != ? AND entered ORDER BY id DESC LIMIT 1";
+  return crew.ledger.get(sql, worker.id, USAGE_KEY);
+}
+
+function proofOfClear(
+  before: Observation,
+  command: string,
+  options: ClearOptions,
+  isInvisible: boolean,
+): (now: Observation) => boolean {
+  if (!isUnchecked(before, options)) {
+    const lasted = heldFor(isInvisible ? INVISIBLE_MS : 0);
+    const wasStarted = before.view.started;
+    return ({ view }) =>
+      lasted(view.fresh && view.composer === "" && view.dialog === null && (view.started || !wasStarted));
+  }
+  const still = heldFor(UNCHECKED_STILL_MS);
+  const count = ({ view }: Observation): number => view.lines.filter((line) => line.includes(command)).length;
+  let previous = before;
+  let redrawn = false;
+  return (now) => {
+    const moved = !Bun.deepEquals(now.view.lines, previous.view.lines);
+    previous = now;
+    redrawn ||= moved;
+    return still(redrawn && !moved && isAtRest(now.status) && count(now) <= count(before));
+  };
+}
+
+/** Gives the worker an empty context. `sight` has passed `readyToType`; so has the sight that comes back. */
+export async function clearContext(
+  crew: Crew,
+  observed: Observation,
+  options: ClearOptions,
+): Promise<Observation> {
+  const { worker, profile, view, pane } = observed;
+  const byHand = `Clear pane ${pane.pane_id} by hand, then repeat the command for this worker with --no-clear`;
+  const last = lastSent(crew, observed);
+  const isUntouched = !last || (last.key === CLEAR_KEY && last.state === "confirmed");
+  if (view.fresh && view.composer === "" && isUntouched) return observed;
+  // The new session that shows may be the work of a killed run's clear, with ours still to come.
+  const isInvisible = view.fresh || (last?.key === CLEAR_KEY && !isUntouched);
+  const line = profile.clearCommand;
+  if (!line) {
+    throw new Fault(
+      "no_clear_command",
+      `No clear command is known for ${worker.kind}, so ${worker.name} was sent nothing`,
+      {
+        next: `Set profiles.${worker.kind}.clear_command in config.json. Or: ${byHand}`,
+      },
+    );
+  }
+  let latest = observed;
+  const isClear = proofOfClear(observed, line, options, isInvisible);
+  const taken = (now: Observation): boolean => {
+    latest = now;
+    return isClear(now);
+  };
+  const [delivery, cleared] = await runSlash(crew, observed, { ...options, key: CLEAR_KEY, line, taken });
+  crew.ledger.update("deliveries", delivery, { state: cleared ? "confirmed" : "unconfirmed" });
+  if (cleared) {
+    const cleared_session = pane.agent_session?.value;
+    crew.ledger.update("workers", worker, { session: null, cleared_session });
+    return cleared;
+  }
+  const message = `${worker.name} was sent ${line}, but the screen did not change to a new session, so no brief was sent`;
+  throw new Fault("clear_unconfirmed", message, {
+    next: byHand,
+    details: { screen: excerpt(latest.view.lines, 12) },
+  });
+}

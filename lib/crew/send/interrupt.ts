@@ -1,0 +1,83 @@
+import { continuesByItself } from "../../agents/continuation.ts";
+import { excerpt } from "../../agents/rows.ts";
+import { dropQueued } from "../../ledger/messages.ts";
+import type { Worker } from "../../ledger/workers.ts";
+import { Fault } from "../../util/fault.ts";
+import { heldFor, until } from "../../util/until.ts";
+import type { Crew } from "../crew.ts";
+import { type Observation, observe, observeSteadily } from "../observe/observe.ts";
+import { withPaneLock } from "./preflight.ts";
+
+/** A menu, then a turn, then a message that was queued behind it. */
+const MAX_CANCELS = 3;
+const KEY_EFFECT_MS = 4000;
+/** A screen at rest proves nothing until it has lasted: a queued message starts a turn of its own. */
+const STAYS_STILL_MS = 600;
+
+/** Why the worker may yet write, and whether the CLI's cancel key is the way to end that. */
+interface StopObstacle {
+  reason: string;
+  cancels: boolean;
+}
+
+function stopObstacleIn({ view, status }: Observation): StopObstacle | undefined {
+  if (view.dialog !== null) return { reason: "it shows a dialog", cancels: true };
+  if (view.working) return { reason: "it is still working", cancels: true };
+  if (view.composer === null) return { reason: "its screen cannot be read", cancels: false };
+  if (continuesByItself(view)) return { reason: "it will continue by itself at the reset", cancels: true };
+  if (view.background) return { reason: "a command that it started is still running", cancels: false };
+  return status === "working" ? { reason: "it is still working", cancels: true } : undefined;
+}
+
+/** Undefined when no agent runs. */
+async function lookSteadily(crew: Crew, worker: Worker): Promise<Observation | undefined> {
+  const observed = await observe(crew, worker);
+  if (observed?.shell) return undefined;
+  return observed?.status === "working" && !observed.view.working
+    ? await observeSteadily(crew, worker)
+    : observed;
+}
+
+function unstoppedFault({ worker, pane, view }: Observation, { reason }: StopObstacle): Fault {
+  return new Fault("stop_unconfirmed", `${worker.name} could still write to its worktree: ${reason}`, {
+    next: `Have a person quit the agent in pane ${pane.pane_id}, then repeat the command`,
+    details: { agent: worker.name, pane_id: pane.pane_id, screen: excerpt(view.lines, 12) },
+  });
+}
+
+/** Watches until the worker has been harmless for a while, or gives the threat that outlasts `patienceMs`. */
+async function lastingObstacle(
+  crew: Crew,
+  worker: Worker,
+  patienceMs: number,
+): Promise<[Observation, StopObstacle] | undefined> {
+  const stayedStill = heldFor(STAYS_STILL_MS);
+  const began = performance.now();
+  const verdict = await until(Number.POSITIVE_INFINITY, async () => {
+    const observed = await lookSteadily(crew, worker);
+    const threat = observed && stopObstacleIn(observed);
+    if (!observed || stayedStill(!threat)) return "harmless";
+    const isOverdue = performance.now() - began >= (threat?.cancels ? patienceMs : KEY_EFFECT_MS);
+    return threat && isOverdue && ([observed, threat] satisfies [Observation, StopObstacle]);
+  });
+  return verdict === "harmless" ? undefined : verdict;
+}
+
+/**
+ * Stops a worker whose seat is handed on, and drops what was queued for it. It returns only once the worker
+ * is gone, or its screen shows that it does nothing and will start nothing by itself. Safe to repeat.
+ */
+export function stopWorker(crew: Crew, worker: Worker): Promise<void> {
+  const { ledger, herdr } = crew;
+  return withPaneLock(worker, async () => {
+    dropQueued(ledger, worker);
+    for (let cancels = 0; ; cancels++) {
+      const found = await lastingObstacle(crew, worker, cancels === 0 ? 0 : KEY_EFFECT_MS);
+      if (!found) return;
+      const [observed, threat] = found;
+      const key = threat.cancels && observed.pane.pane_id !== crew.caller && observed.profile.cancelKey;
+      if (!key || cancels === MAX_CANCELS) throw unstoppedFault(observed, threat);
+      await herdr.press(observed.pane.pane_id, [key]);
+    }
+  });
+}

@@ -1,0 +1,125 @@
+import { excerpt } from "../../agents/rows.ts";
+import type { Delivery } from "../../ledger/deliveries.ts";
+import { Fault } from "../../util/fault.ts";
+import { until } from "../../util/until.ts";
+import type { Crew } from "../crew.ts";
+import { type Observation, requireObservation, rereadScreen } from "../observe/observe.ts";
+import { blockedFault, holdsLine, obstacle } from "./preflight.ts";
+
+export interface Submission {
+  delivery: Delivery;
+  /** Whether this screen proves that the text was taken. */
+  taken(now: Observation): boolean;
+  /** How long that proof may take. */
+  deadlineMs: number;
+  /** How long a paste may take to show, before it counts as dropped. */
+  settleMs?: number;
+}
+
+const MAX_ENTERS = 3;
+/** Each paste gets longer than the last, since a slow agent that shows two has to be refused. */
+const PASTE_PATIENCE = [1, 2, 3, 4];
+const PASTE_SETTLE_MS = 2000;
+const ENTER_SETTLE_MS = 700;
+
+async function paste(
+  crew: Crew,
+  from: Observation,
+  { delivery, settleMs = PASTE_SETTLE_MS }: Submission,
+): Promise<Observation> {
+  const { line } = delivery;
+  let observed = from;
+  for (const patience of PASTE_PATIENCE) {
+    const isTyped = line.startsWith("/") && observed.profile.typesCommands;
+    await (isTyped
+      ? crew.herdr.type(observed.pane.pane_id, line)
+      : crew.herdr.paste(observed.pane.pane_id, line));
+    await until(settleMs * patience, async () => {
+      observed = await rereadScreen(crew, observed);
+      return holdsLine(observed, line) || observed.view.dialog !== null;
+    });
+    if (holdsLine(observed, line)) return observed;
+    observed = await requireObservation(crew, observed.worker);
+    const fault = obstacle(observed, { line, midTurn: true });
+    if (fault) throw fault;
+    if (holdsLine(observed, line)) return observed;
+  }
+  throw new Fault(
+    "paste_dropped",
+    `${observed.worker.name} never showed the pasted text, so no Enter was sent`,
+    {
+      next: "Repeat the command once the worker takes input",
+      details: { screen: excerpt(observed.view.lines) },
+    },
+  );
+}
+
+/** The Enter is the very next call after the read that allows it. */
+async function pressEnter(
+  crew: Crew,
+  from: Observation,
+  delivery: Delivery,
+): Promise<Observation | undefined> {
+  const alive = await requireObservation(crew, from.worker);
+  const { entered } = delivery;
+  // Stored before the read, so that no write to disk widens the gap between the read and the key.
+  crew.ledger.update("deliveries", delivery, { entered: 1 });
+  const observed = await rereadScreen(crew, alive).catch((error) => {
+    crew.ledger.update("deliveries", delivery, { entered });
+    throw error;
+  });
+  if (observed.view.dialog === null && holdsLine(observed, delivery.line)) {
+    const key =
+      (observed.status === "working" && !delivery.line.startsWith("/") && observed.profile.midTurnKey) ||
+      "enter";
+    await crew.herdr.press(observed.pane.pane_id, [key]);
+    return undefined;
+  }
+  crew.ledger.update("deliveries", delivery, { entered });
+  return observed;
+}
+
+/**
+ * Look, paste, look, Enter. `from` has passed `readyToType`. Gives the screen that proved the text taken,
+ * or undefined when an Enter went out and nothing proved it. Throws only while no Enter has gone out.
+ */
+export async function submit(
+  crew: Crew,
+  from: Observation,
+  submission: Submission,
+): Promise<Observation | undefined> {
+  const { delivery, taken, deadlineMs } = submission;
+  let observed = holdsLine(from, delivery.line) ? from : await paste(crew, from, submission);
+  if (observed.profile.enterGapMs) await Bun.sleep(observed.profile.enterGapMs);
+  let enters = 0;
+  let enteredAt = 0;
+  let firstAt = 0;
+  let takenAt: number | undefined;
+  const proof = await until(deadlineMs, async () => {
+    const isDue = enters < MAX_ENTERS && performance.now() - enteredAt >= ENTER_SETTLE_MS * enters;
+    if (isDue && (enters === 0 || (holdsLine(observed, delivery.line) && observed.view.dialog === null))) {
+      const withheld = await pressEnter(crew, observed, delivery);
+      if (withheld?.view.dialog != null && !delivery.entered) throw blockedFault(withheld);
+      observed = withheld ?? observed;
+      if (withheld && !delivery.entered) return false;
+      enters += 1;
+      enteredAt = performance.now();
+      firstAt ||= enteredAt;
+    }
+    observed = await rereadScreen(crew, observed);
+    if (!taken(observed)) return false;
+    takenAt ??= performance.now();
+    // A slow command stays in the composer, so each Enter may have run it. The last of those must be over too.
+    const echoMs = enters > 1 && delivery.line.startsWith("/") ? enteredAt - firstAt + ENTER_SETTLE_MS : 0;
+    return performance.now() - takenAt >= echoMs && observed;
+  });
+  if (delivery.entered) return proof;
+  const lost = new Fault(
+    "paste_dropped",
+    `The pasted text left ${observed.worker.name}'s composer before any Enter`,
+    {
+      next: "Repeat the command",
+    },
+  );
+  throw obstacle(observed, { line: delivery.line, midTurn: true }) ?? lost;
+}

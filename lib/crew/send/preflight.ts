@@ -1,0 +1,217 @@
+import { OUT_OF_VIEW } from "../../agents/composer.ts";
+import { excerpt } from "../../agents/rows.ts";
+import { latestDelivery } from "../../ledger/deliveries.ts";
+import { withLock } from "../../ledger/lock.ts";
+import type { Worker } from "../../ledger/workers.ts";
+import { Fault } from "../../util/fault.ts";
+import { selfLine } from "../../util/shell.ts";
+import { head, unspaced } from "../../util/text.ts";
+import { until } from "../../util/until.ts";
+import type { Crew } from "../crew.ts";
+import {
+  isAtRest,
+  type Observation,
+  observeSteadily,
+  requireObservation,
+  showsUsage,
+} from "../observe/observe.ts";
+import { ownPaneFault } from "../observe/panes.ts";
+
+/** As much of a sight as a saved screen can give. */
+type ScreenFacts = Pick<Observation, "profile" | "view" | "status"> & {
+  worker: Pick<Observation["worker"], "name" | "kind">;
+  pane: Pick<Observation["pane"], "pane_id">;
+};
+
+export interface TypingIntent {
+  /** The text to be sent. A composer that holds exactly this is no obstacle. */
+  line?: string;
+  /** The text may join a turn that is under way. */
+  midTurn?: boolean;
+  /** Go through `agent.prompt`, with no look at the composer. */
+  unchecked?: boolean;
+}
+
+const LEAST_IN_VIEW = 24;
+
+export function holdsLine({ view }: ScreenFacts, line: string | undefined): boolean {
+  if (line === undefined || view.composer === null) return false;
+  const [typed, ours] = [unspaced(view.composer), unspaced(line)];
+  // In a small pane a long line pushes its own start out of view.
+  const isEndOfOurs =
+    typed.startsWith(OUT_OF_VIEW) && typed.length > LEAST_IN_VIEW && ours.endsWith(typed.slice(1));
+  return typed === ours || isEndOfOurs;
+}
+
+export function isUnchecked({ profile, view }: ScreenFacts, intent: TypingIntent): boolean {
+  return Boolean(intent.unchecked) || (!profile.checked && view.composer === null);
+}
+
+export function blockedFault({ worker, pane, view }: ScreenFacts): Fault {
+  return new Fault("agent_blocked", `${worker.name} shows a dialog, so nothing was sent`, {
+    next: `Show the dialog to a person, who answers it in pane ${pane.pane_id}; then repeat the command`,
+    details: { agent: worker.name, pane_id: pane.pane_id, dialog: view.dialog ?? excerpt(view.lines) },
+  });
+}
+
+/** Why no key may go to this worker now, if there is a reason. */
+export function obstacle(observed: ScreenFacts, intent: TypingIntent): Fault | undefined {
+  const { worker, pane, profile, view, status } = observed;
+  const where = { agent: worker.name, pane_id: pane.pane_id };
+  const unchecked = isUnchecked(observed, intent);
+  if (status === "blocked") return blockedFault(observed);
+  const mayJoinTurn = intent.midTurn && profile.midTurnKey && !unchecked;
+  if (unchecked ? !isAtRest(status) : status === "working" && !mayJoinTurn) {
+    return new Fault("agent_busy", `${worker.name} is ${status}, so nothing was sent`, {
+      next: "Wait until it is idle, then repeat the command",
+      details: where,
+    });
+  }
+  if (view.composer === null && !unchecked) {
+    return new Fault(
+      "screen_unrecognised",
+      `${worker.name} shows no ${worker.kind} composer, so nothing was sent`,
+      {
+        next: `Have a person bring pane ${pane.pane_id} back to its prompt. If it is there already, its screen has changed: see why with \`${selfLine("capture", pane.pane_id)}\`, then adjust "profiles" in config.json or pass --unchecked`,
+        details: { ...where, screen: excerpt(view.lines) },
+      },
+    );
+  }
+  if (view.composer && (unchecked || !holdsLine(observed, intent.line))) {
+    return new Fault(
+      "composer_occupied",
+      `${worker.name}'s composer holds unaccounted text, so nothing was sent`,
+      {
+        next: `Have its author send or delete the text in pane ${pane.pane_id}, then repeat the command`,
+        details: { ...where, composer: head(view.composer.replaceAll(OUT_OF_VIEW, "…"), 400) },
+      },
+    );
+  }
+  return undefined;
+}
+
+export interface TypingOptions extends TypingIntent {
+  /** Delete a draft, with the profile's keys. */
+  allowRecovery?: boolean;
+  /** Decline a dialog, with the CLI's own cancel key. */
+  force?: boolean;
+}
+
+/** Herdr calls a new agent unknown for 3 s, and a start-up dialog comes well within that. */
+const START_UP_MS = 4000;
+const REDRAW_MS = 500;
+const KEY_EFFECT_MS = 3000;
+
+/** A paste from a run that was just killed may still be on its way to the screen. */
+export const IN_FLIGHT_MS = 1500;
+export const USAGE_KEY = "usage";
+
+function paneLock(worker: Worker): string {
+  return `terminal ${worker.terminal_id} of ${worker.socket}`;
+}
+
+/** Everything that types runs inside this. */
+export function withPaneLock<T>(worker: Worker, job: () => Promise<T>): Promise<T> {
+  return withLock(paneLock(worker), job);
+}
+
+/** Presses keys once, and waits for their effect. */
+async function pressUntil(
+  crew: Crew,
+  observed: Observation,
+  keys: string[],
+  done: (now: Observation) => boolean,
+): Promise<Observation> {
+  let latest = observed;
+  await crew.herdr.press(observed.pane.pane_id, keys);
+  await until(KEY_EFFECT_MS, async () => {
+    latest = await requireObservation(crew, observed.worker);
+    return done(latest);
+  });
+  return latest;
+}
+
+/** Closes a usage screen, but only one that we opened and that is still what the pane shows. */
+export async function closeUsageScreen(crew: Crew, observed: Observation): Promise<Observation> {
+  const { profile, worker } = observed;
+  const opening = latestDelivery(crew.ledger, worker);
+  if (opening?.key !== USAGE_KEY || opening.state !== "pending" || !opening.entered) return observed;
+  const isClosed = (now: Observation): boolean => now.view.composer !== null && now.view.dialog === null;
+  const isOurs = !isClosed(observed) && showsUsage(observed);
+  const after = isOurs
+    ? await pressUntil(crew, observed, profile.usage?.closeKeys ?? [], isClosed)
+    : observed;
+  if (isClosed(after)) crew.ledger.update("deliveries", opening, { state: "confirmed" });
+  return after;
+}
+
+/** How long this screen deserves before it is judged: a starting agent's may be provisional, any may be mid-redraw. */
+function patienceFor(crew: Crew, observed: Observation, intent: TypingIntent): number {
+  const { worker, view, pane, status } = observed;
+  if (status === "blocked" || view.started || view.working) return 0;
+  // Herdr calls an agent that it has resumed idle before that has drawn anything.
+  if (pane.agent_status === "unknown" || view.lines.length === 0) return START_UP_MS;
+  if (view.composer === null) return isUnchecked(observed, intent) ? 0 : REDRAW_MS;
+  // Herdr calls a slow starter idle while its composer is still provisional.
+  return latestDelivery(crew.ledger, worker)?.entered ? 0 : START_UP_MS;
+}
+
+/** Until a killed run's paste has shown, the composer only looks empty. */
+async function awaitStrayPaste(crew: Crew, seen: Observation): Promise<Observation> {
+  const last = latestDelivery(crew.ledger, seen.worker);
+  if (
+    last?.state !== "pending" ||
+    last.entered ||
+    last.at + IN_FLIGHT_MS < Date.now() ||
+    seen.view.composer !== ""
+  )
+    return seen;
+  let observed = seen;
+  await until(last.at + IN_FLIGHT_MS - Date.now(), async () => {
+    observed = await requireObservation(crew, seen.worker);
+    return holdsLine(observed, last.line);
+  });
+  return observed;
+}
+
+async function clearTheWay(crew: Crew, seen: Observation, options: TypingOptions): Promise<Observation> {
+  let observed = await closeUsageScreen(crew, await awaitStrayPaste(crew, seen));
+  const { cancelKey, recoverKeys } = observed.profile;
+  if (options.force && !observed.shell && observed.view.dialog !== null && cancelKey) {
+    observed = await pressUntil(crew, observed, [cancelKey], (now) => !obstacle(now, options));
+  }
+  // A command of ours that a killed run left in the composer is nobody's draft.
+  const left = latestDelivery(crew.ledger, observed.worker);
+  const isLeftOver =
+    left?.state !== "confirmed" && left?.line.startsWith("/") && holdsLine(observed, left.line);
+  if (obstacle(observed, options)?.code !== "composer_occupied") return observed;
+  const keys = isLeftOver
+    ? Array.from(left?.line ?? "", () => "backspace")
+    : options.allowRecovery && recoverKeys;
+  return keys ? await pressUntil(crew, observed, keys, (now) => now.view.composer === "") : observed;
+}
+
+async function refuseOwnPane(crew: Crew, worker: Worker): Promise<void> {
+  const own = crew.caller && (await crew.herdr.findPane(crew.caller));
+  if (own && own.terminal_id === worker.terminal_id) {
+    throw ownPaneFault(worker.name, "Name another worker");
+  }
+}
+
+/** The look before any typing. Gives a sight that may be typed into, or throws the reason why not. */
+export async function readyToType(crew: Crew, worker: Worker, options: TypingOptions): Promise<Observation> {
+  const lookNow = options.midTurn ? requireObservation : observeSteadily;
+  let [observed] = await Promise.all([lookNow(crew, worker), refuseOwnPane(crew, worker)]);
+  const began = performance.now();
+  const isJudgeable = (): boolean => performance.now() - began >= patienceFor(crew, observed, options);
+  if (!isJudgeable()) {
+    await until(START_UP_MS, async () => {
+      observed = await lookNow(crew, worker);
+      return isJudgeable();
+    });
+  }
+  observed = await clearTheWay(crew, observed, options);
+  const fault = obstacle(observed, options);
+  if (fault) throw fault;
+  return observed;
+}

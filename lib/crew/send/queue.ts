@@ -1,0 +1,195 @@
+import { newAfter } from "../../briefs/report-file.ts";
+import { type Attempt, attemptById } from "../../ledger/attempts.ts";
+import { type Delivery, deliveryByKey, keyOfAttempt, latestDelivery } from "../../ledger/deliveries.ts";
+import { type Message, messageByKey, queuedFor } from "../../ledger/messages.ts";
+import type { Worker } from "../../ledger/workers.ts";
+import { caught, Fault, isOutage } from "../../util/fault.ts";
+import type { Crew } from "../crew.ts";
+import { startAgent } from "../launch/start.ts";
+import type { Observation } from "../observe/observe.ts";
+import { type Brief, type BriefOptions, deliverBrief, recordBrief, sameAttempt } from "./brief.ts";
+import { deliver } from "./deliver.ts";
+import { obstacle, readyToType, withPaneLock } from "./preflight.ts";
+
+export interface Drained {
+  /** Each message that left the queue, as `delivered` or `unconfirmed`. */
+  sent: Message[];
+  /** Why the rest could not go. */
+  fault?: Fault;
+}
+
+export interface DrainOptions extends Omit<BriefOptions, "clear" | "midTurn"> {
+  /** Stop after this message. `resend` is for this one alone. */
+  through?: Message;
+}
+
+async function sendOne(
+  crew: Crew,
+  worker: Worker,
+  message: Message,
+  options: BriefOptions,
+): Promise<Delivery> {
+  const { line, key } = message;
+  const attempt = attemptById(crew.ledger, message.attempt_id);
+  if (!attempt) return await deliver(crew, worker, { ...options, line, key });
+  if (!attempt.held) return await deliverBrief(crew, worker, attempt, options);
+  const observed = await readyToType(crew, worker, { ...options, line });
+  crew.ledger.update("attempts", attempt, {
+    held: 0,
+    opened_at: Date.now(),
+    report_after: newAfter(attempt.report),
+  });
+  return await deliverBrief(crew, worker, attempt, options, observed);
+}
+
+/** The queue, behind an unconfirmed message that may still sit in the composer and be in its way. */
+function due(crew: Crew, worker: Worker, through: Message | undefined): Message[] {
+  const { ledger } = crew;
+  const keys = new Set([latestDelivery(ledger, worker)?.key, through?.key]);
+  const unsettled = [...keys]
+    .flatMap((key) => messageByKey(ledger, worker, key ?? "") ?? [])
+    .filter(({ state }) => state === "unconfirmed");
+  return [...unsettled, ...queuedFor(ledger, worker)].filter(({ id }) => !through || id <= through.id);
+}
+
+/** Sends what is queued for a worker, in order, until something is in the way. */
+export async function drainQueue(crew: Crew, worker: Worker, options: DrainOptions = {}): Promise<Drained> {
+  const { through } = options;
+  const sent: Message[] = [];
+  if (!through && queuedFor(crew.ledger, worker).length === 0) return { sent };
+  const fault = await caught(() =>
+    withPaneLock(worker, async () => {
+      if (worker.stage) await startAgent(crew, worker);
+      for (const listed of due(crew, worker, through)) {
+        // A lead can read its messages without the keyboard.
+        const message = messageByKey(crew.ledger, worker, listed.key);
+        if (message?.state !== listed.state) continue;
+        const resend = options.resend && message.id === through?.id;
+        const delivery = await sendOne(crew, worker, message, {
+          ...options,
+          resend,
+          midTurn: Boolean(message.mid_turn),
+        });
+        const state = delivery.state === "confirmed" ? "delivered" : "unconfirmed";
+        if (state === message.state) continue;
+        // Recorded first: a wait looks again after anything sent, and on a full disk would do so for ever.
+        crew.ledger.update("messages", message, { state });
+        sent.push(message);
+      }
+    }),
+  );
+  return { sent, fault: fault instanceof Fault ? fault : undefined };
+}
+
+/** Drains the workers whose screens allow it. True if anything went out, which outdates those sights. */
+export async function drainObserved(crew: Crew, observations: (Observation | undefined)[]): Promise<boolean> {
+  const drains = observations.map(async (observed) => {
+    const [next] =
+      observed && observed.pane.pane_id !== crew.caller ? queuedFor(crew.ledger, observed.worker) : [];
+    if (!observed || !next) return false;
+    const isInTheWay = observed.shell
+      ? observed.status === "blocked"
+      : obstacle(observed, { line: observed.view.composer ?? next.line, midTurn: Boolean(next.mid_turn) });
+    return !isInTheWay && (await drainQueue(crew, observed.worker)).sent.length > 0;
+  });
+  return (await Promise.all(drains)).includes(true);
+}
+
+export interface NewMessage {
+  /** One safe line: see `briefs/pointer.ts`. */
+  line: string;
+  /** Repeats share it: see `repeat.ts`. */
+  key: string;
+  sender?: string;
+  midTurn?: boolean;
+}
+
+export interface SendOptions extends Omit<DrainOptions, "through"> {
+  /** Where the worker cannot take it now, refuse instead of leaving it in the queue. */
+  nowOrNever?: boolean;
+}
+
+export interface Sent {
+  state: "delivered" | "unconfirmed" | "queued";
+  /** False when it went through `agent.prompt`, with no look at the composer. */
+  checked: boolean;
+  /** What keeps it in the queue. */
+  reason?: Fault;
+}
+
+/** What time, or a person at the pane, can put right. */
+const PASSING =
+  /^(?:agent_blocked|agent_busy|composer_occupied|screen_unrecognised|paste_dropped|lock_busy)$/;
+
+export function idReusedFault(worker: Worker): Fault {
+  return new Fault("id_reused", `That id has already sent ${worker.name} another text`, {
+    next: "Give a new --id, or none",
+  });
+}
+
+/** Puts a line at the end of a worker's queue, once per key. It calls no Herdr, so it fits in a transaction. */
+export function enqueue(crew: Crew, worker: Worker, draft: NewMessage, attempt?: Attempt): Message {
+  const { ledger } = crew;
+  const { line, key, sender, midTurn } = draft;
+  return ledger.transaction(() => {
+    const earlier = messageByKey(ledger, worker, key);
+    if (earlier && earlier.line !== line) throw idReusedFault(worker);
+    if (earlier?.state === "dropped") ledger.update("messages", earlier, { state: "queued" });
+    const fields = { worker_id: worker.id, key, line, sender, attempt_id: attempt?.id, at: Date.now() };
+    return (
+      earlier ?? ledger.insert<Message>("messages", { ...fields, mid_turn: midTurn ? 1 : 0, state: "queued" })
+    );
+  });
+}
+
+/** Sends a queued message now, behind those that are ahead of it. Throws when it can never go. */
+export async function sendQueued(
+  crew: Crew,
+  worker: Worker,
+  message: Message,
+  options: SendOptions = {},
+): Promise<Sent> {
+  const { ledger } = crew;
+  const { fault } =
+    message.state === "delivered" ? {} : await drainQueue(crew, worker, { ...options, through: message });
+  const { state } = messageByKey(ledger, worker, message.key) ?? message;
+  const checked = deliveryByKey(ledger, worker, message.key)?.checked !== 0;
+  if (state === "delivered" || state === "unconfirmed") return { state, checked };
+  // A lead that cannot be typed into still reads its messages with its own commands.
+  const mayWait = worker.origin === "lead" || (!options.nowOrNever && PASSING.test(fault?.code ?? ""));
+  if (state === "queued" && mayWait) return { state, checked, reason: fault };
+  // Its text may be in the composer, where it would be in the way of every other.
+  if (isOutage(fault)) throw fault;
+  ledger.run("UPDATE messages SET state = 'dropped' WHERE id = ? AND state = 'queued'", message.id);
+  throw fault ?? new Fault("worker_gone", `${worker.name} was retired before the text went out`);
+}
+
+export function sendMessage(
+  crew: Crew,
+  worker: Worker,
+  draft: NewMessage,
+  options?: SendOptions,
+): Promise<Sent> {
+  return sendQueued(crew, worker, enqueue(crew, worker, draft), options);
+}
+
+/**
+ * Opens an attempt and sends its brief, or holds the brief in the queue until the worker can take it.
+ * To refuse instead, or to clear the worker first, use `briefWorker`.
+ */
+export async function briefOrHold(
+  crew: Crew,
+  worker: Worker,
+  brief: Brief,
+  options: Omit<SendOptions, "nowOrNever"> & Pick<NewMessage, "sender" | "midTurn"> = {},
+): Promise<Sent & { attempt: Attempt }> {
+  const [attempt, message] = crew.ledger.transaction(() => {
+    const opened = sameAttempt(crew, worker, brief) ?? recordBrief(crew, worker, brief, { held: 1 });
+    return [
+      opened,
+      enqueue(crew, worker, { ...options, line: opened.line, key: keyOfAttempt(opened) }, opened),
+    ] as const;
+  });
+  const sent = await sendQueued(crew, worker, message, options);
+  return { ...sent, attempt: attemptById(crew.ledger, attempt.id) ?? attempt };
+}

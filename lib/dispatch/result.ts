@@ -1,0 +1,140 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Envelope } from "../cli/envelope.ts";
+import {
+  asBegun,
+  awaitTurn,
+  beginTurn,
+  type CommandIdentity,
+  type Crew,
+  deliverableOf,
+  glanceAtTurns,
+  hindranceOf,
+  isOver,
+  needsLead,
+  overtakenTurns,
+  readPane,
+  type SendOptions,
+  statusOfTurn,
+  type Turn,
+  type WorkerStatus,
+} from "../crew/mod.ts";
+import type { Attempt } from "../ledger/attempts.ts";
+import { Fault } from "../util/fault.ts";
+import { writeWhole } from "../util/files.ts";
+import { folderOf, type Job, type JobRow } from "./jobs.ts";
+import { mirror } from "./mirror.ts";
+import { collectLine, dumpOf, errorOf, generationOf, recordOf, sendLine, seqOf } from "./record.ts";
+
+const MAX_EARLIER = 10;
+
+/** Answers to turns that a later message overtook, which the captain has therefore not been given. */
+function earlierDeliverables(crew: Crew, { row, attempt }: Job): string[] | undefined {
+  const sql = `SELECT report FROM attempts WHERE worker_id = ? AND id > ? AND id < ? ORDER BY id DESC LIMIT ${MAX_EARLIER}`;
+  const told = (row.collected_attempt ?? 0) - (row.collected_outcome === "over" ? 0 : 1);
+  const earlier = crew.ledger.all<Attempt>(sql, row.id, told, attempt?.id ?? 0);
+  const files = earlier.flatMap(({ report }) => (report && existsSync(report) ? report : [])).reverse();
+  return files.length > 0 ? files : undefined;
+}
+
+async function envelopeOf(
+  crew: Crew,
+  job: Job,
+  standing: WorkerStatus,
+  excerpt: string,
+  error: Fault | undefined,
+): Promise<Envelope> {
+  const deliverable = deliverableOf(standing);
+  const record = recordOf(crew.ledger, job);
+  mirror(crew.ledger, job.row.home);
+  return {
+    ok: !error,
+    ...record,
+    state_change_seq: seqOf(await crew.herdr.lastSession(), job),
+    prompt_error: (record.delivery !== "confirmed" && error?.code) || null,
+    status: statusOfTurn(standing),
+    outcome: standing.outcome,
+    deliverable,
+    partial_deliverable: !deliverable && standing.file ? standing.report?.path : undefined,
+    result_excerpt: excerpt,
+    result_source: deliverable ? "file" : excerpt ? "pane" : null,
+    unconfirmed_messages: overtakenTurns(crew, job, sendLine.bind(null, job), true),
+    error: error ?? null,
+  };
+}
+
+/** Waits for the job's turn, for no time at all if `timeoutMs` is 0, and gives what there is of its answer. */
+export async function collectResult(
+  crew: Crew,
+  job: Job,
+  timeoutMs: number,
+  lines: number,
+): Promise<Envelope> {
+  const { row, attempt } = job;
+  const standing = await awaitTurn(crew, job, attempt ? timeoutMs : 0);
+  const pane = await readPane(crew, standing, lines);
+  if (pane && existsSync(folderOf(job))) writeWhole(dumpOf(job), `${pane.text}\n`);
+  const excerpt = pane?.excerpt ?? (row.collected_attempt === attempt?.id ? row.excerpt : null) ?? "";
+  const earlier_deliverables = earlierDeliverables(crew, job);
+  if (attempt && needsLead(standing)) {
+    crew.ledger.update("dispatch_jobs", row, {
+      collected_attempt: attempt.id,
+      collected_outcome: isOver(standing) ? "over" : standing.outcome,
+      collected_at: Date.now(),
+      excerpt,
+    });
+  }
+  const unfinished = new Fault(
+    timeoutMs ? "timeout" : "still_working",
+    `${row.name} has not finished its turn`,
+    {
+      next: collectLine(job, "--wait"),
+    },
+  );
+  const error = errorOf(crew.ledger, job, standing) ?? (isOver(standing) ? undefined : unfinished);
+  return { ...(await envelopeOf(crew, job, standing, excerpt, error)), earlier_deliverables };
+}
+
+async function underWay(crew: Crew, job: Job): Promise<Envelope> {
+  const [standing] = (await glanceAtTurns(crew, [job])).map(asBegun) as [WorkerStatus];
+  const envelope = await envelopeOf(
+    crew,
+    job,
+    standing,
+    hindranceOf(standing) ?? "",
+    errorOf(crew.ledger, job, standing),
+  );
+  return { ...envelope, next: envelope.ok ? collectLine(job, "--wait") : undefined };
+}
+
+interface TurnOptions extends SendOptions {
+  identity: CommandIdentity;
+  mode: JobRow["mode"];
+  timeout: number | undefined;
+  lines: number;
+}
+
+/** Begins a turn, and waits for it if there is a `timeout`. */
+export async function takeTurn(
+  crew: Crew,
+  job: Job,
+  said: Pick<Turn, "text" | "note">,
+  { identity, mode, timeout, lines, ...sending }: TurnOptions,
+): Promise<Envelope> {
+  const folder = folderOf(job);
+  const baseline_seq = seqOf(await crew.herdr.session(), job);
+  const turn = { ...said, folder, key: identity.key };
+  const { attempt, state, checked } = await beginTurn(crew, job.worker, turn, sending);
+  if (state === "unconfirmed") identity.keepOpen();
+  const isNew = attempt.id !== job.attempt?.id;
+  crew.ledger.update("dispatch_jobs", job.row, { mode, ...(isNew && { baseline_seq }) });
+  const current = { ...job, attempt };
+  if (attempt.brief && existsSync(attempt.brief)) {
+    writeWhole(join(folder, "brief.md"), readFileSync(attempt.brief, "utf8"));
+    writeWhole(join(folder, "generation"), `${generationOf(current)}\n`);
+  }
+  const envelope = await (timeout === undefined
+    ? underWay(crew, current)
+    : collectResult(crew, current, timeout, lines));
+  return { ...envelope, id: identity.id, composer_checked: checked ? undefined : false };
+}

@@ -1,0 +1,61 @@
+import { existsSync } from "node:fs";
+import { readReport } from "../../briefs/report.ts";
+import { reportOf } from "../../crew/mod.ts";
+import { type Attempt, attemptForReport } from "../../ledger/attempts.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { workerById } from "../../ledger/workers.ts";
+import { canonical } from "../../util/paths.ts";
+import { authorTest, latestOn } from "./authors.ts";
+import type { GatedRole, GateReport, GateReports } from "./decision.ts";
+import { relabelled } from "./relabels.ts";
+
+export interface Round {
+  branch: string;
+  /** A role without a path here has the report of its last brief on the branch. */
+  reports?: Partial<Record<GatedRole, string>>;
+}
+
+export function reportPathOf(ledger: Ledger, round: Round, role: GatedRole): string | undefined {
+  const path = round.reports?.[role] ?? latestOn(ledger, round.branch, role)?.report;
+  return path ? canonical(path) : undefined;
+}
+
+function whyAbsent(path: string, attempt: Attempt | undefined): string | undefined {
+  if (!existsSync(path)) return "The report has not been written";
+  if (!attempt) return undefined;
+  const file = reportOf(attempt);
+  if (!file) return "The report is empty, or older than the brief that asked for it";
+  const isWhole =
+    file.sealed || (attempt.state === "completed" && file.modifiedAt <= (attempt.closed_at ?? 0));
+  return isWhole ? undefined : `The report may not be whole: its last line is not "${attempt.seal}"`;
+}
+
+export function readGateReports(ledger: Ledger, round: Round, slug: string | undefined): GateReports {
+  const { branch } = round;
+  const built = reportPathOf(ledger, round, "developer");
+  const isAuthor = authorTest(
+    ledger,
+    branch,
+    slug,
+    built ? attemptForReport(ledger, built)?.worker_id : undefined,
+  );
+  const gateReportOf = (role: GatedRole): GateReport => {
+    const path = reportPathOf(ledger, round, role);
+    const attempt = path ? attemptForReport(ledger, path) : undefined;
+    const worker = attempt && workerById(ledger, attempt.worker_id);
+    const absence = path ? whyAbsent(path, attempt) : `No ${role} has been briefed on ${branch}`;
+    const report = path && !absence ? readReport(path) : undefined;
+    return {
+      path,
+      absence,
+      report,
+      writer: worker && { name: worker.name, isAuthor: isAuthor(worker) },
+      findings: path && report ? relabelled(ledger, path, report.findings) : [],
+    };
+  };
+  return {
+    developer: gateReportOf("developer"),
+    reviewer: gateReportOf("reviewer"),
+    tester: gateReportOf("tester"),
+  };
+}

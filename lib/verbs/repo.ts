@@ -1,0 +1,75 @@
+import { type Command, command, type Reply } from "../cli/command.ts";
+import { choice, defaulted, duration, optional, positional, repeated, text, toggle } from "../cli/options.ts";
+import { usageFault } from "../cli/parse.ts";
+import { MERGE_METHODS, type RepoSettings, repoSettingsPath, saveRepoSettings } from "../config/repo.ts";
+import { loadSettings } from "../config/settings.ts";
+import { openCrew, requireLead } from "../crew/mod.ts";
+import { identityOf } from "../git/repository.ts";
+import { findCaller } from "../herdr/caller.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import { servingWorkers } from "../ledger/workers.ts";
+import { requireFolder } from "../util/paths.ts";
+
+const folder = positional(defaulted(text("DIR", "A checkout of the repository"), "."));
+
+/** A worker may not grant itself anything, or change the checks that judge its work. */
+async function refuseWorker(): Promise<void> {
+  const caller = findCaller();
+  if (!caller) return;
+  const ledger = new Ledger();
+  const [anyWorker] = servingWorkers(ledger, caller.socket);
+  if (anyWorker) await requireLead(openCrew(anyWorker.workflow, caller, ledger, loadSettings()));
+}
+
+async function store(path: string, changes: Partial<RepoSettings>): Promise<Reply> {
+  const repository = identityOf(requireFolder(path));
+  if (Object.values(changes).some((value) => value !== undefined)) await refuseWorker();
+  const settings = saveRepoSettings(repository, changes);
+  return { json: { ok: true, repository, file: repoSettingsPath(repository), ...settings } };
+}
+
+export const TRUST_COMMAND: Command = command({
+  name: "trust",
+  summary: "Let workers launched in a repository edit, run commands and push without asking",
+  options: { folder, revoke: toggle("Go back to each CLI's own defaults, for later launches") },
+  notes:
+    "Run it only on the user's word. It holds for all four workflows and all of the repository's worktrees.",
+  run: (values) => store(values.folder, { trusted: !values.revoke }),
+});
+
+export const REPO_COMMAND: Command = command({
+  name: "repo",
+  summary: "Show or store a repository's setup, checks, merge method and standing permission",
+  options: {
+    folder,
+    setup: repeated(
+      text("COMMAND", "A shell command that makes a new worktree ready; replaces the stored list"),
+    ),
+    check: repeated(
+      text("COMMAND", "A shell command that the gate runs on the commit; replaces the stored list"),
+    ),
+    "setup-timeout": optional(duration("s", "How long each setup command may take (10m at first)")),
+    "checks-timeout": optional(duration("s", "How long the checks may take (30m at first)")),
+    "merge-method": optional(choice(MERGE_METHODS, "How pull requests are merged (squash at first)")),
+    permission: optional(text("WORDS", "What the operator permits on a repository that they do not own")),
+    forget: repeated(choice(["setup", "checks", "permission"], "Drop a stored setting")),
+  },
+  run(values) {
+    const forgets = (name: (typeof values.forget)[number]): boolean => values.forget.includes(name);
+    const list = (given: string[], drop: boolean): string[] | undefined =>
+      given.length > 0 || drop ? given : undefined;
+    const seconds = (flag: "setup-timeout" | "checks-timeout"): number | undefined => {
+      const ms = values[flag];
+      if (ms === 0) throw usageFault("repo", `--${flag} must be more than 0`);
+      return ms && ms / 1000;
+    };
+    return store(values.folder, {
+      setup: list(values.setup, forgets("setup")),
+      checks: list(values.check, forgets("checks")),
+      setup_timeout_s: seconds("setup-timeout"),
+      checks_timeout_s: seconds("checks-timeout"),
+      merge_method: values["merge-method"],
+      permission: values.permission ?? (forgets("permission") ? null : undefined),
+    });
+  },
+});
