@@ -40,25 +40,25 @@ test("docs/commands.md is current; make reference writes it", () => {
   expect(readFileSync(REFERENCE, "utf8")).toBe(renderReference());
 });
 
-/** A pattern for each code in the source. One such as `bad_${what}` stands for several. */
-function codesInSource() {
+const CODES = "lib/util/error-codes.ts";
+const codes = read(CODES).match(/(?<=")[a-z_]+(?=")/g);
+
+test("the error codes are sorted, and docs/troubleshooting.md lists exactly those", () => {
+  const cells = read("docs/troubleshooting.md").match(/^\| `.*?\|/gm);
+  expect(codes).toEqual([...new Set(cells.flatMap((cell) => cell.match(/[a-z_]+/g)))].sort());
+});
+
+test("every error code is used", () => {
   const source = find("lib/**/*.ts")
-    .filter((file) => !file.endsWith(".test.ts"))
+    .filter((file) => !file.endsWith(".test.ts") && file !== CODES)
     .map(read)
     .join("\n");
-  const places = source.matchAll(/(?:new Fault\(|\bcode: |\bfailure\(\s*worker,)\s*([^,\n]*)/g);
-  const literals = [...places].flatMap(([, place]) => place.match(/(?<=["`])[a-z_${}]+(?=["`])/g) ?? []);
-  return [...new Set(literals)].map((code) => new RegExp(`^${code.replace(/\$\{\w+\}/g, "[a-z]+")}$`));
-}
-
-test("docs/troubleshooting.md lists every error code in the source, and no other", () => {
-  const cells = read("docs/troubleshooting.md").match(/^\| `.*?\|/gm);
-  const listed = cells.flatMap((cell) => cell.match(/[a-z_]+/g));
-  const codes = codesInSource();
-  expect({
-    unlisted: codes.filter((code) => !listed.some((each) => code.test(each))).map(({ source }) => source),
-    unused: listed.filter((each) => !codes.some((code) => code.test(each))),
-  }).toEqual({ unlisted: [], unused: [] });
+  // A template such as `bad_${what}` stands for several codes.
+  const patterns = source
+    .match(/(?<=`)[a-z_]*\$\{what\}[a-z_]*(?=`)/g)
+    .map((template) => new RegExp(`^${template.replace(/\$\{what\}/, "[a-z]+")}$`));
+  const isUsed = (code) => source.includes(`"${code}"`) || patterns.some((each) => each.test(code));
+  expect(codes.filter((code) => !isUsed(code))).toEqual([]);
 });
 
 test("the manifests and the changelog give the package's version", () => {

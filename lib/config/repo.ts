@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import * as v from "valibot";
 import { writeWhole } from "../util/files.ts";
-import { filled, keyword, readJson } from "../util/input.ts";
+import { filled, keyword, readJson, type Source } from "../util/input.ts";
 import { toJson } from "../util/output.ts";
 import { xdg } from "../util/paths.ts";
 import { digest } from "../util/text.ts";
@@ -33,7 +33,7 @@ export function repoSettingsPath(identity: string): string {
 /** `identity` comes from `identityOf` in `git/repository.ts`. */
 export function loadRepoSettings(identity: string): RepoSettings {
   const path = repoSettingsPath(identity);
-  const source = { what: "repository settings file", code: "config_error" };
+  const source: Source = { what: "repository settings file", code: "config_error" };
   return existsSync(path) ? readJson(path, RepoSchema, source) : v.parse(RepoSchema, {});
 }
 

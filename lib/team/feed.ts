@@ -1,15 +1,16 @@
 import { type Entry, entryOf, type State } from "../board/entry.ts";
 import type { Feed } from "../board/feed.ts";
+import type { ErrorCode } from "../util/error-codes.ts";
 import { reportPath } from "./folders.ts";
 import { follow } from "./follow.ts";
 import { collect } from "./mail.ts";
 import { isStoppedNotDone, type MemberStatus } from "./row.ts";
 import { survey } from "./survey.ts";
 import type { Team } from "./team.ts";
-import { type Trouble, triage } from "./triage.ts";
+import { triage } from "./triage.ts";
 
 /** The board shows these in its own way. */
-const SHOWN: Trouble[] = ["attention", "blocked", "out_of_quota"];
+const SHOWN: ErrorCode[] = ["attention", "blocked", "out_of_quota"];
 
 function stateOf(row: MemberStatus, seen: State | undefined): State {
   const { lifecycle, attention } = row.member;

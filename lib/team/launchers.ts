@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import * as v from "valibot";
 import { builtInProfile, PROFILES } from "../agents/registry.ts";
 import { Fault } from "../util/fault.ts";
-import { filled, keyword, parseDocument, readText, table } from "../util/input.ts";
+import { filled, keyword, parseDocument, readText, type Source, table } from "../util/input.ts";
 import { launchersPath } from "./folders.ts";
 
 const LaunchersSchema = table(
@@ -30,7 +30,7 @@ const hasProfile = (name: string): boolean => PROFILES.includes(builtInProfile(n
 
 export function loadLaunchers(path: string = launchersPath()): Launchers {
   if (!existsSync(path)) return {};
-  const source = { what: "launcher table", code: "config_error" };
+  const source: Source = { what: "launcher table", code: "config_error" };
   return parseDocument("TOML", readText(path, source), LaunchersSchema, source, `"${path}"`);
 }
 

@@ -4,11 +4,11 @@ import * as v from "valibot";
 import { duration } from "../cli/options.ts";
 import { AGENT_NAME } from "../crew/mod.ts";
 import { Fault } from "../util/fault.ts";
-import { filled, keyword, parseDocument, readText } from "../util/input.ts";
+import { filled, keyword, parseDocument, readText, type Source } from "../util/input.ts";
 import { canonical } from "../util/paths.ts";
 
 const MAX_WORKERS = 64;
-const SOURCE = { what: "team spec", code: "spec_error" };
+const SOURCE: Source = { what: "team spec", code: "spec_error" };
 
 const line = v.pipe(v.string(), v.regex(/^[^\x00-\x1f\x7f]+$/, "expected one line of text"));
 

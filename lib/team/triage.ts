@@ -1,27 +1,14 @@
+import type { ErrorCode } from "../util/error-codes.ts";
 import { selfLine, shellLine } from "../util/shell.ts";
 import { resendLine } from "./resend.ts";
 import { isStoppedNotDone, type MemberStatus } from "./row.ts";
 import { isKilled, type TeamRun } from "./tables.ts";
 import { runLine } from "./team.ts";
 
-export type Trouble =
-  | "not_launched"
-  | "failed"
-  | "orphaned"
-  | "half_killed"
-  | "out_of_quota"
-  | "blocked"
-  | "wrong_directory"
-  | "wrong_branch"
-  | "attention"
-  | "messages_held"
-  | "message_unconfirmed"
-  | "stopped_not_done";
-
 /** Something that the god must deal with. */
 export interface Finding {
   worker: string;
-  code: Trouble;
+  code: ErrorCode;
   message: string;
   next: string;
   dialog?: string;

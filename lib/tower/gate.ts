@@ -1,10 +1,11 @@
+import type { ErrorCode } from "../util/error-codes.ts";
 import { type Check, isOpen, type Workstream } from "./tables.ts";
 
 /** A check, and the files that have changed since it was recorded. */
 export type Checked = { check: Check; changed: string[] } | undefined;
 
 export interface Lack {
-  code: string;
+  code: ErrorCode;
   message: string;
 }
 
@@ -27,10 +28,12 @@ export function lacks(workstreams: Workstream[], verification: Checked, review: 
   const accepted = workstreams.filter(({ state }) => state === "accepted");
   const lastClosed = Math.max(0, ...accepted.map(({ closed_at }) => closed_at ?? 0));
   return [
-    ...open.map(({ name }) => ({
-      code: "workstream_open",
-      message: `${name} is neither accepted nor dropped`,
-    })),
+    ...open.map(
+      ({ name }): Lack => ({
+        code: "workstream_open",
+        message: `${name} is neither accepted nor dropped`,
+      }),
+    ),
     ...lackOf("verification", verification, lastClosed),
     ...lackOf("review", review, lastClosed),
   ];

@@ -1,3 +1,5 @@
+import type { ErrorCode } from "./error-codes.ts";
+
 /** What went wrong, broadly. Each executable maps these to the exit codes of its contract. */
 export type FaultKind = "usage" | "precondition" | "invalid" | "tool";
 
@@ -11,12 +13,12 @@ export interface FaultOptions {
 
 /** An error with a stable code, written for the model that reads it. */
 export class Fault extends Error {
-  readonly code: string;
+  readonly code: ErrorCode;
   readonly kind: FaultKind;
   readonly next: string | undefined;
   readonly details: Record<string, unknown>;
 
-  constructor(code: string, message: string, options: FaultOptions = {}) {
+  constructor(code: ErrorCode, message: string, options: FaultOptions = {}) {
     super(message, { cause: options.cause });
     this.code = code;
     this.kind = options.kind ?? "precondition";
@@ -30,10 +32,13 @@ export class Fault extends Error {
 }
 
 export interface FaultRecord {
-  code: string;
+  code: ErrorCode;
   message: string;
   next?: string;
 }
+
+export const isOneOf = (code: ErrorCode | undefined, ...codes: ErrorCode[]): boolean =>
+  code !== undefined && codes.includes(code);
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
@@ -67,7 +72,7 @@ export function toFault(error: unknown): Fault {
 export function isOutage(error: unknown): boolean {
   // A fault, or its record. Herdr's own code means that it heard the call and said no.
   const { code, herdr_code } = Object(error instanceof Fault ? error.toJSON() : error);
-  return /^(?:state_error|herdr_error|herdr_absent)$/.test(code) && herdr_code === undefined;
+  return isOneOf(code, "state_error", "herdr_error", "herdr_absent") && herdr_code === undefined;
 }
 
 /** Runs one worker's share of a job, so that its failure cannot hide the others' results. */

@@ -1,5 +1,6 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import * as v from "valibot";
+import type { ErrorCode } from "./error-codes.ts";
 import { codeOf, Fault, type FaultKind, messageOf } from "./fault.ts";
 
 export const MIB = 1024 * 1024;
@@ -7,7 +8,7 @@ export const MIB = 1024 * 1024;
 /** What an input is called in errors, and how its errors are classed. */
 export interface Source {
   what: string;
-  code: string;
+  code: ErrorCode;
   kind?: FaultKind;
   limit?: number;
 }

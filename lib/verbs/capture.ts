@@ -15,14 +15,14 @@ import { Ledger } from "../ledger/ledger.ts";
 import { servingWorkers } from "../ledger/workers.ts";
 import { Fault } from "../util/fault.ts";
 import { writeWhole } from "../util/files.ts";
-import { readJson, readText } from "../util/input.ts";
+import { readJson, readText, type Source } from "../util/input.ts";
 import { toJson } from "../util/output.ts";
 import { canonical } from "../util/paths.ts";
 import { redact } from "../util/redact.ts";
 import { plain } from "../util/text.ts";
 
 const STYLES = /\x1b\[[\d;:]*m/g;
-const SOURCE = { what: "capture", code: "bad_capture" };
+const SOURCE: Source = { what: "capture", code: "bad_capture" };
 
 /** A colour change can stand inside a credential, so each row is judged as it shows. Later rows keep their style. */
 export function masked(capture: string): string {

@@ -2,6 +2,7 @@ import { excerpt } from "../../agents/rows.ts";
 import { endsInPrompt } from "../../agents/shell.ts";
 import { refusalOf } from "../../herdr/request.ts";
 import type { Worker } from "../../ledger/workers.ts";
+import type { ErrorCode } from "../../util/error-codes.ts";
 import { Fault } from "../../util/fault.ts";
 import { shellLine } from "../../util/shell.ts";
 import { heldFor, until } from "../../util/until.ts";
@@ -47,7 +48,7 @@ async function isUp(crew: Crew, { worker, profile, view, pane }: Observation): P
   return agentOf(await crew.herdr.session(), worker)?.launch_pending === false;
 }
 
-function failure(worker: Worker, code: string, problem: string, lines: string[]): Fault {
+function failure(worker: Worker, code: ErrorCode, problem: string, lines: string[]): Fault {
   const words: string[] = JSON.parse(worker.launch ?? "[]");
   return new Fault(code, `${worker.name} (${worker.kind}) ${problem}`, {
     kind: "tool",

@@ -3,7 +3,8 @@ import { type Attempt, attemptById } from "../../ledger/attempts.ts";
 import { type Delivery, deliveryByKey, keyOfAttempt, latestDelivery } from "../../ledger/deliveries.ts";
 import { type Message, messageByKey, queuedFor } from "../../ledger/messages.ts";
 import type { Worker } from "../../ledger/workers.ts";
-import { caught, Fault, isOutage } from "../../util/fault.ts";
+import type { ErrorCode } from "../../util/error-codes.ts";
+import { caught, Fault, isOneOf, isOutage } from "../../util/fault.ts";
 import type { Crew } from "../crew.ts";
 import { startAgent } from "../launch/start.ts";
 import type { Observation } from "../observe/observe.ts";
@@ -117,9 +118,15 @@ export interface Sent {
   reason?: Fault;
 }
 
-/** What time, or a person at the pane, can put right. */
-const PASSING =
-  /^(?:agent_blocked|agent_busy|composer_occupied|screen_unrecognised|paste_dropped|lock_busy)$/;
+/** Refusals that time, or a person at the pane, can put right. The message stays queued. */
+const TEMPORARY: ErrorCode[] = [
+  "agent_blocked",
+  "agent_busy",
+  "composer_occupied",
+  "screen_unrecognised",
+  "paste_dropped",
+  "lock_busy",
+];
 
 export function idReusedFault(worker: Worker): Fault {
   return new Fault("id_reused", `That id has already sent ${worker.name} another text`, {
@@ -156,7 +163,7 @@ export async function sendQueued(
   const checked = deliveryByKey(ledger, worker, message.key)?.checked !== 0;
   if (state === "delivered" || state === "unconfirmed") return { state, checked };
   // A lead that cannot be typed into still reads its messages with its own commands.
-  const mayWait = worker.origin === "lead" || (!options.nowOrNever && PASSING.test(fault?.code ?? ""));
+  const mayWait = worker.origin === "lead" || (!options.nowOrNever && isOneOf(fault?.code, ...TEMPORARY));
   if (state === "queued" && mayWait) return { state, checked, reason: fault };
   // Its text may be in the composer, where it would be in the way of every other.
   if (isOutage(fault)) throw fault;

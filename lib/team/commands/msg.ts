@@ -4,6 +4,7 @@ import { checkedText } from "../../briefs/pointer.ts";
 import type { Command } from "../../cli/command.ts";
 import { commaList, optional, positional, text, toggle, type Values } from "../../cli/options.ts";
 import { identifyCommand } from "../../crew/mod.ts";
+import type { ErrorCode } from "../../util/error-codes.ts";
 import { caught, Fault, isOutage } from "../../util/fault.ts";
 import { readText } from "../../util/input.ts";
 import { canonical } from "../../util/paths.ts";
@@ -42,7 +43,7 @@ const OPTIONS = {
 type Given = Values<typeof OPTIONS>;
 
 /** How a sandbox shows: the ledger cannot be found, opened or written. */
-const DENIED = /^(?:state_error|io_error|no_run|config_error)$/;
+const DENIED: ErrorCode[] = ["state_error", "io_error", "no_run", "config_error"];
 
 function checkFlags({
   target,
@@ -152,7 +153,7 @@ export const MSG: Command = verb({
     const words = checkedText(typed);
     const deliver = await caught(() => queue(given, words));
     if (!(deliver instanceof Fault)) return await deliver();
-    const dropped = DENIED.test(deliver.code) && dropInFolder(given, words);
+    const dropped = DENIED.includes(deliver.code) && dropInFolder(given, words);
     if (!dropped) throw deliver;
     return describe(dropped);
   },

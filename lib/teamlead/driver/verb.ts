@@ -1,5 +1,6 @@
 import { type Command, command, type Reply } from "../../cli/command.ts";
 import type { Options, Values } from "../../cli/options.ts";
+import type { ErrorCode } from "../../util/error-codes.ts";
 import { caught, Fault } from "../../util/fault.ts";
 import { redact } from "../../util/redact.ts";
 import { STEP_EXITS } from "../lead.ts";
@@ -7,7 +8,7 @@ import { type DriverContext, type DriverFlags, openDriver } from "./context.ts";
 
 const EXIT_NOTE =
   "Exit 0: the verb did its job. 1: refused. 2: a tool failed. 3: a person, or a decision, is needed. 4: still working.\nEvery result has `state` and `next`, and is safe to repeat.";
-const NEEDS_PERSON: Record<string, string> = {
+const NEEDS_PERSON: Partial<Record<ErrorCode, string>> = {
   needs_permission: "needs_permission",
   agent_blocked: "blocked",
 };

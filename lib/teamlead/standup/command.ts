@@ -5,7 +5,7 @@ import { duration, optional, text } from "../../cli/options.ts";
 import { fromEnv } from "../../cli/parse.ts";
 import { Fault } from "../../util/fault.ts";
 import { writeWhole } from "../../util/files.ts";
-import { readJson, table } from "../../util/input.ts";
+import { readJson, type Source, table } from "../../util/input.ts";
 import { stateDir } from "../../util/paths.ts";
 import { isoSeconds, oneLine } from "../../util/text.ts";
 import { LEAD_OPTIONS, NOW, openLead } from "../lead.ts";
@@ -58,7 +58,7 @@ export const STANDUP: Command = command({
   notes:
     "Nobody is cleared or interrupted: a busy worker's row comes from the ledger. Within ten minutes a repeat asks nobody twice, and picks up late answers.",
   async run(flags) {
-    const source = { what: "standup file", code: "usage_error" };
+    const source: Source = { what: "standup file", code: "usage_error" };
     const extra = flags.extra ? readJson(flags.extra, ExtraSchema, source) : {};
     const roles = flags.roles ? readJson(flags.roles, RolesSchema, source) : {};
     const timeoutMs =

@@ -74,7 +74,9 @@ async function rowOf(
   { worker, report, file, outcome, observed }: WorkerStatus,
 ): Promise<StandupRow> {
   const text =
-    report && file && (await caught(async () => readText(report.path, { what: "answer", code: "" })));
+    report &&
+    file &&
+    (await caught(async () => readText(report.path, { what: "answer", code: "report_error" })));
   const answer = typeof text === "string" ? parseAnswer(text) : undefined;
   if (!answer) {
     const dialog =

@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import * as v from "valibot";
 import type { Brief } from "../../crew/mod.ts";
 import { Fault } from "../../util/fault.ts";
-import { filled, parseDocument, readJson, readText, table } from "../../util/input.ts";
+import { filled, parseDocument, readJson, readText, type Source, table } from "../../util/input.ts";
 import { firstRepeat } from "../../util/lists.ts";
 import { assignmentBrief } from "./assignment.ts";
 import { ROLE_NAME } from "./templates.ts";
@@ -24,8 +24,8 @@ interface RoundFiles {
   task: string | undefined;
 }
 
-const PLAN = { what: "plan", code: "plan_error" };
-const BRIEF = { what: "brief", code: "brief_error" };
+const PLAN: Source = { what: "plan", code: "plan_error" };
+const BRIEF: Source = { what: "brief", code: "brief_error" };
 
 const isPlan = (input: unknown): boolean =>
   typeof input === "object" && input !== null && "assignments" in input;
