@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { writeWhole } from "../lib/util/files.ts";
-import { compile, copyTemplates, flagsFor, NATIVE } from "./compile.ts";
+import { bundled, compile, copyTemplates, flagsFor, NATIVE } from "./compile.ts";
 import { type Executable, entryOf, NAMES, pathOf, ROOT } from "./executables.ts";
 
 // With --quick, Bun does not compile ahead of time. That builds six times faster, and the binaries start slower.
@@ -16,8 +16,7 @@ function stampOf(name: Executable, code: string, flags: string[]): string {
 
 /** Says whether it had to compile. */
 async function update(name: Executable): Promise<boolean> {
-  const { outputs } = await Bun.build({ entrypoints: [entryOf(name)], target: "bun" });
-  const code = (await Promise.all(outputs.map((output) => output.text()))).join("");
+  const code = await bundled(entryOf(name));
   const path = join(ROOT, ".cache/stamps", name);
   const last = existsSync(path) && readFileSync(path, "utf8");
   if ([target, NATIVE].some((flags) => stampOf(name, code, flags) === last)) return false;

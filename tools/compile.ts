@@ -12,6 +12,16 @@ const SEALED = ["--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig"];
 
 export const flagsFor = (target: string[]): string[] => [...SMALL, ...SEALED, ...target];
 
+/** All the code that a binary would hold. Bundling takes milliseconds, so it is how a build sees what changed. */
+export async function bundled(entry: string): Promise<string> {
+  const { outputs } = await Bun.build({ entrypoints: [entry], target: "bun" });
+  return (await Promise.all(outputs.map((output) => output.text()))).join("");
+}
+
+export async function compileFile(entry: string, outfile: string, target: string[]): Promise<void> {
+  await run(process.execPath, "build", "--compile", ...flagsFor(target), entry, "--outfile", outfile);
+}
+
 /** Compiles one executable into its skills under `root`. A running copy is replaced, never written to. */
 export async function compile(
   name: Executable,
@@ -21,7 +31,7 @@ export async function compile(
   const path = pathOf(name, root);
   const draft = join(dirname(path), `draft-${process.pid}-${name}`);
   mkdirSync(dirname(path), { recursive: true });
-  await run(process.execPath, "build", "--compile", ...flagsFor(target), entryOf(name), "--outfile", draft);
+  await compileFile(entryOf(name), draft, target);
   renameSync(draft, path);
   for (const folder of EXECUTABLES[name].slice(1)) {
     const twin = join(root, "skills", folder, name);
