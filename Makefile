@@ -5,12 +5,16 @@ DEPS := node_modules/.installed
 LIVE := .cache/live/node_modules/.installed
 # The live tier has a target of its own.
 SUITES := ./lib ./scripts ./tools $(filter-out ./fixtures/live/,$(sort $(dir $(wildcard ./fixtures/*/*.test.ts))))
+HEAVY := $(shell find lib scripts tools fixtures -name '*.heavy.test.ts' ! -path 'fixtures/live/*' 2>/dev/null)
+# A scene mostly waits, so each core has room for two files of eight scenes.
+JOBS = $(shell $(BUN) -p 'String(Math.min(2 * navigator.hardwareConcurrency, 12))')
+TEST = $(BUN) test --parallel=$(JOBS) --no-isolate --max-concurrency=8 --timeout=60000
 
 # PREFIX and DESTDIR reach the installer through the environment. A PROJECT there is likely meant for another tool.
 INSTALLER = sh install.sh $(if $(filter command line,$(origin PROJECT)),--project "$$PROJECT")
 
 .DEFAULT_GOAL := help
-.PHONY: help build install uninstall release reference test test-files test-herdr test-live soak bench bench-live crash lint format demo clean
+.PHONY: help build install uninstall release reference stand-ins test test-heavy test-files test-herdr test-live soak bench bench-live crash lint format demo clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
@@ -34,17 +38,24 @@ release: build ## Write an archive per platform, and checksums, to dist/ (takes 
 reference: $(DEPS) ## Write docs/commands.md from the command tables
 	@$(BUN) tools/write-reference.ts
 
-test: build ## Test on the Herdr simulator, with scripted agents
-	$(BUN) test $(SUITES)
+# The harness compiles what it lacks. Doing that first keeps parallel files from each compiling a copy.
+stand-ins: $(DEPS)
+	@$(BUN) fixtures/harness/programs.ts
 
-test-files: $(DEPS) ## Run the test files in FILES, after a quick build
+test: build stand-ins ## Test on the Herdr simulator, with scripted agents (JOBS files at a time)
+	$(TEST) --path-ignore-patterns='**/*.heavy.test.ts' $(SUITES)
+
+test-heavy: build stand-ins ## Run the few tests that take much CPU, which make test leaves out
+	$(TEST) $(addprefix ./,$(HEAVY))
+
+test-files: stand-ins ## Run the test files in FILES, after a quick build
 	@test -n "$(FILES)" || { echo "Name the files: make test-files FILES=scripts/roster.test.ts" >&2; exit 1; }
 	@$(BUN) tools/build.ts --quick
-	$(BUN) test $(FILES)
+	$(TEST) $(FILES)
 
-test-herdr: build ## The same tests on a private, real Herdr server (needs herdr on PATH)
+test-herdr: build stand-ins ## Run test and test-heavy on a private, real Herdr server (needs herdr on PATH)
 	@command -v herdr >/dev/null || { echo "test-herdr needs herdr on PATH: https://herdr.dev" >&2; exit 1; }
-	DROVER_TEST_HERDR=real $(BUN) test $(SUITES)
+	DROVER_TEST_HERDR=real $(TEST) $(SUITES)
 
 $(LIVE): fixtures/live/package.json
 	@mkdir -p .cache/live && cp $< .cache/live/

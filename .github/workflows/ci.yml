@@ -29,7 +29,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
-      - run: make lint test
+      - run: make lint test test-heavy
       - if: github.ref_type == 'tag'
         run: |
           test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
