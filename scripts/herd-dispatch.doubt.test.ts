@@ -80,5 +80,5 @@ scene(
     await ok("reassign --name job");
     expect((await ok("wait")).workstreams[0].action).toBe("review");
   },
-  silent,
+  { ...silent, timeScale: 0.3 },
 );

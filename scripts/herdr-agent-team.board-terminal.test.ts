@@ -61,7 +61,7 @@ scene("a fault restores the terminal first, so that its message can be read", as
   await spawnTeam(stage, { api: {} });
   await onTerminal(stage, ["--all"], {}, async ({ child, take }) => {
     await take(/api/);
-    using ledger = new Database(`${stage.env.XDG_STATE_HOME}/drover/ledger.db`);
+    using ledger = new Database(stage.ledgerPath);
     ledger.run("PRAGMA busy_timeout = 30000; ALTER TABLE team_runs RENAME TO lost");
     expect(await take(/_error\]/)).toContain(`${LEAVE}herdr-agent-team: `);
     expect(await child.exited).toBe(1);

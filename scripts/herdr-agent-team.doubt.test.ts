@@ -76,7 +76,7 @@ scene(
       unread: [{ worker: "claude-1" }],
     });
   },
-  replying,
+  { ...replying, timeScale: 0.3 },
 );
 
 scene(
@@ -97,7 +97,7 @@ scene(
 scene("a message in the run's folder stays there while the ledger cannot take it", async (stage) => {
   const team = await spawnTeam(stage, { dev: {} });
   stage.write(team.path("inbox/1.msg"), { from: "dev", to: "god", text: "Phase one", key: "k" });
-  using ledger = new Database(`${stage.env.XDG_STATE_HOME}/drover/ledger.db`);
+  using ledger = new Database(stage.ledgerPath);
   ledger.run("CREATE TRIGGER full BEFORE INSERT ON messages BEGIN SELECT RAISE(ABORT, 'disk is full'); END");
   expect((await team.run("inbox")).stderr).toContain("state_error");
   ledger.run("DROP TRIGGER full");

@@ -143,7 +143,7 @@ scene(
     expect((await stage.run("/bin/sh", ["-c", stalled.json.triage[0].next])).stdout).toBe("dev: delivered\n");
     expect((await team.wait("report:dev", "0")).json).toMatchObject({ verdict: "timeout", triage: [] });
   },
-  { agents: { turn: "reply" } },
+  { agents: { turn: "reply" }, timeScale: 0.3 },
 );
 
 scene(

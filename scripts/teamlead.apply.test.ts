@@ -1,6 +1,6 @@
 import { expect } from "bun:test";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { eventually, scene } from "../fixtures/harness/scene.ts";
 import { apply, briefFlags, errorOf, reportPath, SHARED } from "../fixtures/round/round.ts";
 
@@ -204,7 +204,7 @@ scene(
       assignments: [],
     });
     expect(readdirSync(join(stage.dir, "briefs"))).toHaveLength(3);
-    expect(existsSync(join(stage.home, ".local/state/drover"))).toBe(false);
+    expect(existsSync(dirname(stage.ledgerPath))).toBe(false);
     expect(ann.input()).toBe("");
   },
 );

@@ -113,7 +113,7 @@ scene(
     expect((await round.task("wait", "--for-reset", "--timeout", "1")).exit).toBe(4);
     expect(round.briefs()).toHaveLength(1);
 
-    using ledger = new Database(join(stage.env.XDG_STATE_HOME, "drover/ledger.db"));
+    using ledger = new Database(stage.ledgerPath);
     ledger.run("UPDATE driver_seats SET resets_at = resets_at - 25 * 3600 * 1000");
     await round.reach("merged", await round.run(spent.json.or));
     expect(round.agentsIn("developer")).toEqual(["codex", "codex"]);

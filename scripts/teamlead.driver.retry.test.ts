@@ -38,7 +38,7 @@ scene(
     const { agent } = stalled.json.seats[0];
     expect(round.agentsIn("developer")).toEqual([agent, agent]);
   },
-  WORKING,
+  { ...WORKING, timeScale: 0.3 },
 );
 
 scene(

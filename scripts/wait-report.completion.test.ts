@@ -85,10 +85,14 @@ scene("a worker that goes idle with no report is stalled, long before the budget
   expect(await round.wait("--timeout", "1h").done).toMatchObject({ exit: 1, json: { reason: "stalled" } });
 });
 
-scene("a background task keeps an idle worker from counting as stalled", async (stage) => {
-  const { round } = await briefed(stage, { turn: "reply", backgroundTasks: 1 });
-  expect(await round.wait("--timeout", "23s").done).toMatchObject({ exit: 1, json: { reason: "timeout" } });
-});
+scene(
+  "a background task keeps an idle worker from counting as stalled",
+  async (stage) => {
+    const { round } = await briefed(stage, { turn: "reply", backgroundTasks: 1 });
+    expect(await round.wait("--timeout", "9s").done).toMatchObject({ exit: 1, json: { reason: "timeout" } });
+  },
+  { timeScale: 0.3 },
+);
 
 scene("time spent asleep is not charged, and the state is read again", async (stage) => {
   const { dev, round } = await briefed(stage);

@@ -20,7 +20,7 @@ scene(
     const early = await wait([], { TEAMLEAD_WAIT_BUDGET_SEC: "0" });
     expect(early).toMatchObject({ exit: 1, json: { state: "working", found: false, reason: "timeout" } });
 
-    using ledger = new Database(join(stage.home, ".local/state/drover/ledger.db"));
+    using ledger = new Database(stage.ledgerPath);
     ledger.run("UPDATE attempts SET waited_ms = 5399900");
     expect((await wait(["--timeout", "200ms"])).json.reason).toBe("budget_spent");
     expect((await wait(["--timeout", "200ms"])).json.reason).toBe("timeout");
@@ -47,15 +47,19 @@ scene(
   },
 );
 
-scene("a report without its seal is exit 4, until the pane shows the closing line", async (stage) => {
-  const { worker, path, wait } = await briefed(stage);
-  stage.write(path, "All done.\n");
-  await worker.finish("Finished.");
-  expect(await wait()).toMatchObject({ exit: 4, json: { found: false, reason: "unsealed" } });
-  await worker.work();
-  await worker.finish(`REPORT: ${path}`);
-  expect(await wait()).toMatchObject({ exit: 0, json: { found: true } });
-});
+scene(
+  "a report without its seal is exit 4, until the pane shows the closing line",
+  async (stage) => {
+    const { worker, path, wait } = await briefed(stage);
+    stage.write(path, "All done.\n");
+    await worker.finish("Finished.");
+    expect(await wait()).toMatchObject({ exit: 4, json: { found: false, reason: "unsealed" } });
+    await worker.work();
+    await worker.finish(`REPORT: ${path}`);
+    expect(await wait()).toMatchObject({ exit: 0, json: { found: true } });
+  },
+  { timeScale: 0.3 },
+);
 
 scene("a spent quota and a dead agent are exit 1, each with its reason", async (stage) => {
   const { worker, wait } = await briefed(stage, { kind: "codex" });

@@ -3,9 +3,13 @@ import { caught, Fault, toFault } from "../util/fault.ts";
 import { afterPrinting, print, toJson } from "../util/output.ts";
 import { redact } from "../util/redact.ts";
 import { plain } from "../util/text.ts";
+import { TIME_SCALE } from "../util/time-scale.ts";
 import type { Program, Reply } from "./command.ts";
 import { helpFor } from "./help.ts";
-import { parseValues, type Selection, selectCommand, titleOf, usageFault } from "./parse.ts";
+import { matching } from "./options.ts";
+import { fromEnv, parseValues, type Selection, selectCommand, titleOf, usageFault } from "./parse.ts";
+
+const FACTOR = matching("N", /^(?:1|0\.\d*[1-9]\d*)$/, "a number above 0 and at most 1", "Shortens timers");
 
 async function run(program: Program, { command, rest, asks }: Selection): Promise<Reply> {
   if (asks) return { text: asks === "help" ? helpFor(program, command) : `${program.name} ${version}` };
@@ -14,6 +18,7 @@ async function run(program: Program, { command, rest, asks }: Selection): Promis
     const got = rest.length > 0 ? `No verb in "${rest.join(" ")}"` : "No verb given";
     throw usageFault(program.name, `${got}; the verbs are ${verbs}`);
   }
+  fromEnv(program.name, TIME_SCALE, FACTOR);
   return await command.run(parseValues(titleOf(program, command), command.options, rest));
 }
 

@@ -5,6 +5,7 @@ import { type Delivery, deliveryOf, keyOfAttempt } from "../../ledger/deliveries
 import type { Fields } from "../../ledger/ledger.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { digest, unspaced } from "../../util/text.ts";
+import { scaled } from "../../util/time-scale.ts";
 import { until } from "../../util/until.ts";
 import type { Crew } from "../crew.ts";
 import { type Observation, observe } from "../observe/observe.ts";
@@ -36,7 +37,7 @@ export interface BriefResult {
   repeated: boolean;
 }
 
-export const START_MS = 15_000;
+export const START_MS = scaled(15_000);
 
 export function reportOf(attempt: Attempt): ReportFile | undefined {
   return attempt.report && attempt.seal && !attempt.held

@@ -25,7 +25,7 @@ afterAll(() => {
 async function adopted(stage, name, options) {
   const agent = await stage.addWorker(name, options);
   await stage.run("teamlead.sh", ["adopt", name]);
-  const ledger = new Ledger(`${stage.env.XDG_STATE_HOME}/drover/ledger.db`);
+  const ledger = new Ledger(stage.ledgerPath);
   const caller = { socket: stage.server.socket, pane: stage.lead.pane_id };
   const crew = openCrew("teamlead", caller, ledger, loadSettings(stage.write("config.json", {})));
   const worker = ownWorkers(crew).find((each) => each.name === name);

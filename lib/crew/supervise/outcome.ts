@@ -1,6 +1,7 @@
 import type { View } from "../../agents/view.ts";
 import type { ReportFile } from "../../briefs/report-file.ts";
 import type { HerdrStatus } from "../../herdr/schemas.ts";
+import { scaled } from "../../util/time-scale.ts";
 
 export type Outcome =
   /** The report is sealed, or unsealed with its closing line on screen. */
@@ -33,8 +34,8 @@ export interface Evidence {
 
 export const SETTLE_MS = 1000;
 /** A writer can pause for some seconds in the middle of a report. */
-export const QUIET_MS = 5000;
-export const STALL_MS = 20_000;
+export const QUIET_MS = scaled(5000);
+export const STALL_MS = scaled(20_000);
 /** Two reads this far apart confirm a dialog. */
 export const BLOCKED_MS = 60;
 
