@@ -9,6 +9,8 @@ HEAVY := $(shell find lib scripts tools fixtures -name '*.heavy.test.ts' ! -path
 # A scene mostly waits, so each core has room for two files of eight scenes.
 JOBS = $(shell $(BUN) -p 'String(Math.min(2 * navigator.hardwareConcurrency, 12))')
 TEST = $(BUN) test --parallel=$(JOBS) --no-isolate --max-concurrency=8 --timeout=60000
+# The files that took longest last time start first.
+TEST += --timings=.cache/timings.json --update-timings
 
 # PREFIX and DESTDIR reach the installer through the environment. A PROJECT there is likely meant for another tool.
 INSTALLER = sh install.sh $(if $(filter command line,$(origin PROJECT)),--project "$$PROJECT")

@@ -82,7 +82,10 @@ scene("an agent that crashes in mid-turn is gone, never done", async (stage) => 
 
 scene("a worker that goes idle with no report is stalled, long before the budget ends", async (stage) => {
   const { round } = await briefed(stage, { turn: "reply" });
-  expect(await round.wait("--timeout", "1h").done).toMatchObject({ exit: 1, json: { reason: "stalled" } });
+  // The stall at its real length: scenes with a `timeScale` rely on this one.
+  const wait = round.wait("--timeout", "1h");
+  expect(await isRunning(wait, 15_000)).toBe(true);
+  expect(await wait.done).toMatchObject({ exit: 1, json: { reason: "stalled" } });
 });
 
 scene(

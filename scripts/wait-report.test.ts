@@ -93,3 +93,16 @@ scene("a worker briefed by hand can be waited for, and bad arguments are exit 2"
   stage.write(path, `\ufeff完成。\r\n\r\n**REPORT: ${path}**\r\n\r\n`);
   expect(await waiting).toMatchObject({ exit: 0, json: { report_path: path, found: true } });
 });
+
+scene(
+  "a time scale that is no factor is refused, since it would call every worker stalled",
+  async (stage) => {
+    for (const scale of ["0", "fast", "2"]) {
+      const env = { DROVER_TEST_TIME_SCALE: scale };
+      const { exit, stderr } = await stage.run("wait-report.sh", ["ann", join(stage.dir, "report.md")], {
+        env,
+      });
+      expect([exit, stderr]).toEqual([2, expect.stringContaining("DROVER_TEST_TIME_SCALE")]);
+    }
+  },
+);
