@@ -71,10 +71,10 @@ soak: build $(LIVE) ## Count lost prompts and answered dialogs under load, for D
 	fixtures/live/isolate.sh $(BUN) fixtures/live/soak/main.ts $(SOAK)
 
 bench: build ## Time the binaries beside plain Herdr (PARTS picks some; RUNS sets the runs)
-	@$(BUN) fixtures/bench/main.ts $(PARTS)
+	@$(BUN) bench/main.ts $(PARTS)
 
 bench-live: build $(LIVE) ## Time launches of real Claude Code and Codex (needs what test-live needs)
-	@fixtures/live/isolate.sh $(BUN) fixtures/bench/real-clis.ts
+	@fixtures/live/isolate.sh $(BUN) bench/real-clis.ts
 
 crash: build ## Kill commands at 300 seeded moments and repeat them (SEED=n; DROVER_TEST_HERDR=real for real Herdr)
 	$(BUN) fixtures/crash/main.ts $(SEED)
@@ -87,7 +87,7 @@ format: $(DEPS) ## Format the code
 	$(BUN) --bun node_modules/.bin/biome check --write
 
 demo: build ## Run a whole task, with scripted workers, in under a minute
-	@$(BUN) fixtures/demo/main.ts
+	@$(BUN) demo/main.ts
 
 clean: ## Remove what the other targets made
 	git clean -fdXq -- skills dist .cache
