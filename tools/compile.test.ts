@@ -1,9 +1,29 @@
-import { expect, test } from "bun:test";
+import { expect, onTestFinished, test } from "bun:test";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { compileFile, NATIVE } from "./compile.ts";
 import { NAMES, pathOf } from "./executables.ts";
 
-// One dynamic use of `process` or `Bun` keeps the whole runtime in. `bun build --explain=trim` finds the line.
-test("every binary's runtime is trimmed", () => {
-  const size = (name) => Bun.file(pathOf(name)).size;
-  const smallest = Math.min(...NAMES.map(size));
-  expect(NAMES.filter((name) => size(name) > 1.4 * smallest)).toEqual([]);
+// One dynamic use of `process` or `Bun` keeps most of the runtime in. `bun build --aot --explain=trim` finds the line.
+const UNTRIMMABLE = 'console.log(Reflect.get(process, process.argv[2] ?? ""));';
+const HINT = "This needs the binaries of make build, and not a quick build's";
+
+const size = (name) => Bun.file(pathOf(name)).size;
+const smallest = Math.min(...NAMES.map(size));
+
+test("the runtime that all binaries share is trimmed", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "drv-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  await Bun.write(join(folder, "main.ts"), UNTRIMMABLE);
+  // With the same flags, so that this fails too if they no longer trim.
+  await compileFile(join(folder, "main.ts"), join(folder, "main"), NATIVE);
+  expect(smallest, HINT).toBeLessThan(Bun.file(join(folder, "main")).size);
+}, 120_000);
+
+test("no binary keeps much more of the runtime than the others", () => {
+  expect(
+    NAMES.filter((name) => size(name) > 1.4 * smallest),
+    HINT,
+  ).toEqual([]);
 });
