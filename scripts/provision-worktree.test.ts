@@ -92,7 +92,7 @@ scene("a path that holds something else, or a git that refuses, is exit 2", asyn
   await stage.repo.git("remote", "set-url", "origin", join(stage.dir, "gone.git"));
   expect(await run("feat/z", "third")).toMatchObject({
     exit: 2,
-    stderr: expect.stringContaining("git fetch"),
+    stderr: expect.stringContaining("git ls-remote"),
   });
   expect(readdirSync(env.WORKTREE_ROOT).sort()).toEqual(["dev", "notes"]);
 });

@@ -74,7 +74,7 @@ scene("a runner that died is noticed and replaced, once", async (stage) => {
   expect((await round.gate()).exit).toBe(4);
   await killRunner(0);
   await eventually(async () =>
-    conditionOf(await round.gate(), "checks").reason.includes("first runner died"),
+    conditionOf(await round.gate(), "checks").reason.includes("first process died"),
   );
   await killRunner(1);
   const failed = await round.gate(["--wait"]);

@@ -42,7 +42,9 @@ scene(
   async (stage) => {
     const round = await Round.open(stage);
     round.github.set({ issues: { 7: { title: "Add leap.sh", body: "" } } });
-    const first = await round.task("start", "7", "--hire", "claude,codex", "--fold", ...WAIT);
+    await Promise.all([stage.addWorker("ada"), stage.addWorker("bo", { kind: "codex" })]);
+    await stage.run("teamlead.sh", ["adopt", "ada", "bo"]);
+    const first = await round.task("start", "7", "--fold", ...WAIT);
     await round.task("abandon");
     const other = await stage.addRepo("other");
     await round.github.host(other, "acme/other");

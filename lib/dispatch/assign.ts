@@ -20,7 +20,7 @@ import {
 import { latestAttempt } from "../ledger/attempts.ts";
 import { latestDelivery } from "../ledger/deliveries.ts";
 import type { Worker } from "../ledger/workers.ts";
-import { caught, Fault } from "../util/fault.ts";
+import { caught, codeOf, Fault } from "../util/fault.ts";
 import { makeIgnored } from "../util/files.ts";
 import { requireFolder } from "../util/paths.ts";
 import { selfLine } from "../util/shell.ts";
@@ -35,6 +35,8 @@ import WORKER_NOTE from "./worker-note.md" with { type: "text" };
 import { prepareWorktree, surveyWorktrees, takeBackWorktree, type Workplace } from "./worktree.ts";
 
 const MAX_WORKING = 10;
+/** A short --timeout is meant for the worker's turn, and must leave time for an ordinary checkout. */
+const LEAST_SETUP_WAIT_MS = 5000;
 
 const OPTIONS = {
   kind: text("KIND", "The CLI to start; doctor lists the installed ones"),
@@ -73,6 +75,7 @@ function noteFor({ row, worker }: Job): string {
     ROLE: worker.role === "worker" ? "" : (worker.role ?? ""),
     CWD: worker.cwd ?? row.home,
     BRANCH: worker.branch ?? "",
+    CONTINUES: worker.branch && !row.makes_branch ? "yes" : "",
     GUIDE: guide?.folder ?? "",
     PAGES: guide?.pages.join(", ") ?? "",
   }).text;
@@ -127,8 +130,12 @@ async function spawn(asked: Asked, mode: "assign" | "handoff"): Promise<Reply> {
   try {
     const isNew = worker.stage === "placing";
     if (isNew && !asked["over-limit"]) await requireRoom(crew, worker);
+    const began = performance.now();
     const { note, ...workplace }: Workplace =
-      isNew && worktree ? await prepareWorktree(row, cwd) : { cwd: worker.cwd ?? cwd };
+      isNew && worktree
+        ? await prepareWorktree(row, cwd, Math.max(asked.timeout, LEAST_SETUP_WAIT_MS))
+        : { cwd: worker.cwd ?? cwd };
+    const setupMs = performance.now() - began;
     const place = { tab: "herd", direction: asked.direction };
     const plan = {
       model,
@@ -140,14 +147,18 @@ async function spawn(asked: Asked, mode: "assign" | "handoff"): Promise<Reply> {
       startMs: asked["start-timeout"],
     };
     const { posture } = await launch(crew, worker, plan);
-    const timeout = mode === "handoff" ? asked.timeout : undefined;
+    const timeout = mode === "handoff" ? Math.max(0, asked.timeout - setupMs) : undefined;
     const options = { identity, mode, timeout, lines: asked.lines, resend: asked.resend };
     const envelope = await takeTurn(crew, job, { text: said, note: noteFor(job) }, options);
     return answer({ ...envelope, posture, note: note ?? sharingNote(crew, job) });
   } catch (error) {
+    if (codeOf(error) === "setup_running") {
+      identity.keepOpen();
+      return answer({ ok: false, name: row.name, status: "setting_up", error });
+    }
     // Once a worker may have begun, its pane and its worktree are no longer ours to take back.
     if (job.attempt || latestDelivery(crew.ledger, worker)?.entered) identity.keepOpen();
-    else await caught(() => retire(crew, worker).then(() => takeBackWorktree(row)));
+    else await caught(() => retire(crew, worker).then(() => takeBackWorktree(row, cwd)));
     mirror(crew.ledger, home);
     throw error;
   }
@@ -155,7 +166,7 @@ async function spawn(asked: Asked, mode: "assign" | "handoff"): Promise<Reply> {
 
 function launching(mode: "assign" | "handoff", summary: string): Command {
   const notes =
-    "A dialog at start-up gives status blocked and exit 3. The brief is held, and goes out on the next collect or watch after a person has answered.";
+    "A dialog at start-up gives status blocked and exit 3. The brief is held, and goes out on the next collect or watch after a person has answered.\nA worktree whose setup outlasts --timeout gives status setting_up and exit 3. Repeat the command: the setup runs once.";
   return command({ name: mode, summary, options: OPTIONS, notes, run: (asked) => spawn(asked, mode) });
 }
 

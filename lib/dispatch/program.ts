@@ -1,5 +1,6 @@
 import type { Program } from "../cli/command.ts";
 import { ENVELOPED } from "../cli/envelope.ts";
+import { SETUP_COMMAND } from "../git/provision.ts";
 import { SHARED_COMMANDS } from "../verbs/commands.ts";
 import { ASSIGN, HANDOFF } from "./assign.ts";
 import { COLLECT, RESULT } from "./collect.ts";
@@ -30,6 +31,7 @@ export const DISPATCH_PROGRAM: Program = {
     STOP,
     NOTE,
     ...SHARED_COMMANDS,
+    SETUP_COMMAND,
   ],
   ...ENVELOPED,
 };

@@ -3,7 +3,7 @@ import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { toggle } from "../cli/options.ts";
 import { type Crew, requireLead, retire } from "../crew/mod.ts";
-import { removeWorktree, unsavedWork } from "../git/removal.ts";
+import { removeWorktree, whyNotRemovable } from "../git/removal.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { Fault } from "../util/fault.ts";
 import { canonical, isWithin } from "../util/paths.ts";
@@ -16,7 +16,7 @@ import { worktreeOf } from "./worktree.ts";
 
 /** Asked before the pane closes, so that the worker is still there to commit what it left. */
 async function requireRemovable(crew: Crew, worker: Worker, worktree: string): Promise<void> {
-  const [loss, { agents }] = await Promise.all([unsavedWork(worktree), crew.herdr.session()]);
+  const [loss, { agents }] = await Promise.all([whyNotRemovable(worktree), crew.herdr.session()]);
   if (loss) throw loss;
   const other = agents.find(
     ({ terminal_id, foreground_cwd, cwd }) =>
@@ -55,7 +55,7 @@ export const STOP: Command = command({
     if (worktree && removes) await requireRemovable(crew, worker, worktree);
     if (!worker.retired_at) await retire(crew, worker);
     mirror(crew.ledger, row.home);
-    if (worktree && removes) await removeWorktree(worktree);
+    const trash = worktree && removes ? await removeWorktree(worktree) : undefined;
     const isKept = worktree !== undefined && existsSync(worktree);
     return answer({
       ok: true,
@@ -63,6 +63,7 @@ export const STOP: Command = command({
       stopped: worker.origin === "owned" && row.name,
       pane_id: worker.pane_id,
       ...(worktree && { worktree, branch: worker.branch, worktree_removed: !isKept }),
+      trash,
       next: isKept ? again("--remove-worktree") : undefined,
     });
   },

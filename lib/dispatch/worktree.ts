@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
-import { git, requireRepository, tryGit } from "../git/git.ts";
+import { deleteLandedBranch, fastForward } from "../git/branches.ts";
+import { git, requireRepository } from "../git/git.ts";
 import { provision } from "../git/provision.ts";
-import { discardWorktree } from "../git/removal.ts";
+import { removeWorktree } from "../git/removal.ts";
 import type { Worker } from "../ledger/workers.ts";
+import { caught } from "../util/fault.ts";
 import { canonical } from "../util/paths.ts";
 import { filesAt, type JobRow } from "./jobs.ts";
 
@@ -37,7 +39,7 @@ export async function surveyWorktrees(
 /** An earlier job's branch moves up to the captain's commit where that loses nothing, and otherwise stays. */
 async function catchUp(from: string, worktree: string, branch: string): Promise<string | undefined> {
   const head = await git(from, ["rev-parse", "HEAD"]);
-  await tryGit(worktree, ["merge", "--quiet", "--ff-only", head]);
+  await caught(() => fastForward(worktree, branch, head));
   const [ahead, changes] = await Promise.all([
     git(worktree, ["rev-list", "--count", `${head}..HEAD`]),
     git(worktree, ["status", "--porcelain"]),
@@ -53,23 +55,24 @@ async function catchUp(from: string, worktree: string, branch: string): Promise<
 export async function prepareWorktree(
   { home, name, makes_branch }: JobRow,
   from: string,
+  patienceMs: number,
 ): Promise<Workplace> {
   const repository = requireRepository(from);
   const [worktree, branch] = [pathOf(home, name), branchOf(name)];
-  await provision(repository, { path: worktree, branch, base: "HEAD" });
+  await provision(repository, { path: worktree, branch, base: "HEAD" }, patienceMs);
   const note = makes_branch ? undefined : await catchUp(from, worktree, branch);
   const sameFolder = join(worktree, relative(repository.top, from));
   return { cwd: existsSync(sameFolder) ? sameFolder : worktree, worktree, branch, note };
 }
 
 /** After a failed start. What an earlier job left stays. */
-export async function takeBackWorktree({ home, name, makes_worktree, makes_branch }: JobRow): Promise<void> {
+export async function takeBackWorktree(
+  { home, name, makes_worktree, makes_branch }: JobRow,
+  from: string,
+): Promise<void> {
   if (!makes_worktree) return;
-  await discardWorktree(
-    requireRepository(home),
-    pathOf(home, name),
-    makes_branch ? branchOf(name) : undefined,
-  );
+  await removeWorktree(pathOf(home, name), { unused: true });
+  if (makes_branch) await deleteLandedBranch(from, branchOf(name), { base: "HEAD" });
 }
 
 /** Also the one that a killed launch made and never got to use. */

@@ -1,6 +1,6 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { commitOf, git } from "./git.ts";
+import { commitOf, gitPaths } from "./git.ts";
 
 /** A work tree at one moment: its commit, and a stamp for each file that differed from that. */
 interface TreeMark {
@@ -9,9 +9,10 @@ interface TreeMark {
 }
 
 /** Reading must not take the index's lock, which a worker's own commit needs. */
-const READ_ONLY = { GIT_OPTIONAL_LOCKS: "0" };
+const READ_ONLY = { env: { GIT_OPTIONAL_LOCKS: "0" } };
 
-function stampOf(top: string, file: string): string {
+/** Changes whenever the file does. */
+export function stampOf(top: string, file: string): string {
   try {
     const { size, mtimeMs, mode } = lstatSync(join(top, file));
     return `${size}:${mtimeMs}:${mode}`;
@@ -23,9 +24,11 @@ function stampOf(top: string, file: string): string {
 async function differing(top: string, commit: string | null): Promise<string[]> {
   const tracked = commit ? ["diff", "--name-only", "--no-renames", "-z", commit, "--"] : ["ls-files", "-z"];
   const lists = await Promise.all(
-    [tracked, ["ls-files", "-z", "--others", "--exclude-standard"]].map((args) => git(top, args, READ_ONLY)),
+    [tracked, ["ls-files", "-z", "--others", "--exclude-standard"]].map((args) =>
+      gitPaths(top, args, READ_ONLY),
+    ),
   );
-  return lists.flatMap((list) => list.split("\0")).filter(Boolean);
+  return lists.flat();
 }
 
 export async function markTree(top: string): Promise<TreeMark> {

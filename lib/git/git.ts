@@ -1,29 +1,48 @@
 import { withLock } from "../ledger/lock.ts";
 import { Fault } from "../util/fault.ts";
 import { shellLine } from "../util/shell.ts";
-import { complaint, type Finished, runProgram } from "../util/subprocess.ts";
+import { complaint, type Finished, type RunOptions, runProgram } from "../util/subprocess.ts";
 import { type Repository, repositoryAt } from "./repository.ts";
 
-/** No prompt can be answered here, and a caller's own repository must not leak in. */
+/** No prompt can be answered here, git's messages are quoted in English ones, and the caller's own repository must not leak in. */
 const ENV = {
   GIT_TERMINAL_PROMPT: "0",
+  LANGUAGE: "en",
   GIT_DIR: undefined,
   GIT_WORK_TREE: undefined,
   GIT_INDEX_FILE: undefined,
 };
 
-export function tryGit(folder: string, args: string[], env: Record<string, string> = {}): Promise<Finished> {
+/** Settings of the user's that would change the output that is parsed here. */
+const PLAIN_OUTPUT = ["-c", "log.showSignature=false", "-c", "color.ui=false"];
+
+/** For a command that writes out files, and so may download large ones. */
+export const CHECKOUT_MS = 3_600_000;
+
+type GitOptions = Pick<RunOptions, "env" | "input" | "timeoutMs">;
+
+export function tryGit(folder: string, args: string[], options: GitOptions = {}): Promise<Finished> {
+  const env = { ...ENV, ...options.env };
   // A killed git leaves its locks behind, or half a worktree that makes every later fetch fail.
-  return runProgram("git", ["-C", folder, ...args], { env: { ...ENV, ...env }, detached: true });
+  return runProgram("git", ["-C", folder, ...PLAIN_OUTPUT, ...args], { ...options, env, detached: true });
 }
 
-export async function git(folder: string, args: string[], env?: Record<string, string>): Promise<string> {
-  const finished = await tryGit(folder, args, env);
+export async function git(folder: string, args: string[], options?: GitOptions): Promise<string> {
+  const finished = await tryGit(folder, args, options);
   if (finished.exit === 0) return finished.stdout.trimEnd();
-  throw new Fault("git_error", `git ${args[0]} failed in "${folder}": ${complaint(finished)}`, {
-    kind: "tool",
-    next: `Deal with what git says, until this works: ${shellLine("git", "-C", folder, ...args)}`,
-  });
+  throw new Fault(
+    "git_error",
+    `git ${args.find((word) => /^[a-z][a-z-]*$/.test(word))} failed in "${folder}": ${complaint(finished)}`,
+    {
+      kind: "tool",
+      next: `Deal with what git says, until this works: ${shellLine("git", "-C", folder, ...args)}`,
+    },
+  );
+}
+
+/** For a command that lists paths with `-z`. */
+export async function gitPaths(folder: string, args: string[], options?: GitOptions): Promise<string[]> {
+  return (await git(folder, args, options)).split("\0").filter(Boolean);
 }
 
 export function requireRepository(folder: string): Repository {

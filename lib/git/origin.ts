@@ -1,4 +1,4 @@
-import { Fault } from "../util/fault.ts";
+import { caught, Fault } from "../util/fault.ts";
 import { shellLine } from "../util/shell.ts";
 import { commitOf, git, requireRepository, tryGit, withWorktrees } from "./git.ts";
 
@@ -10,26 +10,87 @@ export async function originUrl(folder: string): Promise<string> {
   });
 }
 
-export async function fetchOrigin(folder: string): Promise<void> {
-  await withWorktrees(requireRepository(folder), () => git(folder, ["fetch", "--quiet", "origin"]));
+/** A worker's own fetch or push may hold the lock of a ref that ours wants to move. */
+const FETCH_TRIES = 5;
+
+async function fetch(checkout: string, remote: string, refspecs: string[]): Promise<void> {
+  const args = ["fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules", remote, ...refspecs];
+  await withWorktrees(requireRepository(checkout), async () => {
+    for (let tries = 1; ; tries++) {
+      const failure = await caught(() => git(checkout, args));
+      if (!(failure instanceof Fault)) return;
+      if (tries === FETCH_TRIES || !/\block\b|update local ref|new value/.test(failure.message))
+        throw failure;
+      await Bun.sleep(100 * 2 ** tries);
+    }
+  });
+}
+
+export function fetchOrigin(checkout: string): Promise<void> {
+  return fetch(checkout, "origin", []);
 }
 
 /** Makes sure that a commit which the remote has is here too. */
 export async function fetchCommit(checkout: string, sha: string): Promise<void> {
-  if (!(await commitOf(checkout, sha))) await fetchOrigin(checkout);
+  if (!(await commitOf(checkout, sha))) await fetch(checkout, "origin", [sha]);
 }
 
-/** Such as `origin/main`. */
-export async function defaultBase(folder: string): Promise<string> {
-  const candidates = ["HEAD", "main", "master"].map((name) => `refs/remotes/origin/${name}`);
-  const listed = await git(folder, [
-    "for-each-ref",
-    "--format=%(if)%(symref)%(then)%(symref)%(else)%(refname)%(end)",
-    ...candidates,
+/** Reads lines of a commit and a ref's name. */
+function commitsByRef(listing: string): Map<string, string> {
+  return new Map([...listing.matchAll(/^(\w+)\t(.+)$/gm)].map(([, sha = "", ref = ""]) => [ref, sha]));
+}
+
+/**
+ * Brings these branches' tracking refs up to date, and gives each one's tip, or undefined where the remote has no
+ * such branch. They are fetched by name, because a shallow or single-branch clone fetches only one by itself.
+ */
+export async function fetchBranches(
+  checkout: string,
+  branches: string[],
+  remote = "origin",
+): Promise<(string | undefined)[]> {
+  const headOf = (branch: string): string => `refs/heads/${branch}`;
+  const trackingOf = (branch: string): string => `refs/remotes/${remote}/${branch}`;
+  const tracked = (): Promise<Map<string, string>> =>
+    git(checkout, ["for-each-ref", "--format=%(objectname)%09%(refname)", ...branches.map(trackingOf)]).then(
+      commitsByRef,
+    );
+  const [there, before] = await Promise.all([
+    git(checkout, ["ls-remote", remote, ...branches.map(headOf)]).then(commitsByRef),
+    tracked(),
   ]);
-  const [first] = listed.split("\n");
-  if (first) return first.replace("refs/remotes/", "");
-  throw new Fault("no_base", `"${folder}" has no origin/HEAD, origin/main or origin/master`, {
-    next: `Name a base ref, or run: ${shellLine("git", "-C", folder, "remote", "set-head", "origin", "--auto")}`,
-  });
+  const stale = branches.filter(
+    (each) => there.has(headOf(each)) && there.get(headOf(each)) !== before.get(trackingOf(each)),
+  );
+  if (stale.length > 0)
+    await fetch(
+      checkout,
+      remote,
+      stale.map((each) => `+${headOf(each)}:${trackingOf(each)}`),
+    );
+  const after = stale.length > 0 ? await tracked() : before;
+  return branches.map((each) => (there.has(headOf(each)) ? after.get(trackingOf(each)) : undefined));
+}
+
+/** Such as `origin/main`. It asks the remote, since `origin/HEAD` may be missing or out of date. */
+export async function defaultBase(checkout: string): Promise<string> {
+  const listed = await git(checkout, [
+    "ls-remote",
+    "--symref",
+    "origin",
+    "HEAD",
+    "refs/heads/main",
+    "refs/heads/master",
+  ]);
+  // A bare repository's HEAD may name a branch that was never pushed, and is then not listed.
+  const [, branch] =
+    /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listed) ?? /\trefs\/heads\/(main|master)$/m.exec(listed) ?? [];
+  if (branch) return `origin/${branch}`;
+  throw new Fault(
+    "no_base",
+    `The origin of "${checkout}" has no default branch, and neither main nor master`,
+    {
+      next: "Name the base, or set the remote's default branch",
+    },
+  );
 }

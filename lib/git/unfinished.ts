@@ -1,7 +1,7 @@
 import { cpSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { commitOf, git, requireRepository } from "./git.ts";
+import { commitOf, git, gitPaths, requireRepository } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
 interface SavedWork {
@@ -24,8 +24,11 @@ async function treeOfFiles({ top, gitDir }: Repository): Promise<string> {
   try {
     // Git trusts an entry only if it is older than the index, so the copy keeps the original's time.
     if (existsSync(index)) cpSync(index, copy, { preserveTimestamps: true });
-    await git(top, ["add", "--all"], env);
-    return await git(top, ["write-tree"], env);
+    // A name that ends in a slash is a repository of its own. Git would add none of its files, or fail on it.
+    const untracked = await gitPaths(top, ["ls-files", "-z", "--others", "--exclude-standard"], { env });
+    const nested = untracked.flatMap((path) => (path.endsWith("/") ? `:(exclude,literal)${path}` : []));
+    await git(top, ["add", "--all", "--", ".", ...nested], { env });
+    return await git(top, ["write-tree"], { env });
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
@@ -46,14 +49,13 @@ export async function saveWork(worktree: string, ref: string): Promise<SavedWork
   ]);
   if (tree === (await git(top, ["rev-parse", `${base}^{tree}`]))) return undefined;
   const isSaved =
-    earlier &&
-    (await git(top, ["log", "-1", "--no-show-signature", "--format=%T %P", earlier])).startsWith(
-      `${tree} ${base}`,
-    );
+    earlier && (await git(top, ["log", "-1", "--format=%T %P", earlier])).startsWith(`${tree} ${base}`);
   const parents = [base, ...(earlier ? [earlier] : [])].flatMap((parent) => ["-p", parent]);
   const commit = isSaved
     ? earlier
-    : await git(top, ["commit-tree", "--no-gpg-sign", ...parents, "-m", "Unfinished work", tree], IDENTITY);
+    : await git(top, ["commit-tree", "--no-gpg-sign", ...parents, "-m", "Unfinished work", tree], {
+        env: IDENTITY,
+      });
   await git(top, ["update-ref", ref, commit, earlier ?? ""]);
   return { ref, commit };
 }

@@ -1,15 +1,16 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { Fault } from "../util/fault.ts";
 import { shellLine } from "../util/shell.ts";
 import { commitOf, currentBranch, git, isAncestor } from "./git.ts";
-import { type Repository, repositoryAt } from "./repository.ts";
+import { isLinked, linkedWorktrees, type Repository, repositoryAt } from "./repository.ts";
 
-export type Provisioned = "created" | "attached" | "already-provisioned";
+export const PROVISIONED = ["created", "attached", "already-provisioned"] as const;
+export type Provisioned = (typeof PROVISIONED)[number];
 
 /** On `branch`, made from `base` if it is new; or, with no branch, detached at `base`. */
 export interface WorktreePlan {
   path: string;
-  branch: string | undefined;
+  branch?: string | undefined;
   base: string;
 }
 
@@ -30,7 +31,7 @@ async function requireCommit(repository: Repository, ref: string): Promise<strin
 
 async function checkExisting(repository: Repository, { path, branch, base }: WorktreePlan): Promise<void> {
   const there = repositoryAt(path);
-  if (there?.top !== path || there.commonDir !== repository.commonDir || there.gitDir === there.commonDir) {
+  if (there?.top !== path || there.commonDir !== repository.commonDir || !isLinked(there)) {
     throw occupied(path, "holds something other than a worktree of this repository");
   }
   const found = (await currentBranch(path)) ?? (await commitOf(path, "HEAD"));
@@ -40,13 +41,14 @@ async function checkExisting(repository: Repository, { path, branch, base }: Wor
 
 /** Git keeps a worktree whose folder was deleted on its books, with its branch. This drops that one alone. */
 async function forgetDeleted({ top, commonDir }: Repository, path: string): Promise<void> {
-  if (existsSync(path)) return;
-  const records = [...new Bun.Glob("worktrees/*/gitdir").scanSync({ cwd: commonDir, absolute: true })];
-  const isListed = records.some((record) => readFileSync(record, "utf8").trim() === `${path}/.git`);
-  if (isListed) await git(top, ["worktree", "remove", path]);
+  if (!existsSync(path) && linkedWorktrees(commonDir).includes(path))
+    await git(top, ["worktree", "remove", path]);
 }
 
-/** Never resets a branch: one that exists is checked out with all that it has. `path` is canonical. */
+/**
+ * Adds a worktree without its files, which is quick in any repository. It never resets a branch: one that exists
+ * keeps all that it has. `path` is canonical.
+ */
 export async function addWorktree(repository: Repository, plan: WorktreePlan): Promise<Provisioned> {
   const { path, branch, base } = plan;
   if (existsSync(path) && !(statSync(path).isDirectory() && readdirSync(path).length === 0)) {
@@ -55,7 +57,7 @@ export async function addWorktree(repository: Repository, plan: WorktreePlan): P
   }
   await forgetDeleted(repository, path);
   const add = (...args: string[]): Promise<string> =>
-    git(repository.top, ["worktree", "add", "--quiet", ...args]);
+    git(repository.top, ["worktree", "add", "--quiet", "--no-checkout", ...args]);
   if (!branch) {
     await add("--detach", path, await requireCommit(repository, base));
     return "created";
@@ -68,8 +70,8 @@ export async function addWorktree(repository: Repository, plan: WorktreePlan): P
     await add("--no-track", "-b", branch, path, await requireCommit(repository, base));
     return "created";
   }
-  await (local ? add(path, branch) : add("--track", "-b", branch, path, remoteRef));
+  await (local ? add(path, branch) : add("-b", branch, path, remoteRef));
   const isBehind = local && remote && local !== remote && (await isAncestor(path, local, remote));
-  if (isBehind) await git(path, ["merge", "--quiet", "--ff-only", remote]);
+  if (isBehind) await git(path, ["update-ref", "-m", "fast-forward", "HEAD", remote, local]);
   return "attached";
 }

@@ -14,7 +14,11 @@ import type { Team } from "./team.ts";
 
 /** A worker that is about to join, with its launcher found. `cwd` is set for one that is adopted. */
 export type PlannedWorker = WorkerSpec & { launcher: Launcher; cwd?: string };
-export type Plan = Omit<Spec, "workers"> & { workers: PlannedWorker[]; base?: string };
+export type Plan = Omit<Spec, "workers"> & {
+  workers: PlannedWorker[];
+  base?: string;
+  oldBranches?: string[];
+};
 
 /** Setup is left out, so that a spec with its setup corrected is still the same team. */
 export function printOf({ topology, workers }: Plan): string {
@@ -30,12 +34,19 @@ function newRunFolder(name: string): string {
 }
 
 /** Writes the worker's protocol and brief, then records it. */
-export function addMember({ crew, run }: Team, recruit: PlannedWorker, peers: string[]): TeamMember {
+export function addMember(
+  { crew, run }: Team,
+  recruit: PlannedWorker,
+  peers: string[],
+  oldBranches: string[] = [],
+): TeamMember {
   const { name, agent, role, task = null, branch = null, launcher, model, effort, args } = recruit;
   const cwd = recruit.cwd ?? (branch ? join(run.dir, "worktrees", name) : run.cwd);
   const facts = { name, agent, role, task, branch, cwd };
   const opening = [`You are ${name}, a worker in team ${run.name}.`];
   if (!launcher.readsAgentsMd) opening.push("Read the AGENTS.md of your directory first, if it has one.");
+  if (branch && oldBranches.includes(branch))
+    opening.push(`Your branch, ${branch}, is not new: look at what it holds before you begin.`);
   writeWhole(protocolPath(run, name), protocolFor(run, facts, peers));
   writeWhole(briefPath(run, name), composeBrief(run, facts, recruit.brief, opening));
   return crew.ledger.insert<TeamMember>("team_members", {
@@ -80,7 +91,7 @@ export function createRun(crew: Crew, plan: Plan, god: Pane): Team {
       created_at: Date.now(),
     });
     const names = workers.map((worker) => worker.name);
-    for (const recruit of workers) addMember({ crew, run }, recruit, names);
+    for (const recruit of workers) addMember({ crew, run }, recruit, names, plan.oldBranches);
     return { crew, run };
   });
   logEvent(team.run, "created");

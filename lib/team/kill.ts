@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { ownPaneFault, retire, sendMessage } from "../crew/mod.ts";
 import { git } from "../git/git.ts";
-import { removeWorktree, unsavedWork } from "../git/removal.ts";
+import { removeWorktree, type Trashed, whyNotRemovable } from "../git/removal.ts";
 import { withLock } from "../ledger/lock.ts";
 import { dropQueued } from "../ledger/messages.ts";
 import type { Worker } from "../ledger/workers.ts";
@@ -18,7 +18,7 @@ export interface Killed {
   /** Whether an adopted worker was told of its release. */
   told?: boolean;
   undelivered_messages?: number;
-  worktree?: { path: string; branch: string; removed: boolean; unpushed_commits?: number };
+  worktree?: { path: string; branch: string; removed: boolean; unpushed_commits?: number; trash?: Trashed };
   error?: FaultRecord;
 }
 
@@ -36,7 +36,9 @@ async function checkKill(team: Team, doomed: TeamMember[], options: KillOptions)
   });
   if (own) throw ownPaneFault(own.name, "Run it from the god's pane");
   if (!options.removeWorktrees) return;
-  const losses = await Promise.all(doomed.map(({ branch, cwd }) => (branch ? unsavedWork(cwd) : undefined)));
+  const losses = await Promise.all(
+    doomed.map(({ branch, cwd }) => (branch ? whyNotRemovable(cwd) : undefined)),
+  );
   const [first, ...others] = losses.filter((loss) => loss !== undefined);
   if (!first) return;
   throw new Fault(
@@ -71,8 +73,8 @@ async function settleWorktree(
 ): Promise<Killed["worktree"]> {
   if (!branch || !existsSync(path)) return undefined;
   const counted = await caught(() => git(path, ["rev-list", "--count", "HEAD", "--not", "--remotes"]));
-  const removed = Boolean(options.removeWorktrees) && (await removeWorktree(path));
-  return { path, branch, removed, unpushed_commits: Number(counted) || undefined };
+  const trash = options.removeWorktrees ? await removeWorktree(path) : undefined;
+  return { path, branch, removed: !existsSync(path), unpushed_commits: Number(counted) || undefined, trash };
 }
 
 async function killOne(team: Team, member: TeamMember, options: KillOptions): Promise<Killed> {

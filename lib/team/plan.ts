@@ -37,17 +37,19 @@ async function checkBranch(top: string, branch: string, worktrees: string[]): Pr
   });
 }
 
-/** Refuses branches that git would, before anything is made. Gives the commit that new ones start from. */
-export async function checkBranches({ cwd, workers }: Plan): Promise<string | undefined> {
+/** Refuses branches that git would, before anything is made. Gives the commit that new ones start from, and those that are not new. */
+export async function checkBranches({ cwd, workers }: Plan): Promise<Pick<Plan, "base" | "oldBranches">> {
   const branches = workers.flatMap(({ branch }) => branch ?? []);
-  if (branches.length === 0) return undefined;
+  if (branches.length === 0) return {};
   const { top } = requireRepository(cwd);
-  const [base, listed] = await Promise.all([
+  const [base, listed, refs] = await Promise.all([
     commitOf(top, "HEAD"),
     git(top, ["worktree", "list", "--porcelain"]),
+    git(top, ["for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes/origin"]),
   ]);
   await Promise.all(branches.map((branch) => checkBranch(top, branch, listed.split("\n\n"))));
-  if (base) return base;
+  const existing = refs.replace(/^refs\/(?:heads|remotes\/origin)\//gm, "").split("\n");
+  if (base) return { base, oldBranches: branches.filter((branch) => existing.includes(branch)) };
   throw new Fault("no_commit", `"${top}" has no commit to make worktrees from`, {
     next: "Make a first commit",
   });

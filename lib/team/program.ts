@@ -1,4 +1,5 @@
 import type { Program } from "../cli/command.ts";
+import { SETUP_COMMAND } from "../git/provision.ts";
 import { SHARED_COMMANDS } from "../verbs/commands.ts";
 import { ADOPT } from "./commands/adopt.ts";
 import { BOARD } from "./commands/board.ts";
@@ -32,6 +33,7 @@ export const TEAM_PROGRAM: Program = {
     HOOK,
     ACTION,
     ...SHARED_COMMANDS,
+    SETUP_COMMAND,
   ],
   exits: { usage: 1, precondition: 1, invalid: 1, tool: 1 },
   describe: (fault) => faultLines(NAME, fault.toJSON()).join("\n"),

@@ -3,6 +3,7 @@ import { profileOf } from "../agents/profile-of.ts";
 import { briefOrHold, type Crew, type Launched, launch, numbered, reserve, type Sent } from "../crew/mod.ts";
 import { requireRepository } from "../git/git.ts";
 import { provision } from "../git/provision.ts";
+import type { Provisioned } from "../git/worktree.ts";
 import type { Pane } from "../herdr/schemas.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
 import { deliveryOf } from "../ledger/deliveries.ts";
@@ -21,6 +22,8 @@ import { members, refresh, requireActive, rosterLock, type Team, workerOf } from
 export interface Spawned {
   member: TeamMember;
   launched?: Launched;
+  /** Its branch was there before this team. */
+  continues?: boolean;
   sent?: Sent;
   fault?: Fault;
 }
@@ -50,25 +53,33 @@ export function runFor(crew: Crew, plan: Plan, god: Pane): Promise<Team & { isNe
         );
       }
     }
-    return { ...createRun(crew, { ...plan, base: await checkBranches(plan) }, god), isNew: true };
+    return { ...createRun(crew, { ...plan, ...(await checkBranches(plan)) }, god), isNew: true };
   });
 }
 
-async function makeWorktree({ run }: Team, { name, cwd, branch }: TeamMember): Promise<void> {
-  if (!branch) return;
+async function makeWorktree(
+  { run }: Team,
+  { name, cwd, branch }: TeamMember,
+  patienceMs: number,
+): Promise<Provisioned | undefined> {
+  if (!branch) return undefined;
   const setup = {
     setup: JSON.parse(run.setup),
     timeoutMs: run.setup_timeout_ms ?? undefined,
     log: join(run.dir, "logs", `setup-${name}.log`),
   };
-  await provision(requireRepository(run.cwd), { path: cwd, branch, base: run.base ?? "HEAD" }, setup);
+  return await provision(
+    requireRepository(run.cwd),
+    { path: cwd, branch, base: run.base ?? "HEAD" },
+    patienceMs,
+    setup,
+  );
 }
 
 async function start(team: Team, member: TeamMember): Promise<[Worker, Launched]> {
   const { crew, run } = team;
   const { name, kind, cwd, role } = member;
   const [task, branch] = [member.task ?? undefined, member.branch ?? undefined];
-  await makeWorktree(team, member);
   const worker = await reserve(crew, { names: numbered(name), kind, key: `team:${member.id}`, task, role });
   crew.ledger.update("team_members", member, { worker_id: worker.id });
   const launched = await launch(crew, worker, {
@@ -103,16 +114,17 @@ export function awaitsBrief(team: Team, member: TeamMember): boolean {
   return member.lifecycle === "pending" || delivery?.state === "unconfirmed";
 }
 
-async function advance(team: Team, member: TeamMember): Promise<Spawned> {
+async function advance(team: Team, member: TeamMember, patienceMs: number): Promise<Spawned> {
   const { ledger } = team.crew;
   if (!awaitsBrief(team, member) || member.adopted) return { member };
   const result = await caught(async () => {
     const earlier = workerOf(team, member);
     // Once a brief may have gone out, a second agent would do the work twice.
     const wasBriefed = earlier && latestAttempt(ledger, earlier)?.held === 0;
+    const worktree = wasBriefed ? undefined : await makeWorktree(team, member, patienceMs);
     const [worker, launched] = wasBriefed ? [earlier] : await start(team, member);
     if (wasBriefed) ledger.update("team_members", member, { lifecycle: "running", error: null });
-    return { launched, sent: await briefMember(team, member, worker) };
+    return { launched, continues: worktree === "attached", sent: await briefMember(team, member, worker) };
   });
   if (!(result instanceof Fault)) return { member, ...result };
   ledger.update("team_members", member, { error: result.message });
@@ -120,10 +132,10 @@ async function advance(team: Team, member: TeamMember): Promise<Spawned> {
   return { member, fault: result };
 }
 
-/** Launches and briefs every pending worker, side by side. Safe to kill and repeat. */
-export async function advanceTeam(team: Team): Promise<Spawned[]> {
+/** Launches and briefs every pending worker, side by side. Safe to kill and repeat. `patienceMs` is for the setups. */
+export async function advanceTeam(team: Team, patienceMs: number): Promise<Spawned[]> {
   const job = (): Promise<Spawned[]> =>
-    Promise.all(members(requireActive(refresh(team))).map((member) => advance(team, member)));
+    Promise.all(members(requireActive(refresh(team))).map((member) => advance(team, member, patienceMs)));
   const spawned = await withLock(rosterLock(team.run), job, PATIENCE_MS);
   await drainTeam(
     team,

@@ -1,4 +1,5 @@
 import { Fault } from "./fault.ts";
+import { redact } from "./redact.ts";
 import { shellLine } from "./shell.ts";
 import { plain, tail } from "./text.ts";
 import { trace } from "./trace.ts";
@@ -12,6 +13,7 @@ export interface Finished {
 export interface RunOptions {
   cwd?: string;
   env?: Record<string, string | undefined>;
+  input?: string;
   timeoutMs?: number;
   /** In a process group of its own, so that it runs to its end when ours is killed. */
   detached?: boolean;
@@ -25,15 +27,15 @@ export function findProgram(name: string): string {
   });
 }
 
-/** Runs a program with no shell, no input and a deadline. */
+/** Runs a program with no shell and a deadline. */
 export async function runProgram(name: string, args: string[], options: RunOptions = {}): Promise<Finished> {
-  const { cwd, env, detached, timeoutMs = 120_000 } = options;
+  const { cwd, env, input, detached, timeoutMs = 120_000 } = options;
   const line = shellLine(name, ...args);
   trace("run>", line);
   const child = Bun.spawn([findProgram(name), ...args], {
     cwd,
     env: { ...process.env, ...env },
-    stdio: ["ignore", "pipe", "pipe"],
+    stdio: [input ? Buffer.from(input) : "ignore", "pipe", "pipe"],
     detached,
   });
   // A grandchild can keep the pipes open, so the deadline cannot wait for them.
@@ -51,7 +53,22 @@ export async function runProgram(name: string, args: string[], options: RunOptio
   return { exit, stdout, stderr };
 }
 
+/** Starts a program that outlives this command, and whose output nobody reads. */
+export function startProgram(name: string, args: string[], cwd: string): void {
+  // It may run a repository's own commands, which must reach neither the lead's Herdr nor the lead's git folder.
+  const inherited = Object.entries(process.env).filter(
+    ([variable]) => !/^(?:HERDR_|GIT_(?:DIR|WORK_TREE|INDEX_FILE)$)/.test(variable),
+  );
+  const env = { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: "0" };
+  Bun.spawn([findProgram(name), ...args], {
+    cwd,
+    env,
+    stdio: ["ignore", "ignore", "ignore"],
+    detached: true,
+  }).unref();
+}
+
 /** What a failed program said, cut to fit in an error. */
 export function complaint({ exit, stdout, stderr }: Finished): string {
-  return tail(plain(stderr || stdout).trim(), 600) || `exit ${exit}`;
+  return tail(redact(plain(stderr || stdout)).trim(), 600) || `exit ${exit}`;
 }

@@ -22,6 +22,7 @@ function killedLines({
     told !== undefined && `its pane stays open, and it ${told ? "was" : "could not be"} told`,
     undelivered_messages && `undelivered messages dropped: ${undelivered_messages}`,
     worktree && `${worktree.removed ? "removed" : "kept"} ${worktree.path}`,
+    worktree?.trash && `moved to ${worktree.trash.folder} for 7 days: ${worktree.trash.paths.join(", ")}`,
     worktree?.unpushed_commits && `unpushed commits on ${worktree.branch}: ${worktree.unpushed_commits}`,
   ];
   return [`${worker}: ${facts.filter(Boolean).join("; ")}`, ...(error ? faultLines(worker, error) : [])];
@@ -52,7 +53,7 @@ export const KILL: Command = verb({
     dir: positional(optional(text("DIR", "The run's folder, which must be given"))),
     worker: optional(text("NAME", "End only this worker. The run ends with its last one")),
     "remove-worktrees": toggle(
-      "Also remove the worktrees. If one has uncommitted work, nothing is closed or removed",
+      "Also remove the worktrees. If one holds unsaved work, nothing is closed or removed",
     ),
     run: optional(text("DIR", "The run's folder, as a flag")),
   },

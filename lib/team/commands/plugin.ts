@@ -58,7 +58,8 @@ async function openPane(entrypoint: string, context: Context, env: Record<string
 const ACTIONS = {
   async spawn({ focused_pane_id, focused_pane_cwd, workspace_cwd }: Context): Promise<Acted> {
     const spec = loadSpec(join(focused_pane_cwd ?? workspace_cwd ?? "", DEFAULT_SPEC));
-    return await spawnSpec(spec, () => focused_pane_id ?? "");
+    // Nobody would repeat an action, so it sits out the setups.
+    return await spawnSpec(spec, () => focused_pane_id ?? "", Number.POSITIVE_INFINITY);
   },
   async status(context: Context): Promise<Acted> {
     return await statusOfTeam(teamInFocus(context) ?? openTeam(undefined));

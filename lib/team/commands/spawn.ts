@@ -1,6 +1,7 @@
 import type { Command } from "../../cli/command.ts";
-import { commaList, optional, positional, text, toggle } from "../../cli/options.ts";
+import { commaList, defaulted, duration, optional, positional, text, toggle } from "../../cli/options.ts";
 import { loadSettings } from "../../config/settings.ts";
+import { DEFAULT_WAIT } from "../../crew/mod.ts";
 import { requireCaller, socketPath } from "../../herdr/caller.ts";
 import { Fault } from "../../util/fault.ts";
 import { print } from "../../util/output.ts";
@@ -40,13 +41,14 @@ function explain(team: Team, { member, sent, fault }: Spawned): string[] {
 
 function describe(team: Team, spawned: Spawned[], isNew: boolean): Answer {
   const { run } = team;
-  const workers = spawned.map(({ member, launched, sent, fault }) => ({
+  const workers = spawned.map(({ member, launched, continues, sent, fault }) => ({
     worker: member.name,
     agent: member.agent,
     lifecycle: member.lifecycle,
     pane_id: workerOf(team, member)?.pane_id || null,
     cwd: member.cwd,
     branch: member.branch,
+    continues: continues || undefined,
     protocol: protocolPath(run, member.name),
     report: reportPath(run, member.name),
     brief: sent?.state,
@@ -55,10 +57,11 @@ function describe(team: Team, spawned: Spawned[], isNew: boolean): Answer {
     error: fault,
   }));
   const stopped = spawned.filter(({ fault }) => fault).map(({ member }) => member.name);
+  const isSettingUp = spawned.every(({ fault }) => !fault || fault.code === "setup_running");
   const fault =
     stopped.length > 0
       ? new Fault("half_spawned", `Not launched: ${stopped.join(", ")}`, {
-          next: `Put the cause right, then: ${selfLine("spawn", "--resume", run.dir)}`,
+          next: `${isSettingUp ? "The setups go on meanwhile. Wait for them with" : "Put the cause right, then"}: ${selfLine("spawn", "--resume", run.dir)}`,
         })
       : undefined;
   const lines = [
@@ -70,7 +73,7 @@ function describe(team: Team, spawned: Spawned[], isNew: boolean): Answer {
         each.lifecycle,
         each.pane_id,
         each.brief && `brief ${each.brief}`,
-        each.branch,
+        each.continues ? `${each.branch} (an existing branch)` : each.branch,
       ]),
     ),
     ...postureLines(workers),
@@ -85,7 +88,7 @@ function describe(team: Team, spawned: Spawned[], isNew: boolean): Answer {
 }
 
 /** `self` gives the pane that stands for "self" as the god. */
-export async function spawnSpec(spec: Spec, self: () => string): Promise<Answer> {
+export async function spawnSpec(spec: Spec, self: () => string, patienceMs: number): Promise<Answer> {
   const isSelf = spec.god.target === "self";
   const crew = crewFor(openLedger(), socketPath(), isSelf ? self() : spec.god.target);
   const plan = planTeam(crew.settings, spec);
@@ -94,7 +97,7 @@ export async function spawnSpec(spec: Spec, self: () => string): Promise<Answer>
   const team = await runFor(crew, plan, god);
   // Said at once, so that a spawn which is killed has shown what `--resume` needs.
   print(2, `run: ${team.run.dir}`);
-  return describe(team, await advanceTeam(team), team.isNew);
+  return describe(team, await advanceTeam(team, patienceMs), team.isNew);
 }
 
 export const SPAWN: Command = verb({
@@ -106,10 +109,17 @@ export const SPAWN: Command = verb({
     "dry-run": toggle("Check the spec and show each worker's command; make nothing"),
     resume: optional(text("DIR", "Launch and brief the pending workers of this run")),
     "take-over": toggle("With --resume: make this pane the run's god"),
+    timeout: defaulted(
+      duration(
+        "s",
+        "How long to wait for the worktrees' checkouts and setups, which then go on by themselves",
+      ),
+      DEFAULT_WAIT,
+    ),
   },
   notes:
     "Exit 0: every worker is launched, and briefed or holding its brief behind a dialog. Exit 1: an error, or a half-spawned team.",
-  async answer({ spec: file, agents, resume, "dry-run": isDry, "take-over": takesOver }) {
+  async answer({ spec: file, agents, resume, timeout, "dry-run": isDry, "take-over": takesOver }) {
     if ([file, agents, resume].filter(Boolean).length > 1)
       throw misuse("spawn", "Give only one of a spec, --agents and --resume");
     if (resume ? isDry : takesOver)
@@ -117,11 +127,11 @@ export const SPAWN: Command = verb({
     if (resume) {
       const team = requireActive(openTeam(resume));
       if (takesOver) await becomeGod(team, requireCaller().pane);
-      return describe(team, await advanceTeam(team), false);
+      return describe(team, await advanceTeam(team, timeout), false);
     }
     const spec = agents ? adhocSpec(commaList(agents)) : loadSpec(file ?? DEFAULT_SPEC);
 
-    if (!isDry) return await spawnSpec(spec, () => requireCaller().pane);
+    if (!isDry) return await spawnSpec(spec, () => requireCaller().pane, timeout);
     const settings = loadSettings();
     return await dryRun(settings, planTeam(settings, spec));
   },

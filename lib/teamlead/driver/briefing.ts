@@ -14,6 +14,9 @@ import { titleOf } from "./issue.ts";
 import type { SeatView } from "./state.ts";
 import { type Role, type Seat, type Stage, stagesOf } from "./tables.ts";
 
+/** A longer setup leaves the seat waiting, and the task free for other commands. */
+const SETUP_PATIENCE_MS = 1000;
+
 function valuesFor(context: TaskContext, stage: Stage, seat: Seat): BriefValues {
   const { task, crew } = context;
   const settings = loadRepoSettings(requireRepository(task.checkout).commonDir);
@@ -53,7 +56,7 @@ async function provide({ task }: TaskContext, stage: Stage, { worktree, handover
   if (handover) return;
   const branch = worktree === task.worktree ? task.branch : undefined;
   const base = branch ? task.base : (stage.sha ?? task.base);
-  await provision(requireRepository(task.checkout), { path: worktree, branch, base });
+  await provision(requireRepository(task.checkout), { path: worktree, branch, base }, SETUP_PATIENCE_MS);
 }
 
 /** Provisions, composes and hands over one seat's brief, or takes up what a killed command left of that. */

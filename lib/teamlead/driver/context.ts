@@ -5,6 +5,7 @@ import { awakeClock } from "../../util/awake-clock.ts";
 import { Fault } from "../../util/fault.ts";
 import { selfLine } from "../../util/shell.ts";
 import { carried, type LeadFlags, openLead } from "../lead.ts";
+import { isInRepository } from "./naming.ts";
 import { DRIVER, openTasks, type Task } from "./tables.ts";
 
 export interface DriverFlags extends LeadFlags {
@@ -30,7 +31,7 @@ export interface TaskContext extends DriverContext {
 
 /** No step between two looks at the clock takes longer, unless the machine slept. */
 const LONGEST_STEP_MS = 30_000;
-/** A worktree's setup runs under the lock. */
+/** A slow fetch, or the launch of a hired worker, runs under the lock. */
 const LOCK_PATIENCE_MS = 900_000;
 
 export function openDriver(flags: DriverFlags): DriverContext {
@@ -102,10 +103,19 @@ function soleTask(driver: DriverContext): Task | undefined {
   return open[0] ?? crew.ledger.get(latest, crew.herdr.socket, crew.lead);
 }
 
+/** A name from another repository gives way to this one's task on that branch, unless this lead was given that name. */
+function namedTask({ crew }: DriverContext, name: string): Task | undefined {
+  const exact = crew.ledger.all<Task>("SELECT * FROM driver_tasks WHERE name = ? ORDER BY id DESC", name);
+  const isHere = (task: Task): boolean => isInRepository(task, ".");
+  const own = exact.find((task) => task.state === "open" && leads(crew, task)) ?? exact.find(isHere);
+  if (own) return own;
+  const sql = "SELECT * FROM driver_tasks WHERE branch IN (?1, 'task/' || ?1) ORDER BY id DESC";
+  return exact.find((task) => leads(crew, task)) ?? crew.ledger.all<Task>(sql, name).find(isHere) ?? exact[0];
+}
+
 /** With no name: this lead's only open task, or else its latest. */
 export function findTask(driver: DriverContext, name: string | undefined): Task {
-  const named = "SELECT * FROM driver_tasks WHERE name = ? ORDER BY id DESC LIMIT 1";
-  const task = name === undefined ? soleTask(driver) : driver.crew.ledger.get<Task>(named, name);
+  const task = name === undefined ? soleTask(driver) : namedTask(driver, name);
   if (task) return task;
   throw new Fault("unknown_task", name ? `No task is named "${name}"` : "This lead has no task", {
     next: taskLine(driver, "status"),

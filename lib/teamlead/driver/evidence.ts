@@ -3,7 +3,7 @@ import { reportOf, type WorkerStatus } from "../../crew/mod.ts";
 import { type Attempt, attemptForReport, closeAttempt } from "../../ledger/attempts.ts";
 import { deliveryOf } from "../../ledger/deliveries.ts";
 import { type Worker, workerById } from "../../ledger/workers.ts";
-import type { Fault } from "../../util/fault.ts";
+import { type Fault, isOneOf } from "../../util/fault.ts";
 import type { TaskContext } from "./context.ts";
 import { readSeatReport } from "./reports.ts";
 import { type Assessment, rankOf, type SeatView, type TaskSnapshot } from "./state.ts";
@@ -20,7 +20,7 @@ export const nothingSeen = (): Seen => ({ standings: [], faults: new Map() });
 function fromFault(fault: Fault): Assessment {
   if (fault.code === "agent_blocked") return { state: "blocked", dialog: String(fault.details.dialog) };
   if (fault.code === "worker_gone") return { state: "gone", reason: fault.message };
-  if (fault.code === "agent_busy") return { state: "waiting", reason: fault.message };
+  if (isOneOf(fault.code, "agent_busy", "setup_running")) return { state: "waiting", reason: fault.message };
   return { state: "undelivered", fault: fault.toJSON(), isResting: true };
 }
 

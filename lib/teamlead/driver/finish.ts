@@ -43,13 +43,14 @@ async function end(
   const worktrees = [...new Set(seats.map(({ worktree }) => worktree))].filter((path) => existsSync(path));
   const tidied = await tidy(context, worktrees, inUse);
   const outcome = outcomeOf(snapshot, tidied);
-  const { checkout, removed, deleted, kept } = tidied;
+  const { checkout, removed, deleted, kept, trash } = tidied;
   const json = {
     task: task.name,
     state: task.state,
     outcome,
     checkout,
     removed: [...removed, ...deleted],
+    trash: trash.length > 0 ? trash : undefined,
     kept: kept.length > 0 ? kept : undefined,
     ...writeRoundLog(context, outcome),
     next:

@@ -15,7 +15,9 @@ export async function hire(
   if (kinds.length === 0) return;
   const { crew } = driver;
   const keys = kinds.map((_, at) => `hire:${occasion}:${at}:${kinds[at]}`);
-  const spare = (await poolOf(driver)).free.filter(({ launch_key }) => !keys.includes(launch_key ?? ""));
+  const spare = (await poolOf(driver, checkout)).free.filter(
+    ({ launch_key }) => !keys.includes(launch_key ?? ""),
+  );
   const missing = kinds.flatMap((kind, at) => {
     const key = keys[at] ?? "";
     const isBegun = ownWorkers(crew).some(({ launch_key }) => launch_key === key);

@@ -11,6 +11,10 @@ export interface Notes {
 export const ANSWER = "ANSWER";
 export const NO_NOTES: Notes = { addressed: [] };
 
+export function withNote(notes: Notes, role: Role, text: string): Notes {
+  return { ...notes, addressed: [...notes.addressed, [role, text]] };
+}
+
 export function noteFor({ all, addressed }: Notes, role: Role): string | undefined {
   const own = addressed.flatMap(([to, words]) => (to === role ? words : []));
   return [all, ...own].filter(Boolean).join("\n\n") || undefined;

@@ -1,7 +1,7 @@
+import { haveChecksEnded, startChecks } from "../../git/checks.ts";
 import type { Ci } from "../../git/ci.ts";
 import { type PullVerdict, prVerdict } from "../../git/pull-request.ts";
 import { head } from "../../util/text.ts";
-import { haveChecksEnded, startChecks } from "../gate/checks.ts";
 import type { Condition } from "../gate/decision.ts";
 import { gate } from "../gate/gate.ts";
 import type { TaskContext } from "./context.ts";

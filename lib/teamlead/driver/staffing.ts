@@ -1,4 +1,5 @@
 import { ownWorkers } from "../../crew/mod.ts";
+import { identityOf } from "../../git/repository.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { Fault } from "../../util/fault.ts";
 import { authorTest } from "../gate/authors.ts";
@@ -20,22 +21,25 @@ interface Pool {
   missing: Fault[];
 }
 
-type Work = Pick<Task, "branch" | "slug">;
+type Work = Pick<Task, "branch" | "checkout">;
 type Judges = Record<"reviewer" | "tester", Worker>;
 
 const namesOf = (workers: Worker[]): string[] => workers.map(({ name }) => name);
 
-export async function poolOf({ crew, flags }: DriverContext, task?: Task): Promise<Pool> {
+export async function poolOf({ crew, flags }: DriverContext, checkout: string, task?: Task): Promise<Pool> {
   const { workers, missing } = await currentTeam(crew, flags);
   // A member that could not be looked up is no vacancy.
   const failure = missing.find(({ fault }) => fault.kind === "tool");
   if (failure) throw failure.fault;
   const reserved = reservations(crew.ledger);
   const named = workers.filter(({ origin }) => origin !== "found");
+  // A hired worker has the permissions and the writable folders of the repository that it was launched in.
+  const servesHere = ({ origin, cwd }: Worker): boolean =>
+    origin !== "owned" || !cwd || identityOf(cwd) === identityOf(checkout);
   const isOwn = (id: number): boolean => task !== undefined && reserved.get(id) === task.id;
   return {
     own: named.filter(({ id }) => isOwn(id)),
-    free: named.filter(({ id }) => !reserved.has(id)),
+    free: named.filter((worker) => !reserved.has(worker.id) && servesHere(worker)),
     found: namesOf(workers.filter(({ origin }) => origin === "found")),
     lost: namesOf(ownWorkers(crew).filter(({ id }) => isOwn(id) && !named.some((each) => each.id === id))),
     missing: missing.map(({ fault }) => fault),
@@ -62,8 +66,8 @@ function tooFew(
   });
 }
 
-function isNoAuthor({ crew }: DriverContext, { branch, slug }: Work): (worker: Worker) => boolean {
-  const isAuthor = authorTest(crew.ledger, branch, slug);
+function isNoAuthor({ crew }: DriverContext, work: Work): (worker: Worker) => boolean {
+  const isAuthor = authorTest(crew.ledger, work);
   return (worker) => !isAuthor(worker);
 }
 
@@ -92,7 +96,7 @@ export async function seatTeam(
   work: Work,
   mayFold: boolean,
 ): Promise<Judges & { developer: Worker }> {
-  const pool = await poolOf(driver);
+  const pool = await poolOf(driver, work.checkout);
   const { free } = pool;
   const outsiders = free.filter(isNoAuthor(driver, work));
   const judges = Math.min(outsiders.length, free.length - 1);
@@ -108,7 +112,7 @@ export async function seatTeam(
 /** The task's own workers if they suffice, and otherwise free ones too. An author never judges. */
 export async function seatJudges(context: TaskContext): Promise<Judges> {
   const { task } = context;
-  const pool = await poolOf(context, task);
+  const pool = await poolOf(context, task.checkout, task);
   const mayJudge = isNoAuthor(context, task);
   const hasQuota = (worker: Worker): boolean => headroomOf(context, worker) !== 0;
   const own = pool.own.filter(mayJudge);
@@ -130,7 +134,7 @@ export async function successorFor(
   { role, worker_id }: Seat,
   seated: number[],
 ): Promise<Worker> {
-  const pool = await poolOf(context, context.task);
+  const pool = await poolOf(context, context.task.checkout, context.task);
   const others = [...pool.own, ...pool.free].filter(({ id }) => id !== worker_id);
   const judges = others.filter(isNoAuthor(context, context.task));
   const eligible =

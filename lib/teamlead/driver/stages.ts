@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { commitOf } from "../../git/git.ts";
-import { fetchOrigin } from "../../git/origin.ts";
+import { fetchBranches } from "../../git/origin.ts";
 import type { Fields } from "../../ledger/ledger.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { Fault } from "../../util/fault.ts";
@@ -72,8 +72,9 @@ function freshAdvisories({ stage, seats }: TaskSnapshot): string | null {
 
 async function pushedCommit(context: TaskContext, snapshot: TaskSnapshot): Promise<string> {
   const { checkout, branch, read_only, name } = context.task;
-  if (!read_only) await fetchOrigin(checkout);
-  const tip = await commitOf(checkout, read_only ? `refs/heads/${branch}` : `refs/remotes/origin/${branch}`);
+  const tip = read_only
+    ? await commitOf(checkout, `refs/heads/${branch}`)
+    : (await fetchBranches(checkout, [branch]))[0];
   const reported = developerOf(context).report?.sha;
   if (reported && tip?.startsWith(reported)) return tip;
   const where = `${read_only ? "" : "origin/"}${branch} ${tip ? `is at ${tip}` : "does not exist"}`;

@@ -1,10 +1,9 @@
 import { basename, join } from "node:path";
 import { loadRepoSettings } from "../../config/repo.ts";
-import { numbered } from "../../crew/mod.ts";
 import { commitOf, requireRepository, tryGit } from "../../git/git.ts";
 import { slugOf } from "../../git/hosting.ts";
-import { defaultBase, fetchOrigin, originUrl } from "../../git/origin.ts";
-import type { Fields } from "../../ledger/ledger.ts";
+import { defaultBase, fetchBranches, originUrl } from "../../git/origin.ts";
+import type { Fields, Ledger } from "../../ledger/ledger.ts";
 import { Fault } from "../../util/fault.ts";
 import { canonical } from "../../util/paths.ts";
 import { authorityOf, authorityValues } from "../steps/authority.ts";
@@ -12,11 +11,12 @@ import { worktreeRoot } from "../steps/worktree-place.ts";
 import { requireWorktreeFree } from "./at-work.ts";
 import { claimTask, type DriverContext, type TaskContext, taskLine, withSeating } from "./context.ts";
 import { hire } from "./hire.ts";
-import { branchFor, readRequest, sourceOf, type TaskRequest, textOf } from "./issue.ts";
-import type { Notes } from "./notes.ts";
+import { readRequest, sourceOf, type TaskRequest, textOf } from "./issue.ts";
+import { earlierTask, freshBranch, freshWorktree, taskName } from "./naming.ts";
+import { type Notes, withNote } from "./notes.ts";
 import { seatTeam } from "./staffing.ts";
 import { openStage, reserveWorker, type SeatPlan } from "./stages.ts";
-import { openTasks, type Task } from "./tables.ts";
+import type { Task } from "./tables.ts";
 
 interface StartRequest {
   issue: string;
@@ -36,7 +36,6 @@ interface TaskTarget {
   checkout: string;
   slug: string;
   request: TaskRequest;
-  branch: string;
 }
 
 const MAX_FIXES = 5;
@@ -50,7 +49,7 @@ async function targetOf(asked: StartRequest): Promise<TaskTarget> {
     });
   }
   const request = readRequest(asked.issue, slug);
-  return { checkout, slug, request, branch: asked.branch ?? branchFor(request) };
+  return { checkout, slug, request };
 }
 
 /** The task that this start is a repeat of, if it is one. */
@@ -90,38 +89,59 @@ async function accessTo({ checkout, slug }: TaskTarget, asked: StartRequest): Pr
   );
 }
 
+/** Where a task's work starts. */
+interface StartingPoint {
+  branch: string;
+  base: string;
+  sha: string;
+  /** The branch exists already, here or on the remote. */
+  continues: boolean;
+}
+
 async function startingPoint(
-  { checkout, branch }: TaskTarget,
+  ledger: Ledger,
+  { checkout, request }: TaskTarget,
+  named: string | undefined,
   wanted: string | undefined,
-): Promise<[string, string]> {
-  const [, checked] = await Promise.all([
-    fetchOrigin(checkout),
-    tryGit(checkout, ["check-ref-format", `refs/heads/${branch}`]),
+): Promise<StartingPoint> {
+  const [branch, usual] = await Promise.all([
+    named ?? freshBranch(ledger, checkout, request),
+    wanted ? defaultBase(checkout).catch(() => "") : defaultBase(checkout),
   ]);
-  const usual = wanted ? await defaultBase(checkout).catch(() => "") : await defaultBase(checkout);
-  const base = wanted ? `origin/${wanted.replace(/^origin\//, "")}` : usual;
+  const baseName = (wanted ?? usual).replace(/^origin\//, "");
+  const base = `origin/${baseName}`;
+  const checked = await tryGit(checkout, ["check-ref-format", `refs/heads/${branch}`]);
   if (checked.exit !== 0 || [base, usual].includes(`origin/${branch}`)) {
     throw new Fault("bad_branch", `A task cannot work on the branch "${branch}"`, {
       next: "Give --branch a valid name, other than the base and the default branch",
     });
   }
-  const sha = await commitOf(checkout, `refs/remotes/${base}`);
-  if (sha) return [base, sha];
+  const [[sha, pushed], local] = await Promise.all([
+    fetchBranches(checkout, [baseName, branch]),
+    commitOf(checkout, `refs/heads/${branch}`),
+  ]);
+  if (sha) return { branch, base, sha, continues: Boolean(pushed ?? local) };
   throw new Fault("unknown_ref", `There is no branch ${base}`, { next: "Give --base a branch of origin" });
+}
+
+/** For the lead and the developer, who would otherwise take the branch's commits for this task's own. */
+function continuation({ branch, base }: StartingPoint, earlier: Task | undefined): string {
+  const origin = earlier ? `the ${earlier.state} task ${earlier.name}` : "before this task";
+  return `The branch ${branch} is not new: it is from ${origin}. Whatever it has beyond ${base} will be reviewed and merged with this work`;
 }
 
 function record(
   driver: DriverContext,
-  { checkout, slug, request, branch }: TaskTarget,
+  { checkout, slug, request }: TaskTarget,
+  branch: string,
   fields: Fields<Task>,
 ): TaskContext {
   const { ledger, herdr, lead } = driver.crew;
-  const taken = openTasks(ledger).map(({ name }) => name);
-  const name = numbered(basename(branch)).find((each) => !taken.includes(each));
-  const stem = `${basename(checkout)}-${name}`;
+  const name = taskName(ledger, checkout, branch);
+  const stem = `${basename(checkout)}-${basename(branch)}`;
   const task = ledger.insert<Task>("driver_tasks", {
     ...{ socket: herdr.socket, lead, name, checkout, slug, source: sourceOf(request), branch },
-    ...{ worktree: canonical(join(worktreeRoot(), stem)), folder: "", state: "open", opened_at: Date.now() },
+    ...{ folder: "", state: "open", opened_at: Date.now() },
     ...{ until: "merge", folds: 0, max_fixes: MAX_FIXES },
     ...fields,
   });
@@ -135,18 +155,20 @@ function record(
 export async function startTask(driver: DriverContext, asked: StartRequest): Promise<TaskContext> {
   const { ledger } = driver.crew;
   const target = await targetOf(asked);
-  const { checkout, slug, request, branch } = target;
-  const sql = "SELECT * FROM driver_tasks WHERE checkout = ? AND branch = ? ORDER BY id DESC LIMIT 1";
+  const { checkout, slug, request } = target;
   return await withSeating(driver, async () => {
-    const earlier = ledger.get<Task>(sql, checkout, branch);
+    const earlier = earlierTask(ledger, checkout, request, asked.branch);
     const repeated = repeatedTask(driver, earlier, target, asked);
     if (repeated) return claimTask(driver, repeated, asked.terms);
     if (earlier?.state === "abandoned") await requireWorktreeFree({ ...driver, task: earlier });
-    const [access, [base, sha], { text: issue, comments }] = await Promise.all([
+    const [access, start, { text: issue, comments }] = await Promise.all([
       accessTo(target, asked),
-      startingPoint(target, asked.base),
+      startingPoint(ledger, target, asked.branch ?? earlier?.branch, asked.base),
       textOf(request, slug),
     ]);
+    const { branch, base, sha, continues } = start;
+    const notice = continues ? continuation(start, earlier) : undefined;
+    driver.remarks.continues = notice;
     driver.remarks.comments = comments;
     const { owns, permission } = access;
     driver.remarks.authority = authorityValues(
@@ -154,20 +176,24 @@ export async function startTask(driver: DriverContext, asked: StartRequest): Pro
       permission ?? undefined,
     ).AUTHORITY_STATEMENT;
     await hire(driver, checkout, asked.hire, `${checkout}:${branch}:${earlier?.id}`);
-    const team = await seatTeam(driver, target, Boolean(asked.terms.folds));
+    const team = await seatTeam(driver, { checkout, branch }, Boolean(asked.terms.folds));
     const preparation: SeatPlan[] = [
       { role: "reviewer", mode: "A", worker: team.reviewer },
       { role: "tester", mode: "A", worker: team.tester },
     ];
     const development: SeatPlan = { role: "developer", mode: "implement", worker: team.developer };
     return ledger.transaction(() => {
-      const context = record(driver, target, { ...access, ...asked.terms, issue, base });
+      const place = {
+        worktree: earlier?.worktree ?? freshWorktree(ledger, checkout, branch),
+        made_branch: continues ? (earlier?.made_branch ?? 0) : 1,
+      };
+      const context = record(driver, target, branch, { ...access, ...asked.terms, ...place, issue, base });
       for (const worker of Object.values(team)) reserveWorker(context, worker);
       openStage(
         context,
         { kind: "build", sha },
         [...(asked.prepares ? preparation : []), development],
-        asked.notes,
+        notice ? withNote(asked.notes, "developer", `${notice}.`) : asked.notes,
       );
       return context;
     });

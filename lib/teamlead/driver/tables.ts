@@ -18,6 +18,8 @@ export interface Task {
   issue: string;
   branch: string;
   base: string;
+  /** Drover made the branch, and so may delete it. */
+  made_branch: number;
   /** The operator owns the repository, or has permitted this in their own words, or nothing is pushed. */
   owns: number;
   read_only: number;
@@ -106,6 +108,7 @@ export const DRIVER: SchemaPart = {
     CREATE TABLE driver_members (
       worker_id INTEGER PRIMARY KEY REFERENCES workers, task_id INTEGER NOT NULL REFERENCES driver_tasks
     );`,
+    "ALTER TABLE driver_tasks ADD COLUMN made_branch INTEGER NOT NULL DEFAULT 0",
   ],
 };
 

@@ -1,10 +1,11 @@
-import { commitOf, currentBranch, git } from "../../git/git.ts";
-import { remoteTip } from "../../git/hosting.ts";
-import { hasLanded } from "../../git/landed.ts";
-import { fetchOrigin } from "../../git/origin.ts";
-import { removeWorktree } from "../../git/removal.ts";
+import { deleteLandedBranch, fastForward } from "../../git/branches.ts";
+import { commitOf } from "../../git/git.ts";
+import { fetchBranches } from "../../git/origin.ts";
+import { pullsOf } from "../../git/pull-request.ts";
+import { removeWorktree, type Trashed } from "../../git/removal.ts";
 import { caught, Fault } from "../../util/fault.ts";
 import type { TaskContext } from "./context.ts";
+import { isInRepository } from "./naming.ts";
 import { openTasks, type Task } from "./tables.ts";
 
 interface Kept {
@@ -20,37 +21,24 @@ export interface Tidied {
   removed: string[];
   deleted: string[];
   kept: Kept[];
+  trash: Trashed[];
 }
 
 /** Moves the local base branch up to origin's, whether or not the shared checkout has it out. */
-async function fastForward({ checkout, base }: Task): Promise<string> {
+async function updateBase({ checkout, base }: Task): Promise<string> {
   const local = base.replace(/^origin\//, "");
-  if ((await currentBranch(checkout)) === local) await git(checkout, ["merge", "--quiet", "--ff-only", base]);
-  else if (await commitOf(checkout, `refs/heads/${local}`))
-    await git(checkout, ["fetch", "--quiet", ".", `refs/remotes/${base}:refs/heads/${local}`]);
-  else return `it has no branch ${local}`;
+  const [tip] = await fetchBranches(checkout, [local]);
+  if (!tip || !(await commitOf(checkout, `refs/heads/${local}`))) return `it has no branch ${local}`;
+  await fastForward(checkout, local, tip);
   return `${local} is up to date with ${base}`;
 }
 
-async function deleteLocal(task: Task): Promise<boolean> {
-  const sha = await commitOf(task.checkout, `refs/heads/${task.branch}`);
-  if (!sha || !(await hasLanded({ ...task, sha }))) return false;
-  await git(task.checkout, ["branch", "--quiet", "-D", task.branch]);
-  return true;
-}
-
-/** The lease keeps a commit that somebody pushes in between. */
-async function deleteRemote(task: Task, sha: string | undefined): Promise<boolean> {
-  const { checkout, branch } = task;
-  if (!sha || !(await hasLanded({ ...task, sha }))) return false;
-  await git(checkout, [
-    "push",
-    "--quiet",
-    `--force-with-lease=refs/heads/${branch}:${sha}`,
-    "origin",
-    `:refs/heads/${branch}`,
-  ]);
-  return true;
+/** The branch's commits that a pull request into the task's base was merged at. */
+async function mergedCommits({ slug, branch, base, pr_number }: Task): Promise<string[]> {
+  const pulls = pr_number ? await pullsOf(slug, branch) : [];
+  return pulls.flatMap((pull) =>
+    pull.state === "MERGED" && `origin/${pull.baseRefName}` === base ? pull.headRefOid : [],
+  );
 }
 
 /** Removes what would lose no work. `inUse` names the worker that is still at work in a worktree. */
@@ -59,15 +47,16 @@ export async function tidy(
   worktrees: string[],
   inUse: Map<string, string>,
 ): Promise<Tidied> {
-  const tidied: Tidied = { removed: [], deleted: [], kept: [] };
+  const tidied: Tidied = { removed: [], deleted: [], kept: [], trash: [] };
   const orKeep = async <T>(what: string, step: () => Promise<T>): Promise<T | undefined> => {
     const result = await caught(step);
     if (!(result instanceof Fault)) return result;
     tidied.kept.push({ what, why: result.message, next: result.next });
     return undefined;
   };
-  const isSuccessor = ({ checkout, branch, worktree }: Task): boolean =>
-    worktree === task.worktree || (checkout === task.checkout && branch === task.branch);
+  const isSuccessor = (other: Task): boolean =>
+    other.worktree === task.worktree ||
+    (other.branch === task.branch && isInRepository(other, task.checkout));
   if (openTasks(crew.ledger).some(isSuccessor)) return tidied;
   for (const path of worktrees) {
     const user = inUse.get(path);
@@ -77,17 +66,28 @@ export async function tidy(
         why: `${user} is still at work there`,
         next: "Let it end, or have a person stop it",
       });
-    else if (await orKeep(path, () => removeWorktree(path))) tidied.removed.push(path);
+    else
+      await orKeep(path, async () => {
+        const trashed = await removeWorktree(path);
+        tidied.removed.push(path);
+        if (trashed) tidied.trash.push(trashed);
+      });
   }
   if (task.state === "abandoned") return tidied;
-  const remote = `origin/${task.branch}`;
-  const [tip] = await Promise.all([
-    task.owns && !task.read_only ? orKeep(remote, () => remoteTip(task.checkout, task.branch)) : undefined,
-    fetchOrigin(task.checkout),
-  ]);
-  tidied.checkout = await orKeep(task.checkout, () => fastForward(task));
-  const isCheckedOut = tidied.kept.some(({ what }) => what === task.worktree);
-  if (await orKeep(remote, () => deleteRemote(task, tip))) tidied.deleted.push(remote);
-  if (!isCheckedOut && (await orKeep(task.branch, () => deleteLocal(task)))) tidied.deleted.push(task.branch);
+  tidied.checkout = await orKeep(task.checkout, () => updateBase(task));
+  if (!task.made_branch) return tidied;
+  const landing = { base: `refs/remotes/${task.base}`, merged: await mergedCommits(task) };
+  const deleteBranch = async (remote?: string): Promise<void> => {
+    const what = remote ? `${remote}/${task.branch}` : task.branch;
+    const result = await orKeep(what, () => deleteLandedBranch(task.checkout, task.branch, landing, remote));
+    if (result === "deleted") tidied.deleted.push(what);
+    // Before a merge, a branch is meant to stay.
+    if (result === "unmerged" && landing.merged.length > 0) {
+      const why = "It is not at the commit that was merged";
+      tidied.kept.push({ what, why, next: "Propose what it has in a new task, or delete it by hand" });
+    }
+  };
+  if (task.owns && !task.read_only) await deleteBranch("origin");
+  if (!tidied.kept.some(({ what }) => what === task.worktree)) await deleteBranch();
   return tidied;
 }

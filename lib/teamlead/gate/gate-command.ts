@@ -14,6 +14,7 @@ import {
 } from "../../cli/options.ts";
 import { usageFault } from "../../cli/parse.ts";
 import { DEFAULT_WAIT } from "../../crew/mod.ts";
+import { haveChecksEnded } from "../../git/checks.ts";
 import { requireRepository } from "../../git/git.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { awakeClock } from "../../util/awake-clock.ts";
@@ -22,7 +23,6 @@ import { selfLine } from "../../util/shell.ts";
 import { head } from "../../util/text.ts";
 import { until } from "../../util/until.ts";
 import { carried, LEAD_OPTIONS, openStore, STEP_EXITS } from "../lead.ts";
-import { haveChecksEnded } from "./checks.ts";
 import { GATED_ROLES, type GatedRole } from "./decision.ts";
 import { type Gate, type GateRequest, gate } from "./gate.ts";
 import { type Relabel, storeRelabels } from "./relabels.ts";

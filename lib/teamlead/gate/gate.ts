@@ -1,14 +1,14 @@
+import { startChecks } from "../../git/checks.ts";
 import { type Ci, readCi } from "../../git/ci.ts";
 import { remoteTip, slugOf } from "../../git/hosting.ts";
 import { pullsOf } from "../../git/pull-request.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { checksCondition, startChecks } from "./checks.ts";
+import { checksCondition } from "./checks.ts";
 import { type Condition, ciCondition, decide, GATED_ROLES, type GatedRole, judgeRound } from "./decision.ts";
 import type { Judged } from "./relabels.ts";
 import { type Round, readGateReports } from "./reports.ts";
 
 export interface GateRequest extends Round {
-  checkout: string;
   /** Run checks that failed once more. */
   rerun?: boolean;
   /** A commit's CI that the caller has just read. */
@@ -41,7 +41,7 @@ async function judgeCommit(
         state: "skipped",
         reason: "The origin is not on GitHub (or on GH_HOST), so no CI was read",
       };
-  return [await checksCondition(checkout, sha), ci];
+  return [checksCondition(checkout, sha), ci];
 }
 
 /** Decides from the reports, the remote, the repository's checks and CI. Throws when git or GitHub cannot answer. */
@@ -49,7 +49,7 @@ export async function gate(ledger: Ledger, request: GateRequest): Promise<Gate> 
   const { checkout, branch } = request;
   const slug = await slugOf(checkout);
   const sha = await remoteTip(checkout, branch);
-  const reports = readGateReports(ledger, request, slug);
+  const reports = readGateReports(ledger, request);
   const round = judgeRound(reports, branch, sha);
   const isReported = round.some(({ name, state }) => name === "tip" && state === "met");
   const skipped = { state: "skipped", reason: "The reports and the remote name no one commit" } as const;

@@ -10,13 +10,14 @@ import type { GatedRole, GateReport, GateReports } from "./decision.ts";
 import { relabelled } from "./relabels.ts";
 
 export interface Round {
+  checkout: string;
   branch: string;
   /** A role without a path here has the report of its last brief on the branch. */
   reports?: Partial<Record<GatedRole, string>>;
 }
 
 export function reportPathOf(ledger: Ledger, round: Round, role: GatedRole): string | undefined {
-  const path = round.reports?.[role] ?? latestOn(ledger, round.branch, role)?.report;
+  const path = round.reports?.[role] ?? latestOn(ledger, round, role)?.report;
   return path ? canonical(path) : undefined;
 }
 
@@ -30,15 +31,10 @@ function whyAbsent(path: string, attempt: Attempt | undefined): string | undefin
   return isWhole ? undefined : `The report may not be whole: its last line is not "${attempt.seal}"`;
 }
 
-export function readGateReports(ledger: Ledger, round: Round, slug: string | undefined): GateReports {
+export function readGateReports(ledger: Ledger, round: Round): GateReports {
   const { branch } = round;
   const built = reportPathOf(ledger, round, "developer");
-  const isAuthor = authorTest(
-    ledger,
-    branch,
-    slug,
-    built ? attemptForReport(ledger, built)?.worker_id : undefined,
-  );
+  const isAuthor = authorTest(ledger, round, built ? attemptForReport(ledger, built)?.worker_id : undefined);
   const gateReportOf = (role: GatedRole): GateReport => {
     const path = reportPathOf(ledger, round, role);
     const attempt = path ? attemptForReport(ledger, path) : undefined;

@@ -30,3 +30,8 @@ export function assignmentBrief({ role, common, brief, folder, task, branch }: R
     branch: branch ?? /^- Branch: `([^`\n]+)`$/m.exec(brief)?.[1],
   };
 }
+
+/** The shared checkout that an assignment names, as COMMON.md words it. */
+export function checkoutNamedIn(content: string): string | undefined {
+  return /^- The shared checkout is `([^`\n]+)`/m.exec(content)?.[1];
+}

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { type Program, script } from "../../cli/command.ts";
-import { optional, positional, text, toggle } from "../../cli/options.ts";
+import { defaulted, duration, optional, positional, text, toggle } from "../../cli/options.ts";
+import { DEFAULT_WAIT } from "../../crew/mod.ts";
 import { commitOf, requireRepository } from "../../git/git.ts";
-import { defaultBase, fetchOrigin, originUrl } from "../../git/origin.ts";
-import { provision } from "../../git/provision.ts";
-import { Fault } from "../../util/fault.ts";
+import { defaultBase, fetchBranches, fetchOrigin, originUrl } from "../../git/origin.ts";
+import { provision, SETUP_COMMAND } from "../../git/provision.ts";
+import { caught, Fault } from "../../util/fault.ts";
 import { STEP_EXITS } from "../lead.ts";
 import { checkBranchName, placeInRoot } from "./worktree-place.ts";
 
@@ -13,7 +14,7 @@ async function tipOf(top: string, branch: string): Promise<string> {
   return (await commitOf(top, `refs/remotes/origin/${branch}`)) ? `origin/${branch}` : branch;
 }
 
-export const PROVISION_WORKTREE: Program = script({
+const PROVISION = script({
   name: "provision-worktree.sh",
   summary: "Make the worktree that a brief names, and run the repository's setup in it.",
   options: {
@@ -24,9 +25,10 @@ export const PROVISION_WORKTREE: Program = script({
       optional(text("REF", "Where a new branch starts (default: origin's default branch)")),
     ),
     detach: toggle("Check out no branch, but the commit <base-ref> (default: the branch's pushed tip)"),
+    timeout: defaulted(duration("s", "How long to wait for the checkout and the setup"), DEFAULT_WAIT),
   },
   notes:
-    "A branch that exists is never reset.\nExit 0: created, attached or already-provisioned. 1: a bad name, path or ref. 2: git or the setup failed, or the path holds something else.",
+    "A branch that exists is never reset.\nExit 0: created, attached or already-provisioned. 1: a bad name, path or ref. 2: git or the setup failed, or the path holds something else. 4: it is still being set up; repeat the command.",
   exits: STEP_EXITS,
   async run(flags) {
     const { "shared-checkout": checkout, branch, detach } = flags;
@@ -40,10 +42,17 @@ export const PROVISION_WORKTREE: Program = script({
     const repository = requireRepository(checkout);
     const { top } = repository;
     await originUrl(top);
-    await fetchOrigin(top);
-    const base = flags["base-ref"] ?? (await (detach ? tipOf(top, branch) : defaultBase(top)));
-    const state = await provision(repository, { path, branch: detach ? undefined : branch, base });
+    // The base may be any commit, on any branch.
+    if (flags["base-ref"]) await fetchOrigin(top);
+    const named = flags["base-ref"] ?? (detach ? undefined : await defaultBase(top));
+    await fetchBranches(top, [branch, ...(named?.match(/(?<=^origin\/).+/) ?? [])]);
+    const base = named ?? (await tipOf(top, branch));
+    const plan = { path, branch: detach ? undefined : branch, base };
+    const state = await caught(() => provision(repository, plan, flags.timeout));
+    if (state instanceof Fault) return { fault: state, exit: state.code === "setup_running" ? 4 : undefined };
     const sha = await commitOf(path, "HEAD");
     return { json: { path, branch, base_ref: base, state, detached: detach, sha } };
   },
 });
+
+export const PROVISION_WORKTREE: Program = { ...PROVISION, commands: [SETUP_COMMAND, ...PROVISION.commands] };

@@ -1,0 +1,72 @@
+import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { otherProcesses, type RunningProcess, signalGroup, uses } from "../util/processes.ts";
+import { until } from "../util/until.ts";
+import type { Repository } from "./repository.ts";
+
+export interface CommandResult {
+  exit: number;
+  timedOut: boolean;
+}
+
+const GRACE_MS = 2000;
+
+/** Lists the process groups that Drover started in this worktree, one a line. */
+const groupsFile = ({ gitDir }: Repository): string => join(gitDir, "drover-groups");
+
+/** Runs a shell command in a worktree, into a log. At the deadline its whole process group is killed. */
+export async function runInWorktree(
+  worktree: Repository,
+  command: string,
+  log: string,
+  timeoutMs: number,
+): Promise<CommandResult> {
+  mkdirSync(dirname(log), { recursive: true, mode: 0o700 });
+  appendFileSync(log, `$ ${command}\n`, { mode: 0o600 });
+  const output = openSync(log, "a");
+  // The shell records its own group. It leaves the list open, so that its children are known wherever they go.
+  const script = 'exec 9>>"$1"; echo $$ >&9; exec /bin/sh -c "$2"';
+  const child = Bun.spawn(["/bin/sh", "-c", script, "sh", groupsFile(worktree), command], {
+    cwd: worktree.top,
+    stdio: ["ignore", output, output],
+    detached: true,
+  });
+  let timedOut = false;
+  const timer = setTimeout(() => {
+    timedOut = true;
+    signalGroup(child.pid, "SIGKILL");
+  }, timeoutMs);
+  const exit = await child.exited;
+  clearTimeout(timer);
+  closeSync(output);
+  return { exit, timedOut };
+}
+
+/** Lets a removal of the worktree end this process, which must lead its own group. */
+export function recordOwnGroup(worktree: Repository): void {
+  appendFileSync(openSync(groupsFile(worktree), "a"), `${process.pid}\n`);
+}
+
+/** The processes at a worktree: what Drover's setups and checks left running, and everybody else's. */
+export async function processesAt(
+  worktree: Repository,
+): Promise<Record<"ours" | "others", RunningProcess[]>> {
+  const file = groupsFile(worktree);
+  const groups = existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean).map(Number) : [];
+  const all = await otherProcesses();
+  // The system gives a group's number out again, so a number alone does not prove that the group is ours.
+  const ours = all.filter(
+    (each) => groups.includes(each.group) && (uses(each, file) || uses(each, worktree.top)),
+  );
+  return { ours, others: all.filter((each) => !ours.includes(each) && uses(each, worktree.top)) };
+}
+
+/** Ends what Drover's setups and checks left running in a worktree. */
+export async function endOurProcesses(worktree: Repository): Promise<void> {
+  for (const signal of ["SIGTERM", "SIGKILL"] as const) {
+    const { ours } = await processesAt(worktree);
+    if (ours.length === 0) return;
+    for (const { group } of ours) signalGroup(group, signal);
+    await until(GRACE_MS, async () => (await processesAt(worktree)).ours.length === 0);
+  }
+}
