@@ -1,6 +1,5 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { Fault } from "../util/fault.ts";
-import { shellLine } from "../util/shell.ts";
 import { commitOf, currentBranch, git, isAncestor } from "./git.ts";
 import { isLinked, linkedWorktrees, type Repository, repositoryAt } from "./repository.ts";
 
@@ -17,7 +16,7 @@ export interface WorktreePlan {
 function occupied(path: string, problem: string): Fault {
   return new Fault("path_occupied", `"${path}" ${problem}`, {
     kind: "tool",
-    next: `Choose another path. If it is a worktree that has served: ${shellLine("git", "-C", path, "worktree", "remove", path)}`,
+    next: "Choose another path. If it is a worktree that is no longer needed, remove it with the verb remove-worktree",
   });
 }
 

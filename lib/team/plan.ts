@@ -2,7 +2,7 @@ import type { Settings } from "../config/settings.ts";
 import { checkLaunch } from "../crew/mod.ts";
 import { commitOf, git, requireRepository, tryGit } from "../git/git.ts";
 import { Fault } from "../util/fault.ts";
-import { shellLine } from "../util/shell.ts";
+import { selfLine } from "../util/shell.ts";
 import type { Plan } from "./create.ts";
 import { loadLaunchers, requireLauncher } from "./launchers.ts";
 import type { Spec } from "./spec.ts";
@@ -29,9 +29,7 @@ async function checkBranch(top: string, branch: string, worktrees: string[]): Pr
   const path = holder?.split("\n")[0]?.replace("worktree ", "");
   if (!path) return;
   const removal =
-    holder === worktrees[0]
-      ? ""
-      : `, or remove that worktree: ${shellLine("git", "-C", top, "worktree", "remove", path)}`;
+    holder === worktrees[0] ? "" : `, or remove that worktree: ${selfLine("remove-worktree", path)}`;
   throw new Fault("branch_in_use", `The branch "${branch}" is checked out in "${path}"`, {
     next: `Give the worker another branch${removal}`,
   });
