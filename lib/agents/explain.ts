@@ -13,6 +13,7 @@ export function factsOf(view: View): Record<string, string | boolean | null> {
     working,
     background,
     limit: view.limit !== null,
+    failure: view.failure?.remedy ?? null,
     started,
     fresh,
   };

@@ -1,3 +1,5 @@
+import type { JournalRules } from "./journal/journal.ts";
+
 /** How a composer is drawn: the rows above and below its text, and what precedes the text. */
 export interface Frame {
   top: RegExp;
@@ -28,6 +30,8 @@ export interface ScreenRules {
   background?: RegExp;
   /** The CLI's own banner for a spent quota. */
   limit?: RegExp;
+  /** Starts an error with which the CLI ends a turn. Its words say whether that is a spent quota or a failure. */
+  error?: RegExp;
   /** A dialog's row, beyond the menus and key hints that all CLIs share. */
   dialog?: RegExp;
   /** Reads like a dialog's key hint, but takes no answer. */
@@ -94,6 +98,12 @@ export interface Profile {
   /** The screen rules were checked against the real CLI, so a screen that they do not fit gets no keys. */
   checked: boolean;
   screen?: ScreenRules;
+  journal?: JournalRules;
+  /**
+   * Where the CLI keeps its sign-in and its logs: `below` the folder in `variable`, or else `inHome`.
+   * The default is `~/.KIND`.
+   */
+  configFolder?: { variable: string; below?: string; inHome?: string };
   usage?: UsageScreen;
   clearCommand?: string;
   /** The CLI takes a pasted slash command for chat. */

@@ -1,13 +1,14 @@
 import type { Profile } from "./profile.ts";
 import { claude } from "./profiles/claude.ts";
 import { codex } from "./profiles/codex.ts";
+import { copilot } from "./profiles/copilot.ts";
 import { cursor } from "./profiles/cursor.ts";
 import { gemini } from "./profiles/gemini.ts";
 import { grok } from "./profiles/grok.ts";
 import { opencode } from "./profiles/opencode.ts";
 import { pi } from "./profiles/pi.ts";
 
-export const PROFILES: Profile[] = [claude, codex, gemini, pi, grok, cursor, opencode];
+export const PROFILES: Profile[] = [claude, codex, gemini, pi, grok, opencode, copilot, cursor];
 
 /** Takes aliases too. A kind that has no profile gets a bare one, and so the unchecked path. */
 export function builtInProfile(name: string): Profile {

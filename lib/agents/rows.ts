@@ -8,6 +8,7 @@ export interface Row {
 
 /** No terminal is wider, and the cap keeps every per-row pattern cheap. */
 const MAX_COLUMNS = 1000;
+const MAX_PARAGRAPH_ROWS = 8;
 
 interface Style {
   dim: boolean;
@@ -55,6 +56,15 @@ export function unboxed(line: string): string {
   const first = line.search(/[│┃]/);
   const last = Math.max(line.lastIndexOf("│"), line.lastIndexOf("┃"));
   return (first < last ? line.slice(first + 1, last) : line.slice(first + 1)).trim();
+}
+
+/** The message that starts on row `at`, with the rows that it wraps onto and without its leading glyph. */
+export function paragraphAt(lines: string[], at: number): string {
+  const rows = lines.slice(at, at + MAX_PARAGRAPH_ROWS);
+  // A row that is set to the right is a hint of the CLI's, and no part of the message.
+  const end = rows.findIndex((row, index) => !unboxed(row) || (index > 0 && /^ {10}/.test(row)));
+  const paragraph = rows.slice(0, end < 0 ? undefined : end).map(unboxed);
+  return paragraph.join(" ").replace(/^[^\p{L}\d[{]+/u, "");
 }
 
 /** The last rows that say something, for quoting a screen. */

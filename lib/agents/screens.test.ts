@@ -14,6 +14,7 @@ const AT_REST = {
   working: false,
   background: false,
   limit: false,
+  failure: null,
   started: true,
   fresh: false,
 };
@@ -25,7 +26,7 @@ const typed = (composer) => ({ composer, fresh: true });
 const STATES = [
   [/^codex\/empty-after-c-c$|\/first-run-offline-exit$|\/killed-shell-is-back$/, NO_COMPOSER],
   [
-    /\/(?:after-clear|after-new|idle-empty|idle-bypass|worktree-of-trusted|empty-after-c-c)$/,
+    /\/(?:after-clear|after-new|idle-empty|idle-bypass|idle-effort-ultra|worktree-of-trusted|empty-after-c-c)$/,
     { fresh: true },
   ],
   [/^gemini\/starting-not-ready$/, { started: false }],
@@ -42,6 +43,10 @@ const STATES = [
   [/^(?:claude|pi)\/limit-429-apikey$/, { limit: true, working: true }],
   [/^gemini\/limit-/, { ...DIALOG, limit: true }],
   [/\/limit-/, { limit: true }],
+  [/\/error-401$/, { failure: "sign_in" }],
+  [/\/error-(?:529|cut)$/, { failure: "retry" }],
+  [/\/error-400$/, { failure: "hand_on" }],
+  [/\/background/, { background: true }],
   // Enter steers Codex, so its answer is already there.
   [/^codex\/midturn-slow-enter$/, {}],
   [/^codex\/midturn-slowtool-enter$/, { background: true }],
@@ -88,7 +93,7 @@ for (const file of CAPTURES.filter((each) => !hasFacts(each))) {
     expect(usage?.parse(view.lines)?.windows.map(({ usedPct }) => usedPct)).toEqual(
       READINGS.find(([pattern]) => pattern.test(state))?.[1],
     );
-    if (view.limit && usage) expect(view.limit.resets).toMatch(/^\d:\d\d ?[ap]m/i);
+    if (view.limit && usage) expect(view.limit.resets).toMatch(/^\d\d?:\d\d ?[ap]m/i);
     if (view.dialog !== null) expect(view.dialog).toMatch(/\p{L}{3}/u);
   });
 }

@@ -1,11 +1,12 @@
 import { findComposer } from "./composer.ts";
 import { asksForKey, dialogAboveComposer, looksLikeDialog } from "./dialog.ts";
-import { findLimit, type Limit } from "./limit.ts";
+import { classifyError, NO_ERROR, type TurnError } from "./failure.ts";
+import { toLimit } from "./limit.ts";
 import type { ScreenRules } from "./profile.ts";
-import { excerpt, toRows } from "./rows.ts";
+import { excerpt, paragraphAt, toRows } from "./rows.ts";
 
 /** What a screen shows. */
-export interface View {
+export interface View extends TurnError {
   lines: string[];
   /** The rows above the composer, or all of them when there is none. */
   transcript: string[];
@@ -13,8 +14,8 @@ export interface View {
   composer: string | null;
   dialog: string | null;
   working: boolean;
+  /** A command or an agent that the turn started is still running. */
   background: boolean;
-  limit: Limit | null;
   /** Start-up is over. */
   started: boolean;
   /** A new session, with no transcript. */
@@ -49,14 +50,25 @@ function findDialog(
   return dialogAboveComposer(beyond) || any(beyond, rules.dialog) ? excerpt(beyond) : null;
 }
 
-/** A banner that a later prompt or reply follows is history. */
-function currentLimit(transcript: string[], footer: string[], rules: Partial<ScreenRules>): Limit | null {
+/** Only the end of the transcript counts: an error that a later prompt or reply follows is history. */
+function currentError(transcript: string[], footer: string[], rules: Partial<ScreenRules>): TurnError {
+  const isError = (line: string): boolean => any([line], rules.limit) || any([line], rules.error);
   const opens = (pattern: RegExp | undefined, line: string, at: number): boolean =>
-    Boolean(pattern?.test(line) && !pattern.test(transcript[at - 1] ?? "") && !rules.limit?.test(line));
+    Boolean(pattern?.test(line) && !pattern.test(transcript[at - 1] ?? "") && !isError(line));
   const last = transcript.findLastIndex(
     (line, at) => opens(rules.prompt, line, at) || opens(rules.reply, line, at),
   );
-  return findLimit([...transcript.slice(last + 1), "", ...footer], rules.limit);
+  const rows = [...transcript.slice(last + 1), "", ...footer];
+  const limit = rows.findIndex((line) => rules.limit?.test(line));
+  if (limit >= 0) return { ...NO_ERROR, limit: toLimit(paragraphAt(rows, limit)) };
+  const error = rows.findLastIndex((line) => rules.error?.test(line));
+  return error < 0 ? NO_ERROR : classifyError(paragraphAt(rows, error));
+}
+
+/** A row about background work stays in the transcript, but is out of date once another turn has ended. */
+function fromLastNotice(lines: string[], rules: Partial<ScreenRules>): string[] {
+  const last = lines.findLastIndex((line) => rules.notice?.test(line));
+  return lines.slice(Math.max(0, last));
 }
 
 function isFresh(transcript: string[], rules: Partial<ScreenRules>): boolean {
@@ -82,16 +94,20 @@ export function readScreen(capture: string, known: ScreenRules | undefined): Vie
   const footer = composer ? lines.slice(composer.bottom + 1) : [];
   const status = transcript.filter(Boolean).slice(-STATUS_ROWS);
   const dialog = findDialog(transcript, composer && footer, rules);
+  const working =
+    dialog === null &&
+    (any(status, rules.spinner) || any(composer ? footer : status.slice(-2), rules.workingHint));
+  const { limit, failure } = currentError(transcript, footer, rules);
   return {
     lines,
     transcript,
     composer: composer?.text ?? null,
     dialog,
-    working:
-      dialog === null &&
-      (any(status, rules.spinner) || any(composer ? footer : status.slice(-2), rules.workingHint)),
-    background: any([...status.slice(-4), ...footer], rules.background),
-    limit: currentLimit(transcript, footer, rules),
+    working,
+    background: any([...fromLastNotice(status.slice(-4), rules), ...footer], rules.background),
+    limit,
+    // An error that shows during a turn is being retried.
+    failure: working ? null : failure,
     started: Boolean(composer) && hasStarted(transcript, footer, rules),
     fresh: Boolean(composer) && isFresh(transcript, rules),
     model: lines.map((line) => rules.model?.exec(line)?.[1]).findLast(Boolean) ?? null,

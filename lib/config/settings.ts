@@ -44,6 +44,7 @@ const ProfileSchema = section({
       spinner: pattern,
       background: pattern,
       limit: pattern,
+      error: pattern,
       dialog: pattern,
       started: pattern,
       banner: pattern,

@@ -1,6 +1,7 @@
 import * as v from "valibot";
+import { parseLine } from "../util/json-line.ts";
 import { converse } from "./connection.ts";
-import { parseLine, request, unlessPaneGone } from "./request.ts";
+import { request, unlessPaneGone } from "./request.ts";
 import {
   EventSchema,
   type Pane,

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import * as v from "valibot";
 import { atMost } from "../util/at-most.ts";
 import { codeOf, Fault, messageOf, OUTSIDE_SANDBOX } from "../util/fault.ts";
+import { parseLine } from "../util/json-line.ts";
 import { trace } from "../util/trace.ts";
 import { converse } from "./connection.ts";
 import { EnvelopeSchema } from "./schemas.ts";
@@ -67,11 +68,6 @@ function exchange(socketPath: string, method: string, request: string, isRead: b
     for (const timer of timers) clearTimeout(timer);
     for (const hangUp of hangUps) hangUp();
   });
-}
-
-export function parseLine<S extends v.GenericSchema>(schema: S, line: string): v.InferOutput<S> | undefined {
-  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), line);
-  return parsed.success ? parsed.output : undefined;
 }
 
 /** One call. Only a read may be sent twice. */

@@ -1,9 +1,10 @@
 import { homedir } from "node:os";
+import { configFolder, configFolderOf } from "../agents/config-folder.ts";
+import { builtInProfile } from "../agents/registry.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { servingWorkers, type Worker } from "../ledger/workers.ts";
 import { canonical } from "../util/paths.ts";
-import { configFolder, configFolderOf } from "./config-folder.ts";
 import { QUOTA } from "./store.ts";
 import { readTap, type Tap, tapPath, tapsFolder } from "./tap-file.ts";
 
@@ -34,17 +35,18 @@ export function subscriberOf(
   seen: RunningAgent = {},
 ): Subscriber {
   const { kind, pgid } = worker;
+  const profile = builtInProfile(kind);
   const sql = "SELECT folder, model FROM quota_workers WHERE id = ?";
   const known = ledger.use(QUOTA).get<Pick<Subscriber, "folder" | "model">>(sql, worker.id);
   const agent = settings.agents.find(({ name }) => name === worker.name);
   const tap = kind === "claude" ? readTap(tapPath(tapsFolder(), worker.socket, worker.pane_id)) : undefined;
   const folder =
     (agent?.config_dir && canonical(agent.config_dir.replace(/^~/, homedir))) ||
-    configFolderOf(kind, seen.pids ?? []) ||
+    configFolderOf(profile, seen.pids ?? []) ||
     known?.folder ||
-    configFolderOf(kind, pgid ? [pgid] : []) ||
+    configFolderOf(profile, pgid ? [pgid] : []) ||
     tap?.folder ||
-    configFolder(kind);
+    configFolder(profile);
   // A pane's id can pass to another agent, with the last one's tap still on disk.
   const ownTap = tap?.folder === folder ? tap : undefined;
   return {

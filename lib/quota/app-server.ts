@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import * as v from "valibot";
 import { version } from "../../package.json";
-import { parseLine } from "../herdr/request.ts";
 import { codeOf } from "../util/fault.ts";
 import { MIB } from "../util/input.ts";
+import { parseLine } from "../util/json-line.ts";
 import { shellLine } from "../util/shell.ts";
 import { trace } from "../util/trace.ts";
 import { type Limits, LimitsSchema, readingsOfLimits } from "./codex-limits.ts";

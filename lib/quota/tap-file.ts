@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { parseLine } from "../herdr/request.ts";
 import { writeWhole } from "../util/files.ts";
+import { parseLine } from "../util/json-line.ts";
 import { stateDir } from "../util/paths.ts";
 import { digest } from "../util/text.ts";
 import { LONGEST_WINDOW_MS, type Reading, resetOf } from "./reading.ts";

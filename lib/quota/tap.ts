@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import * as v from "valibot";
-import { choosesSettings } from "../agents/profiles/claude.ts";
+import { configFolder } from "../agents/config-folder.ts";
+import { choosesSettings, claude } from "../agents/profiles/claude.ts";
 import { type Command, command } from "../cli/command.ts";
 import { positional, text } from "../cli/options.ts";
 import { findCaller } from "../herdr/caller.ts";
-import { parseLine } from "../herdr/request.ts";
 import { caught } from "../util/fault.ts";
 import { readJson } from "../util/input.ts";
+import { parseLine } from "../util/json-line.ts";
 import { selfLine } from "../util/shell.ts";
-import { configFolder } from "./config-folder.ts";
 import { type Status, StatusSchema, tapPath, tapsFolder, writeTap } from "./tap-file.ts";
 
 const VERB = "status-line-tap";
@@ -24,7 +24,7 @@ function ownStatusLine(project: string): StatusLine | undefined {
   const files = [
     join(project, ".claude", "settings.local.json"),
     join(project, ".claude", "settings.json"),
-    join(configFolder("claude"), "settings.json"),
+    join(configFolder(claude), "settings.json"),
   ];
   for (const file of files) {
     try {
@@ -55,7 +55,7 @@ async function record(folder: string, status: Status | undefined): Promise<void>
   if (!caller || !status) return;
   writeTap(tapPath(folder, caller.socket, caller.pane), {
     status,
-    folder: configFolder("claude"),
+    folder: configFolder(claude),
     at: Date.now(),
   });
 }

@@ -1,8 +1,41 @@
 import { BOX_BOTTOM, BOX_TOP, RULE, SCROLLED_RULE } from "../composer.ts";
 import type { Profile } from "../profile.ts";
+import { claudeJournal } from "./claude-journal.ts";
 import { parseClaudeUsage } from "./claude-usage.ts";
 
 const EITHER_RULE = new RegExp(`${RULE.source}|${SCROLLED_RULE.source}`);
+
+/** A row of Claude Code's own that starts with one of these. Older versions draw all such rows after a `⎿`. */
+const noticeOf = (...starts: string[]): RegExp =>
+  new RegExp(`^(?:[∷✻] | {2}⎿ +| {2}⚠ )(?:${starts.join("|")})`);
+
+const LIMIT = noticeOf(
+  "You['’]ve (?:hit|reached) your(?! fast)",
+  "(?:You['’]re|Your org(?:anization)? is) out of",
+  "Your (?:seat type|usage allocation|group['’]s usage limit)",
+  "Credit balance",
+  "(?! *(?:Context|Fast)).{0,24}limit reached",
+);
+
+const ERROR = noticeOf(
+  "API Error",
+  "Please run /login",
+  "Not logged in",
+  "Login expired",
+  "OAuth token",
+  "Invalid API key",
+  "Failed to authenticate",
+  "AWS credentials",
+  "Prompt is too long",
+  "Context limit reached",
+  "Request (?:timed out|rejected|too large)",
+  "Unable to connect to API",
+  "Repeated 529",
+  "\\w+ is experiencing high load",
+  "There['’]s an issue with the selected model",
+  "Your organization (?:has disabled|doesn['’]t allow)",
+  "This service is disabled",
+);
 
 /** Claude Code takes one `--settings`, so ours must not go with the user's own. */
 export function choosesSettings(words: string[]): boolean {
@@ -13,6 +46,8 @@ export const claude: Profile = {
   kind: "claude",
   aliases: ["claude-code"],
   checked: true,
+  configFolder: { variable: "CLAUDE_CONFIG_DIR" },
+  journal: claudeJournal,
   screen: {
     frames: [
       { top: RULE, bottom: RULE, prompt: /^[❯>](?: |$)/ },
@@ -27,9 +62,9 @@ export const claude: Profile = {
     spinner: /^[·✢✳✶✻✽*] (?:[^…]{1,80}…|.{0,80}retrying in)/,
     workingHint: /(?:^ *|· )esc to interrupt/,
     background:
-      /(?:^ {2}|· )\d+ (?:background |local )?(?:shells?|tasks?|agents?|bash(?:es)?|monitors?)(?: still running)?(?: ·|$)/,
-    limit:
-      /^(?: {2}⎿ +(?:You['’]ve hit your|API Error: .{0,30}429|.{0,24}limit reached)|[✻∷] .{0,24}limit reached| {2}⚠ Usage limit reached)/,
+      /(?:^ {2}|· )\d+ (?:background |local )?(?:shells?|tasks?|agents?|bash(?:es)?|monitors?)(?: still running)?(?: ·|$)|^✻ Waiting for \d+ (?:background|dynamic)/,
+    limit: LIMIT,
+    error: ERROR,
     notDialog: /Continuing automatically|^ +(?:· )?esc to cancel$/,
     dialog: /^▔{8}/,
     banner: /^[ │]*[▐▛█▝✻].{0,30}Claude Code|^╭─+ Claude Code/,

@@ -1,5 +1,6 @@
 import { RULE } from "../composer.ts";
 import type { Profile } from "../profile.ts";
+import { codexJournal } from "./codex-journal.ts";
 import { parseCodexUsage } from "./codex-usage.ts";
 
 const PLACEHOLDERS = [
@@ -17,24 +18,28 @@ const PLACEHOLDERS = [
 export const codex: Profile = {
   kind: "codex",
   checked: true,
+  configFolder: { variable: "CODEX_HOME" },
+  journal: codexJournal,
   screen: {
     frames: [
-      { top: RULE, bottom: RULE, prompt: /^›(?: |$)/ },
+      // At the highest efforts the glyph is `»`.
+      { top: RULE, bottom: RULE, prompt: /^[›»](?: |$)/ },
       {
         top: /^$/,
         bottom: /^$/,
-        prompt: /^›(?: (?!\d+\. )|$)/,
+        prompt: /^[›»](?: (?!\d+\. )|$)/,
         footer: /\? for shortcuts|% (?:context )?left\b|^ {2}\S.* · [~/]/,
       },
     ],
     placeholder: new RegExp(`^(?:${PLACEHOLDERS.join("|")})$`),
-    prompt: /^› \S/,
+    prompt: /^[›»] \S/,
     reply: /^• /,
     notice: /^[■✗✔] |^ *▸ |^[ ─]+Worked for |^│ +(?:Account|Session|Token usage):/,
     spinner:
       /^[•◦]? ?\S.{0,100}\((?:\d[\dhms ]* • )?esc to interrupt\)|^[•◦] .{0,100}\(\d[\dhms ]* • esc[^)]*…$/,
     background: /\d+ background terminals? running/,
-    limit: /^■ (?:You['’]ve hit your usage limit|Usage limit reached|Quota exceeded)/,
+    // Codex marks every error so, and also an interruption and a slash command that it refuses.
+    error: /^■ (?!Conversation interrupted|'\/|Unrecognized command|Sign in with ChatGPT to use)/,
     dialog: /^ {2}>_ Session status/,
     started: /^ {2}\S.* · [~/…]/,
     banner: /^[ │]{2}>_ OpenAI Codex/,

@@ -1,5 +1,6 @@
 import { BOX_BOTTOM, BOX_TOP } from "../composer.ts";
 import type { Profile } from "../profile.ts";
+import { geminiJournal } from "./gemini-journal.ts";
 
 /** A past prompt is drawn in the same frame; only the live one has this below it. */
 const FOOTER = /^ ?(?:workspace \(|[~/]\S* ).*(?:sandbox|branch|\/model)|^ (?:\S+ {2,}\S.*|\(\d+\/\d+\))$/;
@@ -7,6 +8,8 @@ const FOOTER = /^ ?(?:workspace \(|[~/]\S* ).*(?:sandbox|branch|\/model)|^ (?:\S
 export const gemini: Profile = {
   kind: "gemini",
   checked: true,
+  configFolder: { variable: "GEMINI_CLI_HOME", below: ".gemini" },
+  journal: geminiJournal,
   screen: {
     frames: [
       { top: /^▄{8,}$/, bottom: /^▀{8,}$/, prompt: /^ [>*](?: |$)/, footer: FOOTER },
@@ -17,7 +20,9 @@ export const gemini: Profile = {
     reply: /^✦ /,
     notice: /^╰─/,
     spinner: /^ ?[⠁-⣿] .*\(esc to cancel/,
-    limit: /^│ Usage limit reached|^✕ .{0,80}(?:Quota exceeded|429)/,
+    background: / {2}\d+ Background process/,
+    limit: /^│ Usage limit reached/,
+    error: /^✕ \[API Error|^│ We are currently experiencing high demand/,
     banner: /^ ▝▜▄ +Gemini CLI|^\d\. Be specific for the best results/,
     bannerComesLast: true,
     model: /^ [~/]\S* .* (gemini-[\w.-]+)$/,

@@ -1,11 +1,14 @@
 import { BOX_BOTTOM, BOX_TOP } from "../composer.ts";
 import type { Profile } from "../profile.ts";
+import { grokJournal } from "./grok-journal.ts";
 import { parseGrokUsage } from "./grok-usage.ts";
 
 export const grok: Profile = {
   kind: "grok",
   aliases: ["grok-build", "grok build", "grokbuild"],
   checked: false,
+  configFolder: { variable: "GROK_HOME" },
+  journal: grokJournal,
   screen: {
     frames: [{ top: BOX_TOP, bottom: BOX_BOTTOM, prompt: /^ {0,2}│ ❯/ }],
     dimIsSuggestion: true,

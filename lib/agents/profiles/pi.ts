@@ -1,15 +1,19 @@
 import { RULE } from "../composer.ts";
 import type { Profile } from "../profile.ts";
+import { piJournal } from "./pi-journal.ts";
 
 export const pi: Profile = {
   kind: "pi",
   checked: true,
+  configFolder: { variable: "PI_CODING_AGENT_DIR", inHome: ".pi/agent" },
+  journal: piJournal,
   screen: {
     frames: [{ top: RULE, bottom: RULE, prompt: /^/, footer: /[\d?]%?\/\d+(?:\.\d)?[kM]\b/ }],
     // pi marks prompts and replies by colour alone.
     prompt: /^ [^\s⠁-⣿]/,
     spinner: /^ [⠁-⣿] \S.*\.\.\./,
-    limit: /^ Error: (?:Retry failed after \d+ attempts: )?429\b/,
+    // A reply can start with "Error:" too, so only the usual errors are read here. The journal has them all.
+    error: /^ Error: (?:Retry failed after|\d{3}\b|Connection error|No API key|\w+ stream ended)/,
     banner: /^ (?:✓ New session started|Pi can explain its own features|docs\. Ask it how)/,
     model: /[\d?]%?\/\d+(?:\.\d)?[kM]\b.* (\S+)$/,
     chrome: /^ (?:Warning: |and restart tmux|Enter keys may|extended-keys on|tmux\.$|Took \d)/,
