@@ -17,8 +17,8 @@ scene(
 
     const pane = await stage.addPane();
     const elsewhere = (...args) => stage.run("teamlead.sh", ["task", ...args], { pane });
-    const { state, tasks } = (await elsewhere("status")).json;
-    expect(state).toBe("led_elsewhere");
+    const { lead, tasks } = (await elsewhere("status")).json;
+    expect(lead).toBe(stage.lead.pane_id);
     expect(tasks.map(({ title }) => title).sort()).toEqual(["Add `one.sh`", "Add `two.sh`"]);
     expect((await elsewhere("abandon", "add-one-sh")).json.error).toBe("serves_another");
 
@@ -30,7 +30,7 @@ scene(
 
     expect((await elsewhere("wait", "add-two-sh", "--take-over")).json.state).toBe("verified");
     expect((await elsewhere("next", "add-two-sh", ...WAIT)).json.state).toBe("merged");
-    await eventually(async () => (await round.task("status")).json.state === "led_elsewhere");
+    await eventually(async () => (await round.task("status")).json.lead === pane.pane_id);
   },
   WORKING,
 );

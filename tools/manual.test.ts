@@ -62,7 +62,7 @@ test("every error code is used", () => {
 });
 
 test("the manifests and the changelog give the package's version", () => {
-  const changelog = /^## (\S+)/m.exec(read("CHANGELOG.md"))[1];
+  const changelog = /^## (\d\S+)/m.exec(read("CHANGELOG.md"))[1];
   const herdr = Bun.TOML.parse(read("herdr-plugin.toml")).version;
   expect({ claude: plugin.version, herdr, changelog }).toEqual({
     claude: version,

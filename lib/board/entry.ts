@@ -1,26 +1,12 @@
 import type { Limit } from "../agents/limit.ts";
 import { excerpt } from "../agents/rows.ts";
-import { inspectReport, type ReportFile } from "../briefs/report-file.ts";
-import type { Observation, Outcome } from "../crew/mod.ts";
-import type { Attempt } from "../ledger/attempts.ts";
+import type { Activity, WorkerStatus } from "../crew/mod.ts";
 import { latestDelivery } from "../ledger/deliveries.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { queuedFor } from "../ledger/messages.ts";
 import type { Worker, Workflow } from "../ledger/workers.ts";
 
-export type State =
-  | "starting"
-  | "working"
-  | "idle"
-  | "unknown"
-  | "blocked"
-  | "stalled"
-  | "out_of_quota"
-  | "gone"
-  | "failed"
-  | "orphaned"
-  | "ended"
-  | "released";
+export type State = Activity | "stalled" | "failed" | "orphaned" | "ended" | "released";
 
 export interface Report {
   path: string;
@@ -56,35 +42,12 @@ export interface Entry {
   notes: string[];
 }
 
-/** What a look has shown of a worker. */
-export interface Seen {
-  attempt?: Attempt;
-  observed?: Observation;
-  outcome?: Outcome;
-}
-
 const SCREEN_ROWS = 60;
 
-function stateOf(worker: Worker, { observed, outcome }: Seen): State {
-  if (!observed) return worker.stage ? "starting" : "gone";
-  if (observed.status === "blocked") return "blocked";
-  if (observed.shell) return "starting";
-  if (observed.view.limit && !observed.view.working) return "out_of_quota";
-  if (observed.view.background) return "working";
+function stateOf(worker: Worker, { activity, outcome }: Partial<WorkerStatus>): State {
+  if (!activity || activity === "gone") return worker.stage ? "starting" : "gone";
   // Herdr can be stuck on working for minutes after the screen has come to rest.
-  return observed.status === "done" || outcome === "stalled" ? "idle" : observed.status;
-}
-
-function reportFile(attempt: Attempt | undefined): ReportFile | undefined {
-  if (!attempt?.report || attempt.held) return undefined;
-  return inspectReport(attempt.report, attempt.seal ?? "", attempt.report_after);
-}
-
-function reportOf(attempt: Attempt | undefined): Report | undefined {
-  const file = reportFile(attempt);
-  if (!file || !attempt?.report) return undefined;
-  const isWhole = (attempt.seal && file.sealed) || attempt.state === "completed";
-  return { path: attempt.report, modifiedAt: file.modifiedAt, state: isWhole ? "ready" : "partial" };
+  return outcome === "stalled" && activity === "working" ? "idle" : activity;
 }
 
 /** The ledger has the time of the first look that saw the state. A whole report can date a rest further back. */
@@ -97,11 +60,12 @@ function sinceOf(ledger: Ledger, worker: Worker, state: State, report: Report | 
 }
 
 /** What the core knows of a worker, whatever its workflow. */
-export function entryOf(ledger: Ledger, worker: Worker, seen: Seen): Entry {
+export function entryOf(ledger: Ledger, worker: Worker, status: Partial<WorkerStatus>): Entry {
   const { name, workflow, kind, task, role, branch } = worker;
-  const view = seen.observed?.view;
-  const state = stateOf(worker, seen);
-  const report = reportOf(seen.attempt);
+  const { observed, report: file, dialog, limit } = status;
+  const view = observed?.view;
+  const state = stateOf(worker, status);
+  const report: Report | undefined = file && { ...file, state: file.whole ? "ready" : "partial" };
   return {
     key: `worker ${worker.id}`,
     name,
@@ -114,8 +78,8 @@ export function entryOf(ledger: Ledger, worker: Worker, seen: Seen): Entry {
     branch,
     report,
     queued: queuedFor(ledger, worker).length,
-    dialog: view && state === "blocked" ? (view.dialog ?? excerpt(view.lines)) : undefined,
-    limit: (state === "out_of_quota" && view?.limit) || undefined,
+    dialog,
+    limit,
     screen: view && excerpt(view.composer === null ? view.lines : view.transcript, SCREEN_ROWS),
     notes: [],
   };

@@ -39,3 +39,8 @@ export function ownWorkers(crew: Crew): Worker[] {
 export function crewOfCaller(workflow: Workflow, part: SchemaPart): Crew {
   return openCrew(workflow, requireCaller(), new Ledger().use(part), loadSettings());
 }
+
+/** The same crew for a caller that only looks: `follow` then sends no key, renames nobody and stores nothing. */
+export function asOnlooker(crew: Crew): Crew {
+  return { ...crew, ledger: new Ledger(crew.ledger.path, true) };
+}

@@ -1,7 +1,7 @@
 import type { Agent, Pane, Session } from "../herdr/schemas.ts";
-import { latestAttempt } from "../ledger/attempts.ts";
+import { latestAttempt, release } from "../ledger/attempts.ts";
 import { withLock } from "../ledger/lock.ts";
-import { release, servingWorkers, type Worker } from "../ledger/workers.ts";
+import { servingWorkers, type Worker } from "../ledger/workers.ts";
 import { Fault } from "../util/fault.ts";
 import { type Crew, serves } from "./crew.ts";
 import { findUnrecorded } from "./launch/place.ts";
@@ -77,7 +77,12 @@ export function registerWorker(crew: Crew, session: Session, { agent, name, orig
   });
 }
 
-const QUEUE_MS = 300_000;
+const CLOSING_PATIENCE_MS = 300_000;
+
+/** Herdr answers nobody while it closes a pane, for up to 750 ms. Many closings at once would outlast every deadline. */
+export function withClosingLock<T>({ herdr }: Crew, close: () => Promise<T>): Promise<T> {
+  return withLock(`the closing of panes on ${herdr.socket}`, close, CLOSING_PATIENCE_MS);
+}
 
 async function closePane(crew: Crew, worker: Worker): Promise<string | undefined> {
   const session = await crew.herdr.session();
@@ -94,11 +99,8 @@ async function closePane(crew: Crew, worker: Worker): Promise<string | undefined
  * stays open. Gives the id of the pane that was closed. If Herdr refuses, the worker stays on record.
  */
 export async function retire(crew: Crew, worker: Worker): Promise<string | undefined> {
-  // Herdr answers nobody while it closes a pane, for up to 750 ms. Many at once would outlast every deadline.
   const closed =
-    worker.origin === "owned"
-      ? await withLock(`the closing of panes on ${worker.socket}`, () => closePane(crew, worker), QUEUE_MS)
-      : undefined;
+    worker.origin === "owned" ? await withClosingLock(crew, () => closePane(crew, worker)) : undefined;
   release(crew.ledger, worker);
   return closed;
 }

@@ -1,6 +1,6 @@
 // All that code outside this folder may import. The linter refuses any other path into it.
 
-export { type Crew, crewOfCaller, openCrew, ownWorkers, serves } from "./crew.ts";
+export { asOnlooker, type Crew, crewOfCaller, openCrew, ownWorkers, serves } from "./crew.ts";
 export { checkLaunch, type Launched, launch, previewLaunch, requireKind } from "./launch/launch.ts";
 export type { Preferences } from "./launch/posture.ts";
 export { AGENT_NAME, isBeingLaunched, numbered, reserve } from "./launch/reserve.ts";
@@ -17,7 +17,6 @@ export {
   requireObservation,
 } from "./observe/observe.ts";
 export { agentOf, callerPane, ownPaneFault, paneOf, reconcile } from "./observe/panes.ts";
-export { unfinished } from "./recover/reminder.ts";
 export { type Recovery, recover } from "./recover/restore.ts";
 export {
   type Brief,
@@ -26,7 +25,6 @@ export {
   briefWorker,
   deliverBrief,
   recordBrief,
-  reportOf,
   sameAttempt,
 } from "./send/brief.ts";
 export { deliver } from "./send/deliver.ts";
@@ -45,27 +43,30 @@ export {
   sendQueued,
 } from "./send/queue.ts";
 export { beginTurn, overtakenTurns, resumeUnconfirmed, type Turn } from "./send/turn.ts";
+export { adviceFor, remediesFor, type Trouble } from "./supervise/advice.ts";
 export {
-  deliverableOf,
-  deliveryState,
-  EXCERPT_CHARS,
-  factsOfTurn,
-  HISTORY_LINES,
-  hindranceOf,
-  readPane,
-  statusOfTurn,
-  troubleWith,
-} from "./supervise/advice.ts";
-export {
-  type Assignment,
-  asBegun,
   awaitTurn,
-  awaitTurns,
-  DEFAULT_WAIT,
-  glanceAtTurns,
-  isOver,
-  needsLead,
-  watch,
+  DEFAULT_WAIT_MS,
+  type Followed,
+  type FollowOptions,
+  follow,
+  statusNow,
 } from "./supervise/follow.ts";
-export { type Outcome, QUIET_MS, SETTLE_MS, STALL_MS } from "./supervise/outcome.ts";
-export { type Subject, subjectOf, Tracker, type WorkerStatus } from "./supervise/status.ts";
+export {
+  type Activity,
+  type Outcome,
+  QUIET_MS,
+  SETTLE_MS,
+  STALL_MS,
+  whyMayWrite,
+} from "./supervise/outcome.ts";
+export { completeIfReported, reportOf, unfinishedAttempt, type WrittenReport } from "./supervise/report.ts";
+export { type Assignment, deliveryState, isOver, needsLead, type WorkerStatus } from "./supervise/status.ts";
+export {
+  EXCERPT_CHARS,
+  HISTORY_LINES,
+  readPane,
+  turnError,
+  turnFacts,
+  withoutResting,
+} from "./supervise/turn-result.ts";

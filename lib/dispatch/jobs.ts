@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type Crew, crewOfCaller, isBeingLaunched, ownWorkers } from "../crew/mod.ts";
+import { type Crew, crewOfCaller, isBeingLaunched, ownWorkers, type WorkerStatus } from "../crew/mod.ts";
 import { type Attempt, latestAttempt } from "../ledger/attempts.ts";
 import type { Fields, Ledger } from "../ledger/ledger.ts";
 import type { SchemaPart } from "../ledger/schema.ts";
@@ -32,6 +32,8 @@ export interface Job {
   /** Its latest turn. There is none until its launch has ended. */
   attempt: Attempt | undefined;
 }
+
+export type JobStatus = Job & WorkerStatus;
 
 const DISPATCH: SchemaPart = {
   name: "dispatch",

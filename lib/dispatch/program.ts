@@ -8,6 +8,7 @@ import { DOCTOR, WHOAMI } from "./doctor.ts";
 import { NOTE } from "./field-guide.ts";
 import { LIST } from "./list.ts";
 import { MODELS } from "./models.ts";
+import { RECOVER } from "./recover.ts";
 import { SEND } from "./send.ts";
 import { STATUS } from "./status.ts";
 import { STOP } from "./stop.ts";
@@ -29,6 +30,7 @@ export const DISPATCH_PROGRAM: Program = {
     STATUS,
     RESULT,
     STOP,
+    RECOVER,
     NOTE,
     ...SHARED_COMMANDS,
     SETUP_COMMAND,

@@ -5,19 +5,19 @@ import {
   agentOf,
   type Crew,
   deliveryState,
-  factsOfTurn,
   isOver,
   needsLead,
   overtakenTurns,
-  troubleWith,
-  type WorkerStatus,
+  reportOf,
+  turnError,
+  turnFacts,
 } from "../crew/mod.ts";
 import type { Session } from "../herdr/schemas.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { Fault } from "../util/fault.ts";
 import { selfLine } from "../util/shell.ts";
 import { digest, isoSeconds } from "../util/text.ts";
-import { folderOf, isLaunching, type Job } from "./jobs.ts";
+import { folderOf, isLaunching, type Job, type JobStatus } from "./jobs.ts";
 
 const stamp = (time: number | null | undefined): string | undefined => (time ? isoSeconds(time) : undefined);
 
@@ -60,7 +60,7 @@ export function recordOf(ledger: Ledger, job: Job): Record<string, unknown> {
     delivery: deliveryState(ledger, attempt),
     baseline_seq: row.baseline_seq,
     result: existsSync(dumpOf(job)) ? dumpOf(job) : null,
-    deliverable: attempt?.state === "completed" && existsSync(attempt.report ?? "") ? attempt.report : null,
+    deliverable: (attempt?.state === "completed" && reportOf(attempt)?.path) || null,
     created_at: stamp(worker.created_at),
     sent_at: attempt?.held ? undefined : stamp(attempt?.opened_at),
     finished_at: attempt?.state === "completed" ? stamp(attempt.closed_at) : undefined,
@@ -68,69 +68,51 @@ export function recordOf(ledger: Ledger, job: Job): Record<string, unknown> {
   };
 }
 
-export function errorOf(ledger: Ledger, job: Job, standing: WorkerStatus): Fault | undefined {
-  const stop = selfLine("stop", "--name", job.row.name, "--yes");
-  if (job.attempt) {
-    const [wait, resend] = [collectLine(job, "--wait"), collectLine(job, "--resend")];
-    const nudge = sendLine(job, "--message", "Go on with your task");
-    const keeping = job.worker.worktree ? ", with this name and --worktree to keep what is done" : "";
-    const replace = `${stop}, then assign the work again${keeping}`;
-    return troubleWith(ledger, standing, { wait, resend, nudge, replace });
+export function errorOf(job: JobStatus): Fault | undefined {
+  const { name } = job.row;
+  const stop = selfLine("stop", "--name", name, "--yes");
+  if (!job.attempt) {
+    const message = `The command that launched ${name} ended before it gave a brief`;
+    const next = `Repeat that command, or: ${stop}`;
+    return isLaunching(job) ? undefined : new Fault("launch_unfinished", message, { next });
   }
-  if (isLaunching(job)) return undefined;
-  return new Fault(
-    "launch_unfinished",
-    `The command that launched ${job.row.name} ended before it gave a brief`,
-    {
-      next: `Repeat that command, or: ${stop}`,
-    },
-  );
+  const keeping = job.worker.worktree ? ", with this name and --worktree to keep what is done" : "";
+  return turnError(job, {
+    wait: collectLine(job, "--wait"),
+    resend: collectLine(job, "--resend"),
+    nudge: sendLine(job, "--message", "Go on with your task"),
+    replace: `${stop}, then assign the work again${keeping}`,
+    recover: selfLine("recover"),
+  });
 }
 
-/** The captain has been told of this already. A dialog or a held brief stays news while it lasts. */
-function isCollected({ row, attempt }: Job, standing: WorkerStatus): boolean {
-  const isSame = row.collected_outcome === (isOver(standing) ? "over" : standing.outcome);
-  return row.collected_attempt === attempt?.id && isSame && standing.outcome !== "blocked" && !attempt.held;
+/** The captain has been told of this outcome already. A dialog or a held brief is news for as long as it lasts. */
+function isCollected(job: JobStatus): boolean {
+  const { row, attempt, outcome } = job;
+  const isSame = row.collected_outcome === (isOver(job) ? "over" : outcome);
+  return row.collected_attempt === attempt?.id && isSame && outcome !== "blocked" && !attempt.held;
 }
 
-export function actionFor(job: Job, standing: WorkerStatus): "wait" | "collect" | "inspect" | "none" {
+export function actionFor(job: JobStatus): "wait" | "collect" | "inspect" | "none" {
   if (!job.attempt) return isLaunching(job) ? "wait" : "inspect";
-  if (!needsLead(standing)) return "wait";
-  if (isCollected(job, standing)) {
-    const isPaused = !isOver(standing) && standing.observed && continuesByItself(standing.observed.view);
-    return isPaused ? "wait" : "none";
-  }
-  return isOver(standing) ? "collect" : "inspect";
+  if (!needsLead(job)) return "wait";
+  if (!isCollected(job)) return isOver(job) ? "collect" : "inspect";
+  return !isOver(job) && job.observed && continuesByItself(job.observed.view) ? "wait" : "none";
 }
 
-/** One job among many. */
-export function summaryOf(
-  crew: Crew,
-  job: Job,
-  standing: WorkerStatus,
-  session: Session,
-): Record<string, unknown> {
-  const { ledger } = crew;
+/** One job in a list. */
+export async function summaryOf(crew: Crew, job: JobStatus): Promise<Record<string, unknown>> {
   const { worker } = job;
   return {
     name: worker.name,
     generation: generationOf(job),
-    ...factsOfTurn(ledger, standing),
-    outcome: isLaunching(job) ? "starting" : standing.outcome,
-    action: actionFor(job, standing),
-    state_change_seq: seqOf(session, job),
+    ...turnFacts(job),
+    outcome: isLaunching(job) ? "starting" : job.outcome,
+    action: actionFor(job),
+    state_change_seq: seqOf(await crew.herdr.lastSession(), job),
     pane_id: worker.pane_id,
     cwd: worker.cwd,
     unconfirmed_messages: overtakenTurns(crew, job, sendLine.bind(null, job), false),
-    error: errorOf(ledger, job, standing) ?? null,
+    error: errorOf(job) ?? null,
   };
-}
-
-export async function summaries(
-  crew: Crew,
-  jobs: Job[],
-  standings: WorkerStatus[],
-): Promise<Record<string, unknown>[]> {
-  const session = await crew.herdr.lastSession();
-  return jobs.map((job, at) => summaryOf(crew, job, standings[at] as WorkerStatus, session));
 }

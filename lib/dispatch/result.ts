@@ -2,27 +2,24 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Envelope } from "../cli/envelope.ts";
 import {
-  asBegun,
   awaitTurn,
   beginTurn,
   type CommandIdentity,
   type Crew,
-  deliverableOf,
-  glanceAtTurns,
-  hindranceOf,
   isOver,
   needsLead,
   overtakenTurns,
   readPane,
   type SendOptions,
-  statusOfTurn,
+  statusNow,
   type Turn,
-  type WorkerStatus,
+  turnFacts,
+  withoutResting,
 } from "../crew/mod.ts";
 import type { Attempt } from "../ledger/attempts.ts";
 import { Fault } from "../util/fault.ts";
 import { writeWhole } from "../util/files.ts";
-import { folderOf, type Job, type JobRow } from "./jobs.ts";
+import { folderOf, type Job, type JobRow, type JobStatus } from "./jobs.ts";
 import { mirror } from "./mirror.ts";
 import { collectLine, dumpOf, errorOf, generationOf, recordOf, sendLine, seqOf } from "./record.ts";
 
@@ -39,25 +36,21 @@ function earlierDeliverables(crew: Crew, { row, attempt }: Job): string[] | unde
 
 async function envelopeOf(
   crew: Crew,
-  job: Job,
-  standing: WorkerStatus,
+  job: JobStatus,
   excerpt: string,
   error: Fault | undefined,
 ): Promise<Envelope> {
-  const deliverable = deliverableOf(standing);
-  const record = recordOf(crew.ledger, job);
+  const facts = turnFacts(job);
   mirror(crew.ledger, job.row.home);
   return {
     ok: !error,
-    ...record,
+    ...recordOf(crew.ledger, job),
+    ...facts,
     state_change_seq: seqOf(await crew.herdr.lastSession(), job),
-    prompt_error: (record.delivery !== "confirmed" && error?.code) || null,
-    status: statusOfTurn(standing),
-    outcome: standing.outcome,
-    deliverable,
-    partial_deliverable: !deliverable && standing.file ? standing.report?.path : undefined,
+    prompt_error: (job.delivery !== "confirmed" && error?.code) || null,
+    partial_deliverable: facts.deliverable ? undefined : job.report?.path,
     result_excerpt: excerpt,
-    result_source: deliverable ? "file" : excerpt ? "pane" : null,
+    result_source: facts.deliverable ? "file" : excerpt ? "pane" : null,
     unconfirmed_messages: overtakenTurns(crew, job, sendLine.bind(null, job), true),
     error: error ?? null,
   };
@@ -71,39 +64,30 @@ export async function collectResult(
   lines: number,
 ): Promise<Envelope> {
   const { row, attempt } = job;
-  const standing = await awaitTurn(crew, job, attempt ? timeoutMs : 0);
-  const pane = await readPane(crew, standing, lines);
+  const status = await awaitTurn(crew, job, attempt ? timeoutMs : 0);
+  const pane = await readPane(crew, status, lines);
   if (pane && existsSync(folderOf(job))) writeWhole(dumpOf(job), `${pane.text}\n`);
   const excerpt = pane?.excerpt ?? (row.collected_attempt === attempt?.id ? row.excerpt : null) ?? "";
   const earlier_deliverables = earlierDeliverables(crew, job);
-  if (attempt && needsLead(standing)) {
+  if (attempt && needsLead(status)) {
     crew.ledger.update("dispatch_jobs", row, {
       collected_attempt: attempt.id,
-      collected_outcome: isOver(standing) ? "over" : standing.outcome,
+      collected_outcome: isOver(status) ? "over" : status.outcome,
       collected_at: Date.now(),
       excerpt,
     });
   }
-  const unfinished = new Fault(
-    timeoutMs ? "timeout" : "still_working",
-    `${row.name} has not finished its turn`,
-    {
-      next: collectLine(job, "--wait"),
-    },
-  );
-  const error = errorOf(crew.ledger, job, standing) ?? (isOver(standing) ? undefined : unfinished);
-  return { ...(await envelopeOf(crew, job, standing, excerpt, error)), earlier_deliverables };
+  const code = timeoutMs ? "timeout" : "still_working";
+  const unfinished = new Fault(code, `${row.name} has not finished its turn`, {
+    next: collectLine(job, "--wait"),
+  });
+  const error = errorOf(status) ?? (isOver(status) ? undefined : unfinished);
+  return { ...(await envelopeOf(crew, status, excerpt, error)), earlier_deliverables };
 }
 
 async function underWay(crew: Crew, job: Job): Promise<Envelope> {
-  const [standing] = (await glanceAtTurns(crew, [job])).map(asBegun) as [WorkerStatus];
-  const envelope = await envelopeOf(
-    crew,
-    job,
-    standing,
-    hindranceOf(standing) ?? "",
-    errorOf(crew.ledger, job, standing),
-  );
+  const [status] = (await statusNow(crew, [job])).map(withoutResting) as [JobStatus];
+  const envelope = await envelopeOf(crew, status, turnFacts(status).result_excerpt ?? "", errorOf(status));
   return { ...envelope, next: envelope.ok ? collectLine(job, "--wait") : undefined };
 }
 

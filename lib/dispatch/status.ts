@@ -1,10 +1,10 @@
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { optional } from "../cli/options.ts";
-import { glanceAtTurns } from "../crew/mod.ts";
+import { statusNow } from "../crew/mod.ts";
 import { jobName, TARGET } from "./flags.ts";
 import { captainsCrew, ownJobs } from "./jobs.ts";
-import { summaries, summaryOf } from "./record.ts";
+import { summaryOf } from "./record.ts";
 import { findJob, noJobFault } from "./target.ts";
 
 export const STATUS: Command = command({
@@ -15,20 +15,18 @@ export const STATUS: Command = command({
     const crew = captainsCrew();
     const { name } = values;
     if (name === undefined) {
-      const jobs = ownJobs(crew);
-      return answer({ ok: true, jobs: await summaries(crew, jobs, await glanceAtTurns(crew, jobs)) });
+      const jobs = await statusNow(crew, ownJobs(crew));
+      return answer({ ok: true, jobs: await Promise.all(jobs.map((job) => summaryOf(crew, job))) });
     }
     const job = await findJob(crew, { ...values, name });
-    const [session, [standing]] = await Promise.all([
-      crew.herdr.session(),
-      job ? glanceAtTurns(crew, [job]) : [],
-    ]);
+    const [status] = await statusNow(crew, job ? [job] : []);
+    const session = await crew.herdr.lastSession();
     const agent =
       session.agents.find((each) =>
         job ? each.terminal_id === job.worker.terminal_id : each.name === name,
       ) ?? null;
-    if (job && standing) {
-      const summary = summaryOf(crew, job, standing, session);
+    if (status) {
+      const summary = await summaryOf(crew, status);
       return answer({ ok: !summary.error && summary.status !== "unknown", ...summary, agent });
     }
     if (!agent) throw await noJobFault(crew, name);

@@ -1,24 +1,20 @@
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { duration, optional, repeated, text } from "../cli/options.ts";
-import { awaitTurns, type Crew, type WorkerStatus } from "../crew/mod.ts";
-import { latestAttempt } from "../ledger/attempts.ts";
+import { follow } from "../crew/mod.ts";
+import { workerById } from "../ledger/workers.ts";
 import { isWithin, requireFolder } from "../util/paths.ts";
-import { until } from "../util/until.ts";
 import { TIMEOUT } from "../verbs/flags.ts";
 import { jobName } from "./flags.ts";
-import { captainsCrew, isLaunching, ownJobs } from "./jobs.ts";
+import { captainsCrew, type Job, type JobStatus, jobOf, ownJobs } from "./jobs.ts";
 import { mirror } from "./mirror.ts";
-import { actionFor, summaries } from "./record.ts";
+import { actionFor, summaryOf } from "./record.ts";
 import { requireJob } from "./target.ts";
 
 const MIN_INTERVAL_MS = 100;
-const LAUNCH_MS = 5000;
 
-/** A job that another command is still launching has no turn to watch yet. */
-async function launchesEnded(crew: Crew, timeoutMs: number): Promise<void> {
-  await until(Math.min(timeoutMs, LAUNCH_MS), () => !ownJobs(crew).some(isLaunching));
-}
+const isDue = (job: JobStatus): boolean => /collect|inspect/.test(actionFor(job));
+const isAwaited = (job: JobStatus): boolean => actionFor(job) === "wait";
 
 export const WATCH: Command = command({
   name: "watch",
@@ -34,39 +30,26 @@ export const WATCH: Command = command({
   async run(values) {
     const crew = captainsCrew();
     const folder = values.cwd && requireFolder(values.cwd);
-    await launchesEnded(crew, values.timeout);
+
     const named = await Promise.all(
       [...new Set(values.name)].map((name) => requireJob(crew, { name, "take-over": false })),
     );
-    const jobs =
-      named.length > 0 ? named : ownJobs(crew).filter(({ row }) => !folder || isWithin(folder, row.home));
-    const actionsOf = (all: WorkerStatus[]): string[] =>
-      jobs.map((job, at) => actionFor(job, all[at] as WorkerStatus));
-    const isDue = (action: string): boolean => action === "collect" || action === "inspect";
-    const wakes = (all: WorkerStatus[]): boolean => {
-      const actions = actionsOf(all);
-      const isLaunched = jobs.some(({ attempt, worker }) => !attempt && latestAttempt(crew.ledger, worker));
-      return isLaunched || actions.some(isDue) || !actions.includes("wait");
-    };
-    const pollMs = values.interval === undefined ? undefined : Math.max(MIN_INTERVAL_MS, values.interval);
-    const { standings, timedOut } = await awaitTurns(crew, jobs, {
+    const select = (): Job[] =>
+      named.length > 0
+        ? named.flatMap(
+            ({ worker }) => jobOf(crew.ledger, workerById(crew.ledger, worker.id) ?? worker) ?? [],
+          )
+        : ownJobs(crew).filter(({ row }) => !folder || isWithin(folder, row.home));
+    const { statuses: jobs, timedOut } = await follow(crew, select, {
       timeoutMs: values.timeout,
-      wakes,
-      pollMs,
+      until: (all) => all.some(isDue) || !all.some(isAwaited),
+      pollMs: values.interval === undefined ? undefined : Math.max(MIN_INTERVAL_MS, values.interval),
     });
-    const actions = actionsOf(standings);
-    const changed = jobs.filter((_, at) => isDue(actions[at] ?? "")).map(({ row }) => row.name);
+    const changed = jobs.filter(isDue).map(({ row }) => row.name);
     for (const home of new Set(jobs.map(({ row }) => row.home))) mirror(crew.ledger, home);
-    const idle = actions.includes("wait")
-      ? "No job needs you yet; watch again"
-      : "Nothing is left to wait for";
+    const idle = jobs.some(isAwaited) ? "No job needs you yet; watch again" : "Nothing is left to wait for";
     const note = changed.length > 0 ? "Collect the changed jobs, or follow their error.next" : idle;
-    return answer({
-      ok: true,
-      changed,
-      timed_out: timedOut,
-      note,
-      jobs: await summaries(crew, jobs, standings),
-    });
+    const summaries = await Promise.all(jobs.map((job) => summaryOf(crew, job)));
+    return answer({ ok: true, changed, timed_out: timedOut, note, jobs: summaries });
   },
 });

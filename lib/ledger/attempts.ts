@@ -1,5 +1,6 @@
-import { deliveryOf } from "./deliveries.ts";
+import { type Delivery, deliveryByKey } from "./deliveries.ts";
 import type { Fields, Ledger } from "./ledger.ts";
+import { dropQueued } from "./messages.ts";
 import type { Worker, Workflow } from "./workers.ts";
 
 export interface Attempt {
@@ -43,10 +44,10 @@ export function attemptForReport(ledger: Ledger, report: string): Attempt | unde
 /** A completed attempt proves that its brief arrived, even if its sender was killed before it saw that. */
 export function closeAttempt(ledger: Ledger, attempt: Attempt | undefined, state: Attempt["state"]): void {
   if (attempt?.state !== "open") return;
-  const delivery = state === "completed" ? deliveryOf(ledger, attempt) : undefined;
   ledger.transaction(() => {
+    const closed = ledger.updateIf("attempts", attempt, { state: "open" }, { state, closed_at: Date.now() });
+    const delivery = closed && state === "completed" && deliveryOf(ledger, attempt);
     if (delivery) ledger.update("deliveries", delivery, { state: "confirmed" });
-    ledger.update("attempts", attempt, { state, closed_at: Date.now() });
   });
 }
 
@@ -65,4 +66,30 @@ export function openAttempt(ledger: Ledger, worker: Worker, fields: Fields<Attem
       ...fields,
     });
   });
+}
+
+export function keyOfAttempt(attempt: Attempt): string {
+  return `attempt:${attempt.id}`;
+}
+
+export function deliveryOf(ledger: Ledger, attempt: Attempt): Delivery | undefined {
+  return deliveryByKey(ledger, { id: attempt.worker_id }, keyOfAttempt(attempt));
+}
+
+/** Ends a worker's service. Its pane is left alone. */
+export function release(ledger: Ledger, worker: Worker): void {
+  ledger.transaction(() => {
+    const now = Date.now();
+    ledger.update("workers", worker, { retired_at: now });
+    dropQueued(ledger, worker);
+    ledger.run(
+      "UPDATE attempts SET state = 'abandoned', closed_at = ? WHERE worker_id = ? AND state = 'open'",
+      now,
+      worker.id,
+    );
+  });
+}
+
+export function markStarted(ledger: Ledger, attempt: Attempt): void {
+  ledger.updateIf("attempts", attempt, { started_at: null }, { started_at: Date.now() });
 }

@@ -1,4 +1,3 @@
-import type { Attempt } from "./attempts.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Worker } from "./workers.ts";
 
@@ -18,20 +17,12 @@ export interface Delivery {
   at: number;
 }
 
-export function keyOfAttempt(attempt: Attempt): string {
-  return `attempt:${attempt.id}`;
-}
-
-export function deliveryByKey(ledger: Ledger, worker: Pick<Worker, "id">, key: string): Delivery | undefined {
+export function deliveryByKey(ledger: Ledger, worker: { id: number }, key: string): Delivery | undefined {
   return ledger.get(
     "SELECT * FROM deliveries WHERE worker_id = ? AND key = ? ORDER BY id DESC LIMIT 1",
     worker.id,
     key,
   );
-}
-
-export function deliveryOf(ledger: Ledger, attempt: Attempt): Delivery | undefined {
-  return deliveryByKey(ledger, { id: attempt.worker_id }, keyOfAttempt(attempt));
 }
 
 export function latestDelivery(ledger: Ledger, worker: Worker): Delivery | undefined {

@@ -13,7 +13,11 @@ export class Ledger {
   private opened: Database | undefined;
   private readonly parts: SchemaPart[] = [CORE];
 
-  constructor(readonly path: string = stateDir("ledger.db")) {}
+  constructor(
+    readonly path: string = stateDir("ledger.db"),
+    /** For a command that only looks on. `run` stores nothing, so an update changes only the row in memory. */
+    readonly isReadOnly = false,
+  ) {}
 
   /** The same ledger, with this part's tables in it. */
   use(part: SchemaPart): this {
@@ -43,7 +47,7 @@ export class Ledger {
   }
 
   run(sql: string, ...values: Value[]): number {
-    return this.withDatabase((db) => db.query(sql).run(...values).changes);
+    return this.isReadOnly ? 0 : this.withDatabase((db) => db.query(sql).run(...values).changes);
   }
 
   insert<Row>(table: string, fields: Fields<Row>): Row {
@@ -63,6 +67,24 @@ export class Ledger {
       row.id,
     );
     Object.assign(row, Object.fromEntries(columns.map((column, at) => [column, values[at]])));
+  }
+
+  /**
+   * For a change of state. Stores the fields only if the stored row still matches `expected`, and gives whether
+   * it did. Either way `row` ends up as it is stored, since another command may have changed it.
+   */
+  updateIf<Row extends { id: number }>(
+    table: string,
+    row: Row,
+    expected: Fields<Row>,
+    fields: Fields<Row>,
+  ): boolean {
+    return this.transaction(() => {
+      Object.assign(row, this.get(`SELECT * FROM ${table} WHERE id = ?`, row.id));
+      const matches = Object.entries(expected).every(([column, value]) => row[column as keyof Row] === value);
+      if (matches) this.update(table, row, fields);
+      return matches;
+    });
   }
 
   /** `job` is synchronous, so that no transaction can span a call to Herdr. */

@@ -20,26 +20,29 @@ export interface Message {
   at: number;
 }
 
-export function queuedFor(ledger: Ledger, worker: Pick<Worker, "id">): Message[] {
-  const sql = `SELECT * FROM messages INDEXED BY messages_queued WHERE worker_id = ? AND state = 'queued'
-    AND NOT EXISTS (SELECT 1 FROM attempts WHERE id = about_id AND state != 'open') ORDER BY id`;
-  return ledger.all(sql, worker.id);
+/** A message that is about an attempt lapses when that attempt is closed. */
+const NOT_LAPSED = "NOT EXISTS (SELECT 1 FROM attempts WHERE id = about_id AND state != 'open')";
+
+/** The worker's queue, oldest first: all of it, or its first `limit` messages. */
+export function queuedFor(ledger: Ledger, worker: Worker, limit = -1): Message[] {
+  const sql = `SELECT * FROM messages INDEXED BY messages_queued
+    WHERE worker_id = ? AND state = 'queued' AND ${NOT_LAPSED} ORDER BY id LIMIT ?`;
+  return ledger.all(sql, worker.id, limit);
 }
 
 /** The messages that were entered, were not seen to arrive, and that the lead has yet to hear of. */
-export function inDoubtFor(ledger: Ledger, worker: Pick<Worker, "id">): Message[] {
+export function inDoubtFor(ledger: Ledger, worker: Worker): Message[] {
   const sql = `SELECT * FROM messages INDEXED BY messages_in_doubt
-    WHERE worker_id = ? AND state = 'unconfirmed' AND told = 0
-    AND NOT EXISTS (SELECT 1 FROM attempts WHERE id = about_id AND state != 'open') ORDER BY id`;
+    WHERE worker_id = ? AND state = 'unconfirmed' AND told = 0 AND ${NOT_LAPSED} ORDER BY id`;
   return ledger.all(sql, worker.id);
 }
 
-export function dropQueued(ledger: Ledger, worker: Pick<Worker, "id">): number {
+export function dropQueued(ledger: Ledger, worker: Worker): number {
   const sql =
     "UPDATE messages INDEXED BY messages_queued SET state = 'dropped' WHERE worker_id = ? AND state = 'queued'";
   return ledger.run(sql, worker.id);
 }
 
-export function messageByKey(ledger: Ledger, worker: Pick<Worker, "id">, key: string): Message | undefined {
+export function messageByKey(ledger: Ledger, worker: Worker, key: string): Message | undefined {
   return ledger.get("SELECT * FROM messages WHERE worker_id = ? AND key = ?", worker.id, key);
 }

@@ -1,5 +1,4 @@
 import type { Ledger } from "./ledger.ts";
-import { dropQueued } from "./messages.ts";
 
 export type Workflow = "teamlead" | "dispatch" | "team" | "tower";
 
@@ -56,18 +55,4 @@ export function servingWorkers(ledger: Ledger, socket: string): Worker[] {
 
 export function workerById(ledger: Ledger, id: number | null): Worker | undefined {
   return ledger.get("SELECT * FROM workers WHERE id = ?", id);
-}
-
-/** Ends a worker's service. Its pane is left alone. */
-export function release(ledger: Ledger, worker: Worker): void {
-  ledger.transaction(() => {
-    const now = Date.now();
-    ledger.update("workers", worker, { retired_at: now });
-    dropQueued(ledger, worker);
-    ledger.run(
-      "UPDATE attempts SET state = 'abandoned', closed_at = ? WHERE worker_id = ? AND state = 'open'",
-      now,
-      worker.id,
-    );
-  });
 }

@@ -1,4 +1,4 @@
-import { isUnread, type MemberStatus, owesReport } from "./row.ts";
+import { isUnread, type MemberStatus, owesReport } from "./member-status.ts";
 import { isLive } from "./tables.ts";
 
 export const CONDITION = /^(?:any-report|report:.+|all-reports|blocked|attention|all-terminal)$/;
@@ -45,8 +45,8 @@ function reached(until: string, rows: MemberStatus[]): WaitVerdict | undefined {
     return row && { verdict: "reached", worker: row.member.name };
   };
   if (until === "any-report") return first(isUnread);
-  // A dialog counts once a second read has confirmed it; a finished worker's outcome hides that.
-  if (until === "blocked") return first(({ dialog, outcome }) => dialog && outcome !== "working");
+
+  if (until === "blocked") return first(({ dialog }) => dialog);
   if (until === "attention") return first(({ member }) => member.attention && isLive(member));
   const holds =
     until === "all-terminal"

@@ -1,11 +1,7 @@
 import { type Entry, entryOf, type State } from "../board/entry.ts";
 import type { Feed } from "../board/feed.ts";
 import type { ErrorCode } from "../util/error-codes.ts";
-import { reportPath } from "./folders.ts";
-import { follow } from "./follow.ts";
-import { collect } from "./mail.ts";
-import { isStoppedNotDone, type MemberStatus } from "./row.ts";
-import { survey } from "./survey.ts";
+import { followTeam, isStoppedNotDone, type MemberStatus, teamNow } from "./member-status.ts";
 import type { Team } from "./team.ts";
 import { triage } from "./triage.ts";
 
@@ -20,7 +16,7 @@ function stateOf(row: MemberStatus, seen: State | undefined): State {
 }
 
 function teamEntry({ crew, run }: Team, row: MemberStatus): Entry {
-  const { member, worker, file, ready, read } = row;
+  const { member, worker, report, ready, read } = row;
   const core = worker && entryOf(crew.ledger, worker, row);
   const state = stateOf(row, core?.state);
   // A worker is at rest for a moment between any two turns, so only a stall is worth a note.
@@ -37,11 +33,7 @@ function teamEntry({ crew, run }: Team, row: MemberStatus): Entry {
     state,
     task: member.task ?? member.role,
     branch: member.branch,
-    report: file && {
-      path: reportPath(run, member.name),
-      modifiedAt: file.modifiedAt,
-      state: ready ? (read ? "read" : "unread") : "partial",
-    },
+    report: report && { ...report, state: ready ? (read ? "read" : "unread") : "partial" },
     queued: row.queued,
     attention: (member.lifecycle === "running" && member.attention) || undefined,
     notes: findings.map(({ message }) => message),
@@ -52,12 +44,7 @@ export function teamFeed(team: Team): Feed {
   const entriesOf = (rows: MemberStatus[]): Entry[] => rows.map((row) => teamEntry(team, row));
   return {
     key: team.run.dir,
-    async look() {
-      collect(team);
-      return entriesOf(await survey(team));
-    },
-    async follow(show) {
-      await follow(team, Number.POSITIVE_INFINITY, (rows) => !show(entriesOf(rows)));
-    },
+    look: async () => entriesOf(await teamNow(team)),
+    follow: (show) => followTeam(team, { timeoutMs: Infinity, until: (rows) => !show(entriesOf(rows)) }),
   };
 }

@@ -24,11 +24,11 @@ export async function reachGod(team: Team): Promise<Worker | undefined> {
   return godOf(team);
 }
 
-export async function drainGod(team: Team): Promise<void> {
+export async function drainGod(team: Team, budgetMs?: number): Promise<void> {
   const { crew } = team;
-  if (isGodPane(team, crew.caller) || queuedFor(crew.ledger, godOf(team)).length === 0) return;
+  if (isGodPane(team, crew.caller) || queuedFor(crew.ledger, godOf(team), 1).length === 0) return;
   const god = await reachGod(team);
-  if (god) await drainQueue(crew, god);
+  if (god) await drainQueue(crew, god, { budgetMs });
 }
 
 /** How many messages the god's next `wait` or `inbox` has to print. */

@@ -3,12 +3,10 @@ import { socketPath } from "../herdr/caller.ts";
 import { tryLock, withLock } from "../ledger/lock.ts";
 import { caught, Fault } from "../util/fault.ts";
 import { logEvent } from "./folders.ts";
-import { follow } from "./follow.ts";
 import { drainGod } from "./god.ts";
-import { collect, drainTeam } from "./mail.ts";
+import { drainTeam } from "./mail.ts";
+import { followTeam, type MemberStatus, owesReport, teamNow } from "./member-status.ts";
 import { queuePointers, untold, withdrawOutdated } from "./pointers.ts";
-import { type MemberStatus, owesReport } from "./row.ts";
-import { survey } from "./survey.ts";
 import { distinct, runsAtWork, runsOfPane } from "./tables.ts";
 import { memberInPane, openLedger, type Team, teamOf } from "./team.ts";
 
@@ -43,7 +41,8 @@ async function linger(team: Team): Promise<void> {
     team.run.lifecycle !== "active" || !rows.some(isUndecided);
   try {
     for (let over = false; !over; ) {
-      const { rows } = await follow(team, STALL_MS, (now) => isOver(now) || untold(team, now).length > 0);
+      const until = (now: MemberStatus[]): boolean => isOver(now) || untold(team, now).length > 0;
+      const { statuses: rows } = await followTeam(team, { timeoutMs: STALL_MS, until });
       await announce(team, rows);
       await drainGod(team);
       over = isOver(rows);
@@ -59,8 +58,7 @@ async function tend(team: Team): Promise<void> {
   if (!leaveLine) return;
   const rows = await withLock(`the hook of ${team.run.dir}`, async () => {
     leaveLine();
-    collect(team);
-    const seen = await survey(team);
+    const seen = await teamNow(team);
     await announce(team, seen);
     await drainTeam(team);
     return seen;

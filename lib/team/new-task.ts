@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { frozenPath } from "../briefs/freeze.ts";
 import { checkedText } from "../briefs/pointer.ts";
 import { type Brief, enqueue, recordBrief, reportOf, sameAttempt } from "../crew/mod.ts";
-import { keyOfAttempt } from "../ledger/deliveries.ts";
+import { keyOfAttempt } from "../ledger/attempts.ts";
 import type { Message } from "../ledger/messages.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { head, oneLine } from "../util/text.ts";

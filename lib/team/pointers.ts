@@ -1,11 +1,10 @@
 import { enqueue, printsMessages } from "../crew/mod.ts";
-import { deliveryByKey } from "../ledger/deliveries.ts";
+import { deliveryByKey, latestDelivery } from "../ledger/deliveries.ts";
 import { messageByKey, queuedFor } from "../ledger/messages.ts";
 import { afterPrinting } from "../util/output.ts";
 import { digest } from "../util/text.ts";
 import { reportPath } from "./folders.ts";
-import { isUnread, type MemberStatus, owesReport } from "./row.ts";
-import type { TeamRun } from "./tables.ts";
+import { isUnread, type MemberStatus, owesReport } from "./member-status.ts";
 import { godOf, isGodPane, type Team } from "./team.ts";
 
 /** One line of news for the god. Its key makes it once only. */
@@ -21,8 +20,8 @@ export interface Pointer {
 const dialogPrint = (dialog: string): string => digest(dialog.replace(/\d+/g, ""));
 
 /** What is true of a worker now, and worth waking the god for. No worker's own text is in a line. */
-export function pointersOf(run: TeamRun, row: MemberStatus): Pointer[] {
-  const { member, attempt, file, outcome, dialog } = row;
+export function pointersOf({ crew, run }: Team, row: MemberStatus): Pointer[] {
+  const { member, worker, attempt, report, outcome, dialog } = row;
   const { id, name, lifecycle } = member;
   const say = (reason: string, instance: unknown, what: string, urgent: boolean): Pointer => ({
     key: `${reason}:${id}:${instance}`,
@@ -31,10 +30,10 @@ export function pointersOf(run: TeamRun, row: MemberStatus): Pointer[] {
     urgent,
   });
   // A worker that was revived can stop again, in the same task.
-  const spell = `${attempt?.id}:${row.lastDelivery}`;
+  const spell = `${attempt?.id}:${worker && latestDelivery(crew.ledger, worker)?.id}`;
   const news = [
     isUnread(row) &&
-      say("report", file?.modifiedAt, `is done — report: ${reportPath(run, name)} (unread)`, false),
+      say("report", report?.modifiedAt, `is done — report: ${reportPath(run, name)} (unread)`, false),
     dialog &&
       say(
         "blocked",
@@ -64,7 +63,7 @@ export function pointersOf(run: TeamRun, row: MemberStatus): Pointer[] {
 export function untold(team: Team, rows: MemberStatus[]): Pointer[] {
   const god = godOf(team);
   return rows
-    .flatMap((row) => pointersOf(team.run, row))
+    .flatMap((row) => pointersOf(team, row))
     .filter(({ key }) => !messageByKey(team.crew.ledger, god, key));
 }
 
@@ -72,7 +71,7 @@ export function untold(team: Team, rows: MemberStatus[]): Pointer[] {
 export function withdrawOutdated(team: Team, rows: MemberStatus[]): void {
   const { ledger } = team.crew;
   const god = godOf(team);
-  const current = rows.flatMap((row) => pointersOf(team.run, row)).map(({ key }) => key);
+  const current = rows.flatMap((row) => pointersOf(team, row)).map(({ key }) => key);
   for (const { id, key, sender } of queuedFor(ledger, god)) {
     if (sender || current.includes(key) || deliveryByKey(ledger, god, key)) continue;
     ledger.run("DELETE FROM messages WHERE id = ? AND state = 'queued'", id);
@@ -86,7 +85,7 @@ export function queuePointers(team: Team, pointers: Pointer[]): void {
 function markTold(team: Team, rows: MemberStatus[]): void {
   const { crew } = team;
   const god = godOf(team);
-  for (const { key, line } of rows.flatMap((row) => pointersOf(team.run, row))) {
+  for (const { key, line } of rows.flatMap((row) => pointersOf(team, row))) {
     if (deliveryByKey(crew.ledger, god, key)) continue;
     crew.ledger.transaction(() =>
       crew.ledger.update("messages", enqueue(crew, god, { key, line }), { state: "delivered" }),

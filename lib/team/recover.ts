@@ -1,7 +1,7 @@
 import { type Recovery, recover } from "../crew/mod.ts";
 import { withLock } from "../ledger/lock.ts";
 import { inboxOf, logEvent } from "./folders.ts";
-import { rollCall } from "./survey.ts";
+import { markDeadMembers } from "./member-status.ts";
 import type { TeamMember } from "./tables.ts";
 import { members, refresh, requireActive, rosterLock, type Team, workerOf } from "./team.ts";
 
@@ -11,12 +11,12 @@ export type Revival = Recovery & { member: TeamMember };
 export function recoverTeam(team: Team, confirmed: boolean): Promise<Revival[]> {
   const { crew, run } = team;
   return withLock(rosterLock(run), async () => {
-    await rollCall(requireActive(refresh(team)));
+    await markDeadMembers(requireActive(refresh(team)));
     const dead = members(team).filter(({ lifecycle }) => lifecycle === "failed" || lifecycle === "orphaned");
     const only = dead.flatMap((member) => workerOf(team, member) ?? []);
     const recoveries = await recover(crew, {
       only,
-      confirmed,
+      yes: confirmed,
       writable: [inboxOf(run)],
       isWanted: () => true,
     });

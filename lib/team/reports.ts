@@ -1,6 +1,7 @@
 import { mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { inspectReport, type ReportFile } from "../briefs/report-file.ts";
+import { reportOf, type WrittenReport } from "../crew/mod.ts";
 import { type Attempt, latestAttempt } from "../ledger/attempts.ts";
 import { codeOf, Fault } from "../util/fault.ts";
 import { SEAL } from "./briefs.ts";
@@ -20,8 +21,8 @@ export function currentReport(
   run: TeamRun,
   member: TeamMember,
   attempt: Attempt | undefined,
-): ReportFile | undefined {
-  return attempt?.held ? undefined : inspectReport(reportPath(run, member.name), SEAL, attempt?.report_after);
+): WrittenReport | undefined {
+  return reportOf(attempt, { path: reportPath(run, member.name), seal: SEAL });
 }
 
 /** Moves a worker's report out of the inbox, and gives its new path. */

@@ -7,9 +7,9 @@ import { dropNote } from "./drops.ts";
 import { logEvent } from "./folders.ts";
 import { reachGod } from "./god.ts";
 import { acknowledge, collect, drainTeam, post } from "./mail.ts";
+import { markDeadMembers } from "./member-status.ts";
 import { type Posted, postTask } from "./new-task.ts";
 import { attemptOf, currentReport } from "./reports.ts";
-import { rollCall } from "./survey.ts";
 import { isLive, type TeamMember } from "./tables.ts";
 import { godOf, isGodPane, members, requireMember, runLine, type Team, workerOf } from "./team.ts";
 
@@ -78,7 +78,8 @@ export async function queueMessage(team: Team, sending: Sending): Promise<Outgoi
   const roster = members(team);
   collect(team, roster);
   // One target's death shows when it is typed to. Among several, it must show before anyone is.
-  if (sending.to === "all" || sending.to.includes(",") || sending.newTask) await caught(() => rollCall(team));
+  if (sending.to === "all" || sending.to.includes(",") || sending.newTask)
+    await caught(() => markDeadMembers(team));
   const queueFor = (member: TeamMember | undefined): Outgoing => {
     const target = member?.name ?? "god";
     const note = { from, to: target, text, attention, key: `id:${id}` };

@@ -1,8 +1,13 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { adviceFor, type Trouble } from "../crew/mod.ts";
+import { repositoryAt } from "../git/repository.ts";
 import type { ErrorCode } from "../util/error-codes.ts";
+import { canonical, isWithin } from "../util/paths.ts";
 import { selfLine, shellLine } from "../util/shell.ts";
+import { isStoppedNotDone, type MemberStatus } from "./member-status.ts";
 import { resendLine } from "./resend.ts";
-import { isStoppedNotDone, type MemberStatus } from "./row.ts";
-import { isKilled, type TeamRun } from "./tables.ts";
+import { isKilled, type TeamMember, type TeamRun } from "./tables.ts";
 import { runLine } from "./team.ts";
 
 /** Something that the god must deal with. */
@@ -15,21 +20,42 @@ export interface Finding {
   resets?: string | null;
 }
 
-type Folder = Pick<TeamRun, "dir">;
+/** Reads git's own file, because a wait asks at every look. A rebase detaches HEAD only for a while. */
+function strayBranch({ cwd, branch }: TeamMember): string | undefined {
+  const repository = repositoryAt(cwd);
+  if (repository?.top !== cwd || !existsSync(join(repository.gitDir, "HEAD"))) return "no worktree";
+  if (["rebase-merge", "rebase-apply"].some((name) => existsSync(join(repository.gitDir, name))))
+    return undefined;
+  const found = /^ref: refs\/heads\/(.*)/.exec(readFileSync(join(repository.gitDir, "HEAD"), "utf8"))?.[1];
+  return found === branch ? undefined : (found ?? "a detached HEAD");
+}
+
 type Found = Omit<Finding, "worker">;
 
-function ofLifecycle(run: Folder, { member, worker, ready, abandoned }: MemberStatus): Found | undefined {
+const CONTINUE = "Finish your task and write your report";
+
+const killLine = (run: TeamRun, { name }: TeamMember): string => selfLine("kill", run.dir, "--worker", name);
+
+/** The core's advice for a trouble, in the team's own commands. */
+function advise(run: TeamRun, { member, worker }: MemberStatus, trouble: Trouble, resend?: string): string {
+  return adviceFor(trouble, worker?.pane_id, {
+    wait: runLine(run, "wait", "--until", `report:${member.name}`),
+    nudge: runLine(run, "msg", member.name, CONTINUE),
+    replace: `reassign its work, after: ${killLine(run, member)}`,
+    recover: runLine(run, "recover"),
+    resend,
+  });
+}
+
+function ofLifecycle(run: TeamRun, row: MemberStatus): Found | undefined {
+  const { member, worker, ready, abandoned } = row;
   const { name, lifecycle, error, cwd, adopted } = member;
-  const kill = selfLine("kill", run.dir, "--worker", name);
+  const kill = killLine(run, member);
   if (abandoned) {
-    const finish = adopted
+    const next = adopted
       ? runLine(run, "adopt", worker?.pane_id ?? "", "--name", name)
       : selfLine("spawn", "--resume", run.dir);
-    return {
-      code: "not_launched",
-      message: `${name} was not launched${error ? `: ${error}` : ""}`,
-      next: finish,
-    };
+    return { code: "not_launched", message: `${name} was not launched${error ? `: ${error}` : ""}`, next };
   }
   if (isKilled(member) && worker && !worker.retired_at) {
     return { code: "half_killed", message: `The kill of ${name} did not finish`, next: kill };
@@ -41,55 +67,45 @@ function ofLifecycle(run: Folder, { member, worker, ready, abandoned }: MemberSt
       : "is orphaned: its pane is gone";
   if (ready || error)
     return { code: lifecycle, message: `${name} ${how}${ready ? ". Its report is in" : ""}`, next: kill };
-  return {
-    code: lifecycle,
-    message: `${name} ${how}. It left no report, and its work is in ${cwd}`,
-    next: `Bring it back: ${runLine(run, "recover")}. Or reassign its work, after: ${kill}`,
-  };
+  const message = `${name} ${how}. It left no report, and its work is in ${cwd}`;
+  return { code: lifecycle, message, next: advise(run, row, "gone") };
 }
 
-function ofPlace(run: Folder, { member, strayFolder, strayBranch }: MemberStatus): Found | undefined {
+function ofPlace(run: TeamRun, { member, observed }: MemberStatus): Found | undefined {
+  if (!observed) return undefined;
   const { name, cwd, branch } = member;
-  const next = `Have it change nothing more, compare with \`${shellLine("git", "-C", cwd, "status", "--short", "--branch")}\`, then replace it: ${selfLine("kill", run.dir, "--worker", name)}`;
-  if (strayFolder)
-    return { code: "wrong_directory", message: `${name} runs in ${strayFolder}, not in ${cwd}`, next };
-  return strayBranch
-    ? { code: "wrong_branch", message: `${name} is on ${strayBranch}, not on ${branch}`, next }
+  const next = `Have it change nothing more, compare with \`${shellLine("git", "-C", cwd, "status", "--short", "--branch")}\`, then replace it: ${killLine(run, member)}`;
+  const folder = observed.pane.foreground_cwd ?? observed.pane.cwd;
+  if (folder && !isWithin(cwd, canonical(folder)))
+    return { code: "wrong_directory", message: `${name} runs in ${folder}, not in ${cwd}`, next };
+  const stray = branch && strayBranch(member);
+  return stray
+    ? { code: "wrong_branch", message: `${name} is on ${stray}, not on ${branch}`, next }
     : undefined;
 }
 
-function ofScreen(run: Folder, row: MemberStatus): Found | undefined {
-  const { member, worker, limit, dialog, heldUp, ready } = row;
-  const { name } = member;
+function ofScreen(run: TeamRun, row: MemberStatus): Found | undefined {
+  const { member, attempt, limit, dialog, heldBy, ready } = row;
+  const found = (code: ErrorCode, what: string, trouble: Trouble): Found => ({
+    code,
+    message: `${member.name} ${what}`,
+    next: advise(run, row, trouble),
+  });
   if (limit && !ready) {
-    return {
-      code: "out_of_quota",
-      message: `${name} is out of quota${limit.resets ? `; it resets ${limit.resets}` : ", and gives no reset time"}`,
-      resets: limit.resets,
-      next: `After the reset: ${runLine(run, "msg", name, "Continue your task")}. Or reassign its work, after: ${selfLine("kill", run.dir, "--worker", name)}`,
-    };
+    const when = limit.resets ? `; it resets ${limit.resets}` : ", and gives no reset time";
+    return { ...found("out_of_quota", `is out of quota${when}`, "out_of_quota"), resets: limit.resets };
   }
-  if (dialog) {
-    const next = `Have the user answer it in pane ${worker?.pane_id}, then: ${runLine(run, "wait", "--until", `report:${name}`)}`;
-    return { code: "blocked", message: `${name} is blocked at a dialog`, dialog, next };
-  }
-  if (heldUp) {
-    const next = `Have the user bring pane ${worker?.pane_id} back to an empty prompt, then: ${runLine(run, "wait", "--until", `report:${name}`)}`;
-    return { code: "messages_held", message: `${row.queued} queued for ${name}: ${heldUp.message}`, next };
-  }
+  if (dialog) return { ...found("blocked", "is blocked at a dialog", "blocked"), dialog };
+  if (heldBy && row.activity === "idle")
+    return found("messages_held", `has ${row.queued} queued: ${heldBy.message}`, "held");
   if (member.lifecycle !== "running" || member.attention || !isStoppedNotDone(row)) return undefined;
-  const why = row.unconfirmed ? ", and its brief may never have arrived" : "";
-  const nudge = row.unconfirmed
-    ? `Read ${row.attempt?.brief} and act on it`
-    : "Finish your task and write your report";
-  return {
-    code: "stopped_not_done",
-    message: `${name} is STOPPED-NOT-DONE: idle with no report${why}`,
-    next: runLine(run, "msg", name, nudge),
-  };
+  const isInDoubt = row.delivery === "unconfirmed";
+  const nudge = isInDoubt ? `Read ${attempt?.brief} and act on it` : CONTINUE;
+  const message = `${member.name} is STOPPED-NOT-DONE: idle with no report${isInDoubt ? ", and its brief may never have arrived" : ""}`;
+  return { code: "stopped_not_done", message, next: runLine(run, "msg", member.name, nudge) };
 }
 
-function ofAttention(run: Folder, { member }: MemberStatus): Found | undefined {
+function ofAttention(run: TeamRun, { member }: MemberStatus): Found | undefined {
   const { name, attention } = member;
   if (!attention || member.lifecycle !== "running") return undefined;
   return {
@@ -99,16 +115,17 @@ function ofAttention(run: Folder, { member }: MemberStatus): Found | undefined {
   };
 }
 
-function ofMessages(run: Folder, { member, worker, inDoubt }: MemberStatus): Found[] {
+function ofMessages(run: TeamRun, row: MemberStatus): Found[] {
+  const { member, inDoubt } = row;
   return inDoubt.map((message) => ({
     code: "message_unconfirmed",
     message: `${member.name} was not seen to take a message from ${message.sender ?? "Drover"}: ${message.line}`,
-    next: `Look at pane ${worker?.pane_id}. Only if the text never arrived: ${resendLine(run, member.name, message)}`,
+    next: advise(run, row, "unconfirmed", resendLine(run, member.name, message)),
   }));
 }
 
 /** What is wrong with a worker, the gravest first, each with the command that deals with it. */
-export function triage(run: Folder, row: MemberStatus): Finding[] {
+export function triage(run: TeamRun, row: MemberStatus): Finding[] {
   return [ofLifecycle, ofScreen, ofPlace, ofMessages, ofAttention]
     .flatMap((check) => check(run, row) ?? [])
     .map((found) => ({ worker: row.member.name, ...found }));

@@ -10,8 +10,8 @@ import {
   takeOver,
 } from "../crew/mod.ts";
 import type { Session } from "../herdr/schemas.ts";
-import { latestAttempt } from "../ledger/attempts.ts";
-import { release, type Worker } from "../ledger/workers.ts";
+import { latestAttempt, release } from "../ledger/attempts.ts";
+import type { Worker } from "../ledger/workers.ts";
 import { Fault, toFault } from "../util/fault.ts";
 import { warn } from "../util/output.ts";
 import { siblingLine } from "../util/shell.ts";

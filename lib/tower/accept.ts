@@ -20,12 +20,11 @@ export const ACCEPT: Command = command({
     const tower = await leadTower();
     const changes = await withWorkstream(tower, name, async (workstream) => {
       if (workstream.state === "accepted") return await changesOf(tower, workstream);
-      const standing =
-        workstream.state === "running" ? (await lookAt(tower, workstream)).standing : undefined;
-      if (!standing || !isOver(standing)) {
+      const status = workstream.state === "running" ? (await lookAt(tower, workstream)).status : undefined;
+      if (!status || !isOver(status)) {
         throw new Fault(
           "no_result",
-          `${name} has no result to accept: it is ${standing?.outcome ?? workstream.state}`,
+          `${name} has no result to accept: it is ${status?.outcome ?? workstream.state}`,
           {
             next: selfLine("result", "--name", name),
           },

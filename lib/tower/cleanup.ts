@@ -13,8 +13,8 @@ import {
   retire,
   withPaneLock,
 } from "../crew/mod.ts";
-import { latestAttempt } from "../ledger/attempts.ts";
-import { release, type Worker } from "../ledger/workers.ts";
+import { latestAttempt, release } from "../ledger/attempts.ts";
+import type { Worker } from "../ledger/workers.ts";
 import { caught, Fault } from "../util/fault.ts";
 import { selfLine } from "../util/shell.ts";
 import { giveLabelsBack } from "./labels.ts";

@@ -7,6 +7,7 @@ import { FINISH, REVIEW, VERIFY } from "./finish.ts";
 import { INIT } from "./init.ts";
 import { PROMPT } from "./prompt.ts";
 import { DROP, REASSIGN } from "./reassign.ts";
+import { RECOVER } from "./recover.ts";
 import { RESULT } from "./result.ts";
 import { START } from "./start.ts";
 import { STATUS } from "./status.ts";
@@ -24,6 +25,7 @@ export const TOWER_PROGRAM: Program = {
     PROMPT,
     REASSIGN,
     DROP,
+    RECOVER,
     ACCEPT,
     VERIFY,
     REVIEW,

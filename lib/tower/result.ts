@@ -1,31 +1,31 @@
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { awaitTurn, deliverableOf, readPane, resumeUnconfirmed } from "../crew/mod.ts";
+import { awaitTurn, readPane, resumeUnconfirmed, turnFacts } from "../crew/mod.ts";
 import { REPEAT_OPTIONS } from "../verbs/flags.ts";
 import { changesOf } from "./changes.ts";
 import { leadTower, NAME, ownerOf, requireWorkstream, type Tower, workstreamsOf } from "./run.ts";
 import type { Workstream } from "./tables.ts";
-import { type Seen, summaryOf } from "./view.ts";
+import { summaryOf, type WorkstreamStatus } from "./view.ts";
 
 /** What the tower needs to judge a workstream. */
 export async function reviewOf(
   tower: Tower,
-  { workstream, standing }: Seen,
+  { workstream, status }: WorkstreamStatus,
 ): Promise<Record<string, unknown>> {
   const [changes, pane] = await Promise.all([
     changesOf(tower, workstream),
-    standing && readPane(tower.crew, standing),
+    status && readPane(tower.crew, status),
   ]);
   return {
-    deliverable: standing ? deliverableOf(standing) : null,
+    deliverable: status ? turnFacts(status).deliverable : null,
     result_excerpt: pane?.excerpt,
     ...changes,
   };
 }
 
-export async function lookAt(tower: Tower, workstream: Workstream): Promise<Seen> {
+export async function lookAt(tower: Tower, workstream: Workstream): Promise<WorkstreamStatus> {
   const owner = ownerOf(tower, workstream);
-  return { workstream, standing: owner?.attempt && (await awaitTurn(tower.crew, owner, 0)) };
+  return { workstream, status: owner?.attempt && (await awaitTurn(tower.crew, owner, 0)) };
 }
 
 export const RESULT: Command = command({
@@ -40,11 +40,11 @@ export const RESULT: Command = command({
     const seen = await lookAt(tower, workstream);
     const summary = summaryOf(
       tower,
-      workstream.state === "running" ? seen : { workstream, standing: undefined },
+      workstream.state === "running" ? seen : { workstream, status: undefined },
       workstreamsOf(tower),
     );
     const { scope, after, verification } = workstream.terms;
-    const brief = seen.standing?.attempt?.brief;
+    const brief = seen.status?.attempt?.brief;
     return answer({
       ok: !summary.error,
       ...summary,

@@ -2,7 +2,7 @@ import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { openTower, workstreamsOf } from "./run.ts";
 import { latestCheck } from "./tables.ts";
-import { glanceAtStreams, summaryOf } from "./view.ts";
+import { summaryOf, workstreamsNow } from "./view.ts";
 
 export const STATUS: Command = command({
   name: "status",
@@ -16,7 +16,7 @@ export const STATUS: Command = command({
       const check = latestCheck(crew.ledger, run, what);
       return check ? { passed: Boolean(check.passed), note: check.note } : null;
     });
-    const listed = (await glanceAtStreams(tower, all)).map((seen) => summaryOf(tower, seen, all));
+    const listed = (await workstreamsNow(tower, all)).map((seen) => summaryOf(tower, seen, all));
     const { id, kind, cwd, finished_at } = run;
     return answer({
       ok: true,

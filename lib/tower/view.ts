@@ -1,14 +1,14 @@
 import type { Envelope } from "../cli/envelope.ts";
 import {
   type Assignment,
-  asBegun,
-  factsOfTurn,
-  glanceAtTurns,
   isOver,
   needsLead,
   overtakenTurns,
-  troubleWith,
+  statusNow,
+  turnError,
+  turnFacts,
   type WorkerStatus,
+  withoutResting,
 } from "../crew/mod.ts";
 import { Fault, type FaultRecord } from "../util/fault.ts";
 import { selfLine } from "../util/shell.ts";
@@ -16,47 +16,50 @@ import { blockersOf } from "./blockers.ts";
 import { ownerOf, postureOf, type Tower, workstreamsOf } from "./run.ts";
 import { isOpen, type Workstream } from "./tables.ts";
 
-/** A workstream, and how its owner stands while it runs. */
-export interface Seen {
+/** A workstream, and its owner's status while it runs. */
+export interface WorkstreamStatus {
   workstream: Workstream;
-  standing: WorkerStatus | undefined;
+  status: WorkerStatus | undefined;
 }
 
 export type Action = "wait" | "review" | "inspect" | "none";
 
-export function owingOf(tower: Tower, workstreams: Workstream[]): Assignment[] {
+export function assignmentsOf(tower: Tower, workstreams: Workstream[]): Assignment[] {
   const owners = workstreams.map((workstream) =>
     workstream.state === "running" ? ownerOf(tower, workstream) : undefined,
   );
   return owners.flatMap((owner) => (owner?.attempt ? owner : []));
 }
 
-export function paired(workstreams: Workstream[], standings: WorkerStatus[]): Seen[] {
-  return workstreams.map((workstream) => ({
-    workstream,
-    standing: standings.find(({ worker }) => worker.id === workstream.worker_id),
-  }));
+export function withStatuses(workstreams: Workstream[], statuses: WorkerStatus[]): WorkstreamStatus[] {
+  return workstreams.map((workstream) => {
+    const found =
+      workstream.state === "running" && statuses.find(({ worker }) => worker.id === workstream.worker_id);
+    return { workstream, status: found || undefined };
+  });
 }
 
-export async function glanceAtStreams(tower: Tower, workstreams: Workstream[]): Promise<Seen[]> {
-  return paired(workstreams, (await glanceAtTurns(tower.crew, owingOf(tower, workstreams))).map(asBegun));
+export async function workstreamsNow(tower: Tower, workstreams: Workstream[]): Promise<WorkstreamStatus[]> {
+  return withStatuses(
+    workstreams,
+    (await statusNow(tower.crew, assignmentsOf(tower, workstreams))).map(withoutResting),
+  );
 }
 
 function errorOf(
-  tower: Tower,
-  { workstream, standing }: Seen,
+  { workstream, status }: WorkstreamStatus,
   all: Workstream[],
 ): Fault | FaultRecord | undefined {
   const { name, state, failure } = workstream;
   const reassign = selfLine("reassign", "--name", name);
-  if (standing) {
-    const remedies = {
+  if (status) {
+    return turnError(status, {
       wait: selfLine("wait"),
       resend: selfLine("result", "--name", name, "--resend"),
       nudge: selfLine("prompt", "--name", name, "--message", "Go on with your task"),
-      replace: standing.outcome === "out_of_quota" ? `${reassign} --kind <the user's choice>` : reassign,
-    };
-    return troubleWith(tower.crew.ledger, standing, remedies);
+      replace: status.outcome === "out_of_quota" ? `${reassign} --kind <the user's choice>` : reassign,
+      recover: selfLine("recover"),
+    });
   }
   if (state !== "held") return undefined;
   if (failure) {
@@ -72,20 +75,20 @@ function errorOf(
   );
 }
 
-export function actionFor(tower: Tower, seen: Seen, all: Workstream[]): Action {
-  const { workstream, standing } = seen;
-  if (standing) return isOver(standing) ? "review" : needsLead(standing) ? "inspect" : "wait";
-  if (errorOf(tower, seen, all)) return "inspect";
+export function actionFor(seen: WorkstreamStatus, all: Workstream[]): Action {
+  const { workstream, status } = seen;
+  if (status) return isOver(status) ? "review" : needsLead(status) ? "inspect" : "wait";
+  if (errorOf(seen, all)) return "inspect";
   return isOpen(workstream) ? "wait" : "none";
 }
 
-export function summaryOf(tower: Tower, seen: Seen, all: Workstream[]): Record<string, unknown> {
-  const { workstream, standing } = seen;
+export function summaryOf(tower: Tower, seen: WorkstreamStatus, all: Workstream[]): Record<string, unknown> {
+  const { workstream, status } = seen;
   const { kind, role, tier, model, effort } = workstream.terms;
   const owner = ownerOf(tower, workstream);
   const holds = workstream.state === "held" ? blockersOf(workstream, all) : [];
   const usesDefaults = workstream.state === "running" && tier === "maximum" && !model && !effort;
-  const action = actionFor(tower, seen, all);
+  const action = actionFor(seen, all);
   const prompt = (...flags: string[]): string => selfLine("prompt", "--name", workstream.name, ...flags);
   return {
     name: workstream.name,
@@ -94,27 +97,27 @@ export function summaryOf(tower: Tower, seen: Seen, all: Workstream[]): Record<s
     ...{ kind, role, tier, model, effort },
     agent: owner?.worker.name,
     pane_id: owner?.worker.pane_id,
-    ...(standing && {
-      ...factsOfTurn(tower.crew.ledger, standing),
-      unconfirmed_messages: overtakenTurns(tower.crew, standing, prompt, action === "review"),
+    ...(status && {
+      ...turnFacts(status),
+      unconfirmed_messages: overtakenTurns(tower.crew, status, prompt, action === "review"),
     }),
     held_by: holds.length > 0 ? holds : undefined,
     note: usesDefaults
       ? "No model or effort was named, so it runs at the CLI's own defaults"
       : (workstream.note ?? undefined),
-    error: errorOf(tower, seen, all),
+    error: errorOf(seen, all),
   };
 }
 
 /** The answer of a verb that acted on one workstream, with the others that it thereby set going. */
 export async function outcomeOf(tower: Tower, name: string, launched: string[]): Promise<Envelope> {
   const all = workstreamsOf(tower);
-  const seen = await glanceAtStreams(
+  const seen = await workstreamsNow(
     tower,
     all.filter((each) => each.name === name || launched.includes(each.name)),
   );
   const summaries = seen.map((each): Record<string, unknown> => {
-    const isNew = each.standing && launched.includes(each.workstream.name);
+    const isNew = each.status && launched.includes(each.workstream.name);
     return {
       ...summaryOf(tower, each, all),
       posture: isNew ? postureOf(tower, each.workstream.terms).says : undefined,

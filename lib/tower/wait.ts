@@ -1,14 +1,14 @@
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { repeated, toggle } from "../cli/options.ts";
-import { asBegun, awaitTurns, type WorkerStatus } from "../crew/mod.ts";
+import { type Assignment, follow, type WorkerStatus, withoutResting } from "../crew/mod.ts";
 import { TIMEOUT } from "../verbs/flags.ts";
 import { advance } from "./advance.ts";
-import { withBlockers } from "./blockers.ts";
+import { blockersOf, withBlockers } from "./blockers.ts";
 import { reviewOf } from "./result.ts";
 import { leadTower, requireWorkstream, workstreamName, workstreamsOf } from "./run.ts";
-import { isOpen } from "./tables.ts";
-import { actionFor, owingOf, paired, summaryOf } from "./view.ts";
+import { isOpen, type Workstream } from "./tables.ts";
+import { actionFor, assignmentsOf, summaryOf, withStatuses } from "./view.ts";
 
 export const WAIT: Command = command({
   name: "wait",
@@ -24,32 +24,33 @@ export const WAIT: Command = command({
     const tower = await leadTower();
     for (const name of values.name) requireWorkstream(tower, name);
     await advance(tower);
-    const all = workstreamsOf(tower);
-    const open = all.filter(isOpen);
-    const workstreams = values.name.length > 0 ? withBlockers(values.name, open) : open;
-    const wakes = (standings: WorkerStatus[]): boolean => {
-      const seen = paired(workstreams, standings).map((each) => ({
-        ...each,
-        action: actionFor(tower, each, all),
-      }));
-      const isBusy = seen.some(({ standing, action }) => standing && action === "wait");
-      return (
-        !isBusy || seen.some(({ action }) => action === "inspect" || (action === "review" && !values.all))
+    const awaited = (all: Workstream[]): Workstream[] =>
+      values.name.length > 0 ? withBlockers(values.name, all.filter(isOpen)) : all.filter(isOpen);
+    const until = (statuses: WorkerStatus[]): boolean => {
+      const all = workstreamsOf(tower);
+      const current = withStatuses(awaited(all), statuses);
+      const actions = current.map((each) => actionFor(each, all));
+      // One that is held by others cannot move by itself. Any other is at work, or another command is launching it.
+      const isBusy = current.some(
+        ({ workstream }, at) =>
+          actions[at] === "wait" &&
+          (workstream.state === "running" || blockersOf(workstream, all).length === 0),
       );
+      return !isBusy || actions.includes("inspect") || (actions.includes("review") && !values.all);
     };
-    const watched = await awaitTurns(tower.crew, owingOf(tower, workstreams), {
-      timeoutMs: values.timeout,
-      wakes,
-    });
+    const select = (): Assignment[] => assignmentsOf(tower, awaited(workstreamsOf(tower)));
+    const { statuses, timedOut } = await follow(tower.crew, select, { timeoutMs: values.timeout, until });
+    const all = workstreamsOf(tower);
     const listed = await Promise.all(
-      paired(workstreams, watched.standings.map(asBegun)).map(
-        async (seen): Promise<Record<string, unknown>> => {
-          const summary = summaryOf(tower, seen, all);
-          return summary.action === "review" ? { ...summary, ...(await reviewOf(tower, seen)) } : summary;
+      withStatuses(awaited(all), statuses.map(withoutResting)).map(
+        async (each): Promise<Record<string, unknown>> => {
+          const summary = summaryOf(tower, each, all);
+          return summary.action === "review" ? { ...summary, ...(await reviewOf(tower, each)) } : summary;
         },
       ),
     );
+    const open = all.filter(isOpen);
     const changed = listed.filter(({ action }) => action !== "wait").map(({ name }) => name);
-    return answer({ ok: true, changed, timed_out: watched.timedOut, open: open.length, workstreams: listed });
+    return answer({ ok: true, changed, timed_out: timedOut, open: open.length, workstreams: listed });
   },
 });

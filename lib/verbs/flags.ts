@@ -1,8 +1,9 @@
 import { defaulted, duration, matching, type Option, optional, text, toggle } from "../cli/options.ts";
 import { words } from "../cli/words.ts";
-import { DEFAULT_WAIT } from "../crew/mod.ts";
+import { DEFAULT_WAIT_MS } from "../crew/mod.ts";
 
 export const CWD = optional(text("DIR", "The folder to work in, if not the current one"));
+export const DEFAULT_WAIT = `${DEFAULT_WAIT_MS / 1000}s`;
 export const TIMEOUT = defaulted(duration("ms", "How long to wait"), DEFAULT_WAIT);
 
 export const UNCHECKED = toggle(

@@ -1,5 +1,6 @@
 import { builtInProfile } from "../../agents/registry.ts";
-import { release, servingWorkers, type Worker } from "../../ledger/workers.ts";
+import { release } from "../../ledger/attempts.ts";
+import { servingWorkers, type Worker } from "../../ledger/workers.ts";
 import { codeOf, Fault } from "../../util/fault.ts";
 import { type Crew, serves } from "../crew.ts";
 import { paneOf } from "../observe/panes.ts";

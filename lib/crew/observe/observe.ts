@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import type { Profile } from "../../agents/profile.ts";
 import { profileOf } from "../../agents/profile-of.ts";
+import { excerpt } from "../../agents/rows.ts";
 import { shellQuestion } from "../../agents/shell.ts";
 import { readScreen, type View } from "../../agents/view.ts";
 import { unlessPaneGone } from "../../herdr/request.ts";
@@ -195,3 +196,6 @@ export async function observeAll(crew: Crew, workers: Worker[]): Promise<(Observ
     }),
   );
 }
+
+/** Herdr can see a dialog that no pattern of ours fits, and then the end of the screen stands for it. */
+export const dialogText = (view: View): string => view.dialog ?? excerpt(view.lines);

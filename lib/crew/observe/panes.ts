@@ -34,7 +34,13 @@ export async function reconcile(crew: Crew, session: Session, workers: Worker[])
       const agent = agentOf(session, worker);
       if (!pane) return;
       crew.ledger.update("workers", worker, { pane_id: pane.pane_id, session: conversationIn(pane, worker) });
-      if (agent && !agent.name && agent.agent === worker.kind && worker.origin !== "lead")
+      if (
+        agent &&
+        !agent.name &&
+        agent.agent === worker.kind &&
+        worker.origin !== "lead" &&
+        !crew.ledger.isReadOnly
+      )
         await caught(() => restoreName(crew, worker, agent));
     }),
   );

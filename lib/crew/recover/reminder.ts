@@ -1,34 +1,35 @@
 import { pointerTo } from "../../briefs/pointer.ts";
-import { type Attempt, latestAttempt } from "../../ledger/attempts.ts";
-import { deliveryOf } from "../../ledger/deliveries.ts";
+import { type Attempt, deliveryOf } from "../../ledger/attempts.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
 import { type Message, queuedFor } from "../../ledger/messages.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import type { Crew } from "../crew.ts";
-import { reportOf } from "../send/brief.ts";
 import { enqueue } from "../send/queue.ts";
+import { unfinishedAttempt } from "../supervise/report.ts";
 
 const KEY = "recover:";
 const CUT_OFF = "Your turn was cut off. See what is already done, and do not do it twice.";
 
 export const isReminder = ({ key }: Message): boolean => key.startsWith(KEY);
 
-export function unfinished({ ledger }: Crew, worker: Worker): Attempt | undefined {
-  const attempt = latestAttempt(ledger, worker);
-  return attempt?.state === "open" && !reportOf(attempt)?.sealed ? attempt : undefined;
+function latestReminder(ledger: Ledger, attempt: Attempt | undefined): Message | undefined {
+  const sql = "SELECT * FROM messages WHERE worker_id = ? AND about_id = ? ORDER BY id DESC LIMIT 1";
+  return attempt && ledger.get(sql, attempt.worker_id, attempt.id);
 }
 
 /** The latest reminder of the open brief, if it was entered and not seen to arrive. */
-export function doubtedReminder(crew: Crew, worker: Worker): Message | undefined {
-  const attempt = unfinished(crew, worker);
-  const sql = "SELECT * FROM messages WHERE worker_id = ? AND about_id = ? ORDER BY id DESC LIMIT 1";
-  const latest = attempt && crew.ledger.get<Message>(sql, worker.id, attempt.id);
+export function doubtedReminder({ ledger }: Crew, worker: Worker): Message | undefined {
+  const latest = latestReminder(ledger, unfinishedAttempt(ledger, worker));
   return latest?.state === "unconfirmed" ? latest : undefined;
 }
+
+export const awaitsReminder = (ledger: Ledger, attempt: Attempt | undefined): boolean =>
+  /queued|unconfirmed/.test(latestReminder(ledger, attempt)?.state ?? "");
 
 /** Queues one line that points the worker at its open brief again. It lapses when that brief is closed. */
 export function remind(crew: Crew, worker: Worker): void {
   const { ledger } = crew;
-  const attempt = unfinished(crew, worker);
+  const attempt = unfinishedAttempt(crew.ledger, worker);
   // A brief that never went out is still its sender's to deliver.
   if (!attempt?.brief || !deliveryOf(ledger, attempt)?.entered) return;
   if (queuedFor(ledger, worker).some(isReminder)) return;

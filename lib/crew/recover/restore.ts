@@ -12,10 +12,12 @@ import { type Crew, ownWorkers } from "../crew.ts";
 import { placeWorker } from "../launch/place.ts";
 import { isBeingLaunched } from "../launch/reserve.ts";
 import { startAgent } from "../launch/start.ts";
+import { withClosingLock } from "../membership.ts";
 import { observe } from "../observe/observe.ts";
 import { conversationIn, reconcile } from "../observe/panes.ts";
 import { withPaneLock } from "../send/preflight.ts";
 import { drainQueue } from "../send/queue.ts";
+import { unfinishedAttempt } from "../supervise/report.ts";
 import {
   chooseRecovery,
   findLostPane,
@@ -24,7 +26,7 @@ import {
   type RecoveryAction,
 } from "./diagnose.ts";
 import { launchedWith, relaunchCommand } from "./relaunch-command.ts";
-import { doubtedReminder, isReminder, remind, unfinished } from "./reminder.ts";
+import { doubtedReminder, isReminder, remind } from "./reminder.ts";
 
 /** The new binding and the reminder are stored together, so that a repeat neither loses nor doubles it. */
 function bind(crew: Crew, worker: Worker, fields: Fields<Worker>, reminds: boolean): void {
@@ -83,7 +85,7 @@ function commandFor(
       next: "Have a person rename or end that agent, then repeat the command",
     });
   }
-  const report = unfinished(crew, worker)?.report;
+  const report = unfinishedAttempt(crew.ledger, worker)?.report;
   const words = relaunchCommand(
     worker,
     profileOf(crew.settings, worker),
@@ -96,7 +98,8 @@ function commandFor(
 
 /** Gives true when the agent is in its earlier conversation. */
 export async function restart(crew: Crew, worker: Worker): Promise<boolean> {
-  await placeWorker(crew, worker, { workspace: worker.name }, { cwd: canonical(worker.cwd ?? "") });
+  const place = worker.tab_group ? { tab: worker.tab_group } : { workspace: worker.name };
+  await placeWorker(crew, worker, place, { cwd: canonical(worker.cwd ?? "") });
   const launch = JSON.stringify(launchedWith(worker, profileOf(crew.settings, worker)));
   const resumes = launch !== worker.launch;
   const started = await caught(() => withPaneLock(worker, () => startAgent(crew, worker)));
@@ -132,7 +135,7 @@ export async function applyRecovery(
   const launch = JSON.stringify(
     commandFor(crew, session, worker, remedy === "reopen" ? undefined : pane_id, writable),
   );
-  if (pane_id && remedy === "replace") await crew.herdr.close(pane_id);
+  if (pane_id && remedy === "replace") await withClosingLock(crew, () => crew.herdr.close(pane_id));
   const place: Fields<Worker> =
     remedy === "restart"
       ? { pane_id, terminal_id, tab_id, stage: "placed" }
@@ -143,14 +146,16 @@ export async function applyRecovery(
 interface RecoverOptions {
   /** By default, all of this lead's workers. */
   only?: Worker[];
-  /** A match on pane, kind and directory is the worker. */
-  confirmed: boolean;
+  /** The user confirms that a pane with the same id, kind and directory is the worker. */
+  yes: boolean;
   /** Send a reminder again although it may have arrived. */
   resend?: boolean;
-  /** For a worker whose flags are not on record. */
-  writable: string[];
+  /** Folders to let a worker write, if its launch flags are not on record. */
+  writable?: string[];
   /** Whether a worker with no open brief is wanted all the same. */
-  isWanted(worker: Worker): boolean;
+  isWanted?(worker: Worker): boolean;
+  /** The label for a pane in which a worker is started again. */
+  paneLabel?(worker: Worker): string | null;
 }
 
 export interface Recovery {
@@ -183,12 +188,13 @@ async function recoverWorker(
   if (!isUnderWay) {
     recovery.state = "lost";
     const remains = await findLostPane(crew, session, worker);
-    const isNeeded = unfinished(crew, worker) !== undefined || options.isWanted(worker);
+    const isNeeded =
+      unfinishedAttempt(crew.ledger, worker) !== undefined || Boolean(options.isWanted?.(worker));
     const remedy = chooseRecovery({
       remains,
       isNeeded,
       isOwned: worker.origin === "owned",
-      isConfirmed: options.confirmed,
+      isConfirmed: options.yes,
     });
     if (remedy === "leave") {
       recovery.state = "gone";
@@ -196,7 +202,7 @@ async function recoverWorker(
     }
     const hasNewFlags = worker.launch === null && remedy !== "rebind";
     recovery.noticed = faultsOf(worker, remains);
-    await applyRecovery(crew, worker, remedy, remains, options.writable);
+    await applyRecovery(crew, worker, remedy, remains, options.writable ?? []);
     Object.assign(recovery, {
       state: "rebound",
       hasNewFlags,
@@ -205,6 +211,8 @@ async function recoverWorker(
   }
   if (worker.stage) {
     const resumed = await caught(() => restart(crew, worker));
+    const label = options.paneLabel?.(worker);
+    if (label) await caught(() => crew.herdr.label("pane", worker.pane_id, label));
     recovery.state = resumed instanceof Fault && resumed.code !== "agent_blocked" ? "lost" : "restarted";
     if (resumed instanceof Fault) throw resumed;
     recovery.resumed = resumed;

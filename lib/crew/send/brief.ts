@@ -1,7 +1,14 @@
 import { freeze } from "../../briefs/freeze.ts";
-import { inspectReport, newAfter, type ReportFile } from "../../briefs/report-file.ts";
-import { type Attempt, latestAttempt, openAttempt } from "../../ledger/attempts.ts";
-import { type Delivery, deliveryOf, keyOfAttempt } from "../../ledger/deliveries.ts";
+import { newAfter } from "../../briefs/report-file.ts";
+import {
+  type Attempt,
+  deliveryOf,
+  keyOfAttempt,
+  latestAttempt,
+  markStarted,
+  openAttempt,
+} from "../../ledger/attempts.ts";
+import type { Delivery } from "../../ledger/deliveries.ts";
 import type { Fields } from "../../ledger/ledger.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { digest, unspaced } from "../../util/text.ts";
@@ -9,6 +16,7 @@ import { scaled } from "../../util/time-scale.ts";
 import { until } from "../../util/until.ts";
 import type { Crew } from "../crew.ts";
 import { type Observation, observe } from "../observe/observe.ts";
+import { reportOf } from "../supervise/report.ts";
 import { type ClearOptions, clearContext } from "./clear.ts";
 import { deliver, type SendRequest } from "./deliver.ts";
 import { obstacle, readyToType, withPaneLock } from "./preflight.ts";
@@ -38,12 +46,6 @@ export interface BriefResult {
 }
 
 export const START_MS = scaled(15_000);
-
-export function reportOf(attempt: Attempt): ReportFile | undefined {
-  return attempt.report && attempt.seal && !attempt.held
-    ? inspectReport(attempt.report, attempt.seal, attempt.report_after)
-    : undefined;
-}
 
 /** The worker's latest attempt, when that is this same brief and it is under way or has its report. */
 export function sameAttempt(crew: Crew, worker: Worker, brief: Brief): Attempt | undefined {
@@ -95,7 +97,7 @@ export async function deliverBrief(
   };
   const began =
     !delivery.checked || (await until(options.startMs ?? START_MS, () => arrived() || hasBegun()));
-  if (began) crew.ledger.update("attempts", attempt, { started_at: Date.now() });
+  if (began) markStarted(crew.ledger, attempt);
   return delivery;
 }
 

@@ -6,6 +6,7 @@ import { Fault } from "../../util/fault.ts";
 import { heldFor, until } from "../../util/until.ts";
 import type { Crew } from "../crew.ts";
 import { type Observation, observe, observeSteadily } from "../observe/observe.ts";
+import { whyMayWrite } from "../supervise/outcome.ts";
 import { withPaneLock } from "./preflight.ts";
 
 /** A menu, then a turn, then a message that was queued behind it. */
@@ -20,13 +21,15 @@ interface StopObstacle {
   cancels: boolean;
 }
 
-function stopObstacleIn({ view, status }: Observation): StopObstacle | undefined {
-  if (view.dialog !== null) return { reason: "it shows a dialog", cancels: true };
-  if (view.working) return { reason: "it is still working", cancels: true };
-  if (view.composer === null) return { reason: "its screen cannot be read", cancels: false };
-  if (continuesByItself(view)) return { reason: "it will continue by itself at the reset", cancels: true };
-  if (view.background) return { reason: "a command that it started is still running", cancels: false };
-  return status === "working" ? { reason: "it is still working", cancels: true } : undefined;
+function stopObstacleIn(observed: Observation): StopObstacle | undefined {
+  const { view, status } = observed;
+  if (view.composer === null && view.dialog === null && !view.working)
+    return { reason: "its screen cannot be read", cancels: false };
+  // Herdr's word is enough here: the screen has been seen to move, as it does while a reply streams.
+  const reason = whyMayWrite(observed) ?? (status === "working" && "it is still working");
+  const isOnlyBackground =
+    view.background && view.dialog === null && !view.working && !continuesByItself(view);
+  return reason ? { reason, cancels: !isOnlyBackground } : undefined;
 }
 
 /** Undefined when no agent runs. */

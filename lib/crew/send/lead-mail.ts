@@ -47,7 +47,9 @@ export async function unreadMail({ ledger }: Crew, lead: Worker): Promise<Messag
 /** Call it for what this command prints. An unconfirmed message keeps its state, since it may yet need its Enter. */
 export function printsMessages({ ledger }: Crew, messages: Message[]): void {
   afterPrinting.push(() => {
-    for (const message of messages)
-      ledger.update("messages", message, message.state === "queued" ? { state: "delivered" } : { told: 1 });
+    for (const message of messages) {
+      if (message.state !== "queued") ledger.update("messages", message, { told: 1 });
+      else ledger.updateIf("messages", message, { state: "queued" }, { state: "delivered" });
+    }
   });
 }

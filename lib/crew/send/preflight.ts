@@ -9,6 +9,7 @@ import { head, unspaced } from "../../util/text.ts";
 import { until } from "../../util/until.ts";
 import type { Crew } from "../crew.ts";
 import {
+  dialogText,
   isAtRest,
   type Observation,
   observeSteadily,
@@ -50,7 +51,7 @@ export function isUnchecked({ profile, view }: ScreenFacts, intent: TypingIntent
 export function blockedFault({ worker, pane, view }: ScreenFacts): Fault {
   return new Fault("agent_blocked", `${worker.name} shows a dialog, so nothing was sent`, {
     next: `Show the dialog to a person, who answers it in pane ${pane.pane_id}; then repeat the command`,
-    details: { agent: worker.name, pane_id: pane.pane_id, dialog: view.dialog ?? excerpt(view.lines) },
+    details: { agent: worker.name, pane_id: pane.pane_id, dialog: dialogText(view) },
   });
 }
 
@@ -106,13 +107,9 @@ const KEY_EFFECT_MS = 3000;
 export const IN_FLIGHT_MS = 1500;
 export const USAGE_KEY = "usage";
 
-function paneLock(worker: Worker): string {
-  return `terminal ${worker.terminal_id} of ${worker.socket}`;
-}
-
-/** Everything that types runs inside this. */
-export function withPaneLock<T>(worker: Worker, job: () => Promise<T>): Promise<T> {
-  return withLock(paneLock(worker), job);
+/** Everything that types into a pane runs inside this, so that two commands never interleave their keys. */
+export function withPaneLock<T>(worker: Worker, job: () => Promise<T>, patienceMs?: number): Promise<T> {
+  return withLock(`terminal ${worker.terminal_id} of ${worker.socket}`, job, patienceMs);
 }
 
 /** Presses keys once, and waits for their effect. */

@@ -1,6 +1,6 @@
 import { newAfter } from "../../briefs/report-file.ts";
-import { type Attempt, attemptById } from "../../ledger/attempts.ts";
-import { type Delivery, deliveryByKey, keyOfAttempt, latestDelivery } from "../../ledger/deliveries.ts";
+import { type Attempt, attemptById, keyOfAttempt } from "../../ledger/attempts.ts";
+import { type Delivery, deliveryByKey, latestDelivery } from "../../ledger/deliveries.ts";
 import { type Message, messageByKey, queuedFor } from "../../ledger/messages.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import type { ErrorCode } from "../../util/error-codes.ts";
@@ -22,6 +22,8 @@ export interface Drained {
 export interface DrainOptions extends Omit<BriefOptions, "clear" | "midTurn"> {
   /** Stop after this message. `resend` is for this one alone. */
   through?: Message;
+  /** Wait this long at most for the pane, and start no further message after it. */
+  budgetMs?: number;
 }
 
 async function sendOne(
@@ -35,16 +37,20 @@ async function sendOne(
   if (!attempt) return await deliver(crew, worker, { ...options, line, key });
   if (!attempt.held) return await deliverBrief(crew, worker, attempt, options);
   const observed = await readyToType(crew, worker, { ...options, line });
-  crew.ledger.update("attempts", attempt, {
-    held: 0,
-    opened_at: Date.now(),
-    report_after: newAfter(attempt.report),
-  });
+  crew.ledger.updateIf(
+    "attempts",
+    attempt,
+    { held: 1 },
+    { held: 0, opened_at: Date.now(), report_after: newAfter(attempt.report) },
+  );
   return await deliverBrief(crew, worker, attempt, options, observed);
 }
 
-/** The queue, behind an unconfirmed message that may still sit in the composer and be in its way. */
-function due(crew: Crew, worker: Worker, through: Message | undefined): Message[] {
+/**
+ * What to send, in order. If the last message typed is unconfirmed it comes first, because its text may still
+ * be in the composer, where it needs its Enter before anything else can be pasted.
+ */
+function dueMessages(crew: Crew, worker: Worker, through: Message | undefined): Message[] {
   const { ledger } = crew;
   const keys = new Set([latestDelivery(ledger, worker)?.key, through?.key]);
   const unsettled = [...keys]
@@ -55,43 +61,45 @@ function due(crew: Crew, worker: Worker, through: Message | undefined): Message[
 
 /** Sends what is queued for a worker, in order, until something is in the way. */
 export async function drainQueue(crew: Crew, worker: Worker, options: DrainOptions = {}): Promise<Drained> {
-  const { through } = options;
+  const { through, budgetMs } = options;
+  const stopAt = performance.now() + (budgetMs ?? Infinity);
   const sent: Message[] = [];
-  if (!through && queuedFor(crew.ledger, worker).length === 0) return { sent };
-  const fault = await caught(() =>
-    withPaneLock(worker, async () => {
-      if (worker.stage) await startAgent(crew, worker);
-      for (const listed of due(crew, worker, through)) {
-        // A lead can read its messages without the keyboard.
-        const message = messageByKey(crew.ledger, worker, listed.key);
-        if (message?.state !== listed.state) continue;
-        const resend = options.resend && message.id === through?.id;
-        const delivery = await sendOne(crew, worker, message, {
-          ...options,
-          resend,
-          midTurn: Boolean(message.mid_turn),
-        });
-        const state = delivery.state === "confirmed" ? "delivered" : "unconfirmed";
-        if (state === message.state) continue;
-        // Recorded first: a wait looks again after anything sent, and on a full disk would do so for ever.
-        crew.ledger.update("messages", message, { state });
-        sent.push(message);
-      }
-    }),
-  );
+  if (!through && queuedFor(crew.ledger, worker, 1).length === 0) return { sent };
+  const sendAll = async (): Promise<void> => {
+    if (worker.stage) await startAgent(crew, worker);
+    for (const listed of dueMessages(crew, worker, through)) {
+      if (sent.length > 0 && performance.now() > stopAt) return;
+      // The pane's lock does not keep a lead from taking its own messages meanwhile, by printing them.
+      const message = messageByKey(crew.ledger, worker, listed.key);
+      if (message?.state !== listed.state) continue;
+      const resend = options.resend && message.id === through?.id;
+      const midTurn = Boolean(message.mid_turn);
+      const delivery = await sendOne(crew, worker, message, { ...options, resend, midTurn });
+      const state = delivery.state === "confirmed" ? "delivered" : "unconfirmed";
+      if (state === message.state) continue;
+      // Stored before it counts as sent. If the disk is full this throws, and a wait does not try it for ever.
+      crew.ledger.update("messages", message, { state });
+      sent.push(message);
+    }
+  };
+  const fault = await caught(() => withPaneLock(worker, sendAll, budgetMs));
   return { sent, fault: fault instanceof Fault ? fault : undefined };
 }
 
 /** Drains the workers whose screens allow it. True if anything went out, which outdates those sights. */
-export async function drainObserved(crew: Crew, observations: (Observation | undefined)[]): Promise<boolean> {
+export async function drainObserved(
+  crew: Crew,
+  observations: (Observation | undefined)[],
+  budgetMs?: number,
+): Promise<boolean> {
   const drains = observations.map(async (observed) => {
     const [next] =
-      observed && observed.pane.pane_id !== crew.caller ? queuedFor(crew.ledger, observed.worker) : [];
+      observed && observed.pane.pane_id !== crew.caller ? queuedFor(crew.ledger, observed.worker, 1) : [];
     if (!observed || !next) return false;
     const isInTheWay = observed.shell
       ? observed.status === "blocked"
       : obstacle(observed, { line: observed.view.composer ?? next.line, midTurn: Boolean(next.mid_turn) });
-    return !isInTheWay && (await drainQueue(crew, observed.worker)).sent.length > 0;
+    return !isInTheWay && (await drainQueue(crew, observed.worker, { budgetMs })).sent.length > 0;
   });
   return (await Promise.all(drains)).includes(true);
 }
@@ -167,7 +175,7 @@ export async function sendQueued(
   if (state === "queued" && mayWait) return { state, checked, reason: fault };
   // Its text may be in the composer, where it would be in the way of every other.
   if (isOutage(fault)) throw fault;
-  ledger.run("UPDATE messages SET state = 'dropped' WHERE id = ? AND state = 'queued'", message.id);
+  ledger.updateIf("messages", message, { state: "queued" }, { state: "dropped" });
   throw fault ?? new Fault("worker_gone", `${worker.name} was retired before the text went out`);
 }
 

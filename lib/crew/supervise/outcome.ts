@@ -1,10 +1,16 @@
-import type { View } from "../../agents/view.ts";
-import type { ReportFile } from "../../briefs/report-file.ts";
-import type { HerdrStatus } from "../../herdr/schemas.ts";
+import { continuesByItself } from "../../agents/continuation.ts";
 import { scaled } from "../../util/time-scale.ts";
+import { isDisputed, type Observation } from "../observe/observe.ts";
+import type { WrittenReport } from "./report.ts";
 
+// The pure decisions about a worker: what it is doing, and what has become of its attempt.
+
+/** What a worker is doing at one look, whatever it owes. */
+export type Activity = "gone" | "starting" | "out_of_quota" | "blocked" | "working" | "idle" | "unknown";
+
+/** What has become of an attempt. This takes time into account, and the report. */
 export type Outcome =
-  /** The report is sealed, or unsealed with its closing line on screen. */
+  /** The report is whole, or it lacks its closing line and the screen shows that line. */
   | "complete"
   /** The report is quiet and the worker at rest, but nothing says that it is whole. */
   | "unsealed"
@@ -13,51 +19,68 @@ export type Outcome =
   | "blocked"
   | "out_of_quota"
   | "gone"
+  /** The worker has been at rest for `STALL_MS` without the report that it owes, or without starting its turn. */
   | "stalled"
   | "working"
   /** At rest, but not yet for long enough to mean anything. */
   | "resting";
 
 export interface Evidence {
-  report: ReportFile | undefined;
+  report: WrittenReport | undefined;
   /** How long the report has been unchanged. */
   quietMs: number;
   sealOnScreen: boolean;
   /** Undefined when the worker is gone. */
-  seen: { status: HerdrStatus; view: View } | undefined;
-  /** How long the worker has been at rest, or blocked. */
+  observed: Observation | undefined;
+  /** How long the worker has been at rest. */
   restingMs: number;
-  blockedMs: number;
+  /** False where a turn that simply ends is an answer too. */
   owesReport: boolean;
   turnBegan: boolean;
+  /** An earlier command has already recorded the attempt as completed. */
+  wasCompleted: boolean;
 }
 
+/** A rest shorter than this may be a pause between two steps of one turn. */
 export const SETTLE_MS = 1000;
 /** A writer can pause for some seconds in the middle of a report. */
 export const QUIET_MS = scaled(5000);
 export const STALL_MS = scaled(20_000);
-/** Two reads this far apart confirm a dialog. */
-export const BLOCKED_MS = 60;
 
-/** Files decide, Herdr hints. */
-export function judge(evidence: Evidence): Outcome {
-  const { report, seen, restingMs } = evidence;
-  if (report?.sealed) return "complete";
-  if (!seen) return "gone";
-  const { status, view } = seen;
+export function activityOf(observed: Observation | undefined): Activity {
+  if (!observed) return "gone";
+  const { status, view, shell } = observed;
   if (view.limit && !view.working) return "out_of_quota";
-  if (status === "blocked" && (view.dialog !== null || view.composer === null)) {
-    return evidence.blockedMs >= BLOCKED_MS ? "blocked" : "working";
-  }
-  if (view.background || (status === "working" && restingMs < SETTLE_MS)) return "working";
-  if (restingMs < SETTLE_MS) return "resting";
-  // Herdr can be stuck on working for minutes, so a screen that stands still is enough for what follows.
-  if (report && evidence.owesReport) {
+  if (status === "blocked" && !isDisputed(status, view)) return "blocked";
+  if (shell) return "starting";
+  if (view.background || status === "working") return "working";
+  return status === "unknown" ? status : "idle";
+}
+
+/** Why the worker may yet write to its folder with no new prompt, if there is a reason. */
+export function whyMayWrite({ status, view }: Observation): string | undefined {
+  if (view.dialog !== null) return "it shows a dialog";
+  if (/working|blocked/.test(status) && !isDisputed(status, view)) return "it is still working";
+  if (continuesByItself(view)) return "it will continue by itself at the reset";
+  return view.background ? "a command that it started is still running" : undefined;
+}
+
+/** The report counts first, and the pane only where the report does not decide. */
+export function outcomeOf(evidence: Evidence): Outcome {
+  const { report, observed, restingMs, owesReport, wasCompleted } = evidence;
+  if (report?.sealed || (report?.whole && owesReport)) return "complete";
+  if (wasCompleted && !owesReport) return "settled";
+  const activity = activityOf(observed);
+  if (activity === "gone" || activity === "out_of_quota" || activity === "blocked") return activity;
+  const unsettled = activity === "working" ? "working" : "resting";
+  if (observed?.view.background || restingMs < SETTLE_MS) return unsettled;
+  // Herdr can be stuck on working for minutes, so from here on a screen that stands still is enough.
+  if (report && owesReport) {
     if (evidence.quietMs < QUIET_MS) return "resting";
-    return evidence.sealOnScreen ? "complete" : "unsealed";
+    // After a completed report is rewritten, the closing line on screen is still the one from the first time.
+    return evidence.sealOnScreen && !wasCompleted ? "complete" : "unsealed";
   }
-  if (!evidence.owesReport && evidence.turnBegan && (status !== "working" || restingMs >= STALL_MS))
-    return "settled";
-  if (restingMs >= STALL_MS) return "stalled";
-  return status === "working" ? "working" : "resting";
+  const isOverdue = restingMs >= STALL_MS;
+  if (!owesReport && evidence.turnBegan && (activity !== "working" || isOverdue)) return "settled";
+  return isOverdue ? "stalled" : unsettled;
 }

@@ -5,29 +5,26 @@ import { warn } from "../../util/output.ts";
 import { isoSeconds } from "../../util/text.ts";
 import { reportPath } from "../folders.ts";
 import { takeMail } from "../god.ts";
-import { collect } from "../mail.ts";
+import { isStoppedNotDone, type MemberStatus, memberStatuses, teamNow } from "../member-status.ts";
 import { printsNews } from "../pointers.ts";
 import { mailLines, triageLines } from "../render.ts";
-import { isStoppedNotDone, type MemberStatus } from "../row.ts";
-import { rowsOf } from "../rows-of.ts";
-import { survey } from "../survey.ts";
 import { openTeam, type Team } from "../team.ts";
 import { triage } from "../triage.ts";
 import { RUN, verb } from "./verb.ts";
 
 /** Reports are files, so they can be listed with no Herdr. */
 async function rowsAnyhow(team: Team): Promise<MemberStatus[]> {
-  const rows = await caught(() => survey(team));
+  const rows = await caught(() => teamNow(team));
   if (!(rows instanceof Fault)) return rows;
   if (!rows.code.startsWith("herdr_")) throw rows;
   warn(`${rows.message}, so idle workers are not marked`);
-  return rowsOf(team, []);
+  return memberStatuses(team, []);
 }
 
 function lineOf(row: MemberStatus): string {
-  const { member, file, ready, read } = row;
-  const state = ready ? "REPORT" : isStoppedNotDone(row) ? "STOPPED-NOT-DONE" : file ? "PARTIAL" : "-";
-  const marks = file ? [isoSeconds(file.modifiedAt), read ? "read" : "unread"] : ["-", "-"];
+  const { member, report, ready, read } = row;
+  const state = ready ? "REPORT" : isStoppedNotDone(row) ? "STOPPED-NOT-DONE" : report ? "PARTIAL" : "-";
+  const marks = report ? [isoSeconds(report.modifiedAt), read ? "read" : "unread"] : ["-", "-"];
   return [member.name, state, ...marks, member.attention ? "ATTENTION" : "-"].join("\t");
 }
 
@@ -40,7 +37,7 @@ export const INBOX: Command = verb({
   async answer({ unread, run: dir }) {
     const team = openTeam(dir);
     const { run } = team;
-    collect(team);
+
     const all = await rowsAnyhow(team);
     const { mail, more } = await takeMail(team);
     const textsOf = ({ member }: MemberStatus): string[] =>
@@ -51,9 +48,9 @@ export const INBOX: Command = verb({
     printsNews(team, rows);
     const json = rows.map((row) => ({
       worker: row.member.name,
-      report_present: row.file !== undefined,
+      report_present: row.report !== undefined,
       report_ready: row.ready,
-      report_mtime_ms: row.file ? Math.floor(row.file.modifiedAt) : null,
+      report_mtime_ms: row.report ? Math.floor(row.report.modifiedAt) : null,
       attention: row.member.attention !== null,
       read: row.read,
       stopped_not_done: isStoppedNotDone(row),

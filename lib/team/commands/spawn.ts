@@ -1,11 +1,11 @@
 import type { Command } from "../../cli/command.ts";
 import { commaList, defaulted, duration, optional, positional, text, toggle } from "../../cli/options.ts";
 import { loadSettings } from "../../config/settings.ts";
-import { DEFAULT_WAIT } from "../../crew/mod.ts";
 import { requireCaller, socketPath } from "../../herdr/caller.ts";
 import { Fault } from "../../util/fault.ts";
 import { print } from "../../util/output.ts";
 import { selfLine } from "../../util/shell.ts";
+import { DEFAULT_WAIT } from "../../verbs/flags.ts";
 import { protocolPath, reportPath } from "../folders.ts";
 import { becomeGod, findGod } from "../god.ts";
 import { planTeam } from "../plan.ts";

@@ -3,10 +3,8 @@ import { optional, positional, text } from "../../cli/options.ts";
 import { paneOf } from "../../crew/mod.ts";
 import { selfLine } from "../../util/shell.ts";
 import { mailCount } from "../god.ts";
-import { collect } from "../mail.ts";
+import { isStoppedNotDone, type MemberStatus, teamNow } from "../member-status.ts";
 import { table, triageLines } from "../render.ts";
-import { isStoppedNotDone, type MemberStatus, statusOf } from "../row.ts";
-import { survey } from "../survey.ts";
 import { godOf, openTeam, type Team } from "../team.ts";
 import { triage } from "../triage.ts";
 import { type Answer, misuse, RUN, verb } from "./verb.ts";
@@ -14,13 +12,13 @@ import { type Answer, misuse, RUN, verb } from "./verb.ts";
 function reportWord(row: MemberStatus): string {
   if (row.ready) return row.read ? "read" : "unread";
   if (row.taskless) return "no task";
-  return isStoppedNotDone(row) ? "STOPPED-NOT-DONE" : row.file ? "partial" : "";
+  return isStoppedNotDone(row) ? "STOPPED-NOT-DONE" : row.report ? "partial" : "";
 }
 
 export async function statusOfTeam(team: Team): Promise<Answer> {
   const { run } = team;
-  collect(team);
-  const rows = await survey(team);
+
+  const rows = await teamNow(team);
   const isActive = run.lifecycle === "active";
   const godsPane = isActive ? paneOf(await team.crew.herdr.lastSession(), godOf(team)) : undefined;
   const isGodGone = isActive && !godsPane;
@@ -29,8 +27,11 @@ export async function statusOfTeam(team: Team): Promise<Answer> {
     return {
       worker: name,
       agent,
-      status: statusOf(row),
-      last_report_time_unix_secs: row.file ? Math.floor(row.file.modifiedAt / 1000) : null,
+      status:
+        lifecycle === "pending"
+          ? lifecycle
+          : (row.observed?.status ?? (lifecycle === "running" ? "unknown" : "gone")),
+      last_report_time_unix_secs: row.report ? Math.floor(row.report.modifiedAt / 1000) : null,
       lifecycle,
       role,
       task,

@@ -4,12 +4,10 @@ import { messageByKey } from "../../ledger/messages.ts";
 import { caught, Fault } from "../../util/fault.ts";
 import { awaited, CONDITION, EXITS, namedIn, verdictOf, type WaitVerdict } from "../conditions.ts";
 import { reportPath } from "../folders.ts";
-import { type Followed, follow } from "../follow.ts";
 import { takeMail } from "../god.ts";
+import { followTeam, isUnread, type MemberStatus, memberStatuses, owesReport } from "../member-status.ts";
 import { pointersOf, printsNews } from "../pointers.ts";
 import { mailLines, triageLines } from "../render.ts";
-import { isUnread, type MemberStatus, owesReport } from "../row.ts";
-import { rowsOf } from "../rows-of.ts";
 import { godOf, isGodPane, openTeam, requireActive, requireMember, type Team } from "../team.ts";
 import { triage } from "../triage.ts";
 import { RUN, verb } from "./verb.ts";
@@ -23,8 +21,7 @@ function interruption(team: Team, until: string, rows: MemberStatus[]): WaitVerd
   if (unheard) return { verdict: "interrupted", worker: unheard.member.name, reason: "message_unconfirmed" };
   for (const row of awaited(until, rows).filter(({ ready }) => !ready)) {
     const { name: worker, attention_key } = row.member;
-    // A dialog counts once a second read has confirmed it.
-    const trouble = row.outcome !== "working" && pointersOf(team.run, row).find(({ key }) => isNews(key));
+    const trouble = pointersOf(team, row).find(({ key }) => isNews(key));
     if (trouble) return { verdict: "interrupted", worker, reason: trouble.reason };
     if (attention_key && isNews(attention_key))
       return { verdict: "interrupted", worker, reason: "attention" };
@@ -36,17 +33,18 @@ async function waitFor(
   team: Team,
   until: string,
   timeoutMs: number,
-): Promise<Followed & { verdict: WaitVerdict }> {
+): Promise<{ rows: MemberStatus[]; elapsedMs: number; verdict: WaitVerdict }> {
   let verdict: WaitVerdict | undefined;
   const decide = (rows: MemberStatus[]): boolean => {
     verdict = verdictOf(until, rows, team.run.lifecycle === "active") ?? interruption(team, until, rows);
     return verdict !== undefined;
   };
   const started = performance.now();
-  const followed = await caught(() => follow(team, timeoutMs, decide));
-  if (!(followed instanceof Fault)) return { ...followed, verdict: verdict ?? { verdict: "timeout" } };
+  const followed = await caught(() => followTeam(team, { timeoutMs, until: decide }));
+  if (!(followed instanceof Fault))
+    return { ...followed, rows: followed.statuses, verdict: verdict ?? { verdict: "timeout" } };
   // A sealed report counts with no Herdr at all.
-  const rows = rowsOf(team, []);
+  const rows = memberStatuses(team, []);
   if (!decide(rows) || !verdict) throw followed;
   return { rows, verdict, elapsedMs: performance.now() - started };
 }

@@ -1,5 +1,4 @@
-import { continuesByItself } from "../../agents/continuation.ts";
-import { type Observation, observeAll } from "../../crew/mod.ts";
+import { observeAll, whyMayWrite } from "../../crew/mod.ts";
 import { latestAttempt } from "../../ledger/attempts.ts";
 import { type Worker, workerById } from "../../ledger/workers.ts";
 import { Fault } from "../../util/fault.ts";
@@ -12,12 +11,7 @@ export function workersOf({ crew }: TaskContext, seats: Seat[]): Worker[] {
   return [...ids].flatMap((id) => workerById(crew.ledger, id) ?? []).filter(({ retired_at }) => !retired_at);
 }
 
-function mayWrite({ view, status, profile }: Observation): boolean {
-  const isInTurn = view.working || status === "blocked" || (!profile.checked && status === "working");
-  return isInTurn || continuesByItself(view);
-}
-
-/** The seats whose worker is still in that turn, or will take it up again by itself. */
+/** The seats whose worker may still write to the worktree, after waiting up to `patienceMs` for them to stop. */
 export async function busySeats(context: TaskContext, patienceMs: number): Promise<[Seat, Worker][]> {
   const { crew, task } = context;
   const held = seatsOf(crew.ledger, task).flatMap((seat) =>
@@ -31,13 +25,13 @@ export async function busySeats(context: TaskContext, patienceMs: number): Promi
       crew,
       held.map(([, worker]) => worker),
     );
-    busy = held.filter((_, at) => observations[at] && mayWrite(observations[at]));
+    busy = held.filter((_, at) => observations[at] && whyMayWrite(observations[at]));
     return busy.length === 0;
   });
   return busy;
 }
 
-/** Abandoning stops nobody, and a new task on the branch gets the same worktree. */
+/** Abandoning a task stops no worker, and a new task on the same branch would get that worker's worktree. */
 export async function requireWorktreeFree(earlier: TaskContext): Promise<void> {
   const { worktree } = earlier.task;
   const [, worker] = (await busySeats(earlier, 0)).find(([seat]) => seat.worktree === worktree) ?? [];

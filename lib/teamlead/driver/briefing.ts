@@ -2,7 +2,7 @@ import { loadRepoSettings } from "../../config/repo.ts";
 import { deliverBrief, withPaneLock } from "../../crew/mod.ts";
 import { requireRepository } from "../../git/git.ts";
 import { provision } from "../../git/provision.ts";
-import { deliveryOf } from "../../ledger/deliveries.ts";
+import { deliveryOf } from "../../ledger/attempts.ts";
 import { assign } from "../steps/assign.ts";
 import { authorityValues } from "../steps/authority.ts";
 import type { BriefValues } from "../steps/brief-values.ts";

@@ -1,7 +1,6 @@
 import { excerpt } from "../../agents/rows.ts";
-import { reportOf, type WorkerStatus } from "../../crew/mod.ts";
-import { type Attempt, attemptForReport, closeAttempt } from "../../ledger/attempts.ts";
-import { deliveryOf } from "../../ledger/deliveries.ts";
+import { completeIfReported, reportOf, type WorkerStatus } from "../../crew/mod.ts";
+import { attemptForReport, deliveryOf } from "../../ledger/attempts.ts";
 import { type Worker, workerById } from "../../ledger/workers.ts";
 import { type Fault, isOneOf } from "../../util/fault.ts";
 import type { TaskContext } from "./context.ts";
@@ -9,13 +8,11 @@ import { readSeatReport } from "./reports.ts";
 import { type Assessment, rankOf, type SeatView, type TaskSnapshot } from "./state.ts";
 import { type Seat, type Stage, seatsOf, stagesOf } from "./tables.ts";
 
-/** What this command has seen for itself: the watcher's last look, and why a seat's brief did not go out. */
-export interface Seen {
-  standings: WorkerStatus[];
+/** What this command has found out for itself: its last look at the workers, and why a seat's brief did not go out. */
+export interface LiveEvidence {
+  statuses: WorkerStatus[];
   faults: Map<number, Fault>;
 }
-
-export const nothingSeen = (): Seen => ({ standings: [], faults: new Map() });
 
 function fromFault(fault: Fault): Assessment {
   if (fault.code === "agent_blocked") return { state: "blocked", dialog: String(fault.details.dialog) };
@@ -24,64 +21,60 @@ function fromFault(fault: Fault): Assessment {
   return { state: "undelivered", fault: fault.toJSON(), isResting: true };
 }
 
-function fromStanding({ flags }: TaskContext, standing: WorkerStatus | undefined): Assessment {
-  const view = standing?.observed?.view;
-  switch (standing?.outcome) {
+function fromStatus({ flags }: TaskContext, status: WorkerStatus | undefined): Assessment {
+  const { outcome, dialog, limit, report, observed } = status ?? {};
+  switch (outcome) {
     case "blocked":
-      return { state: "blocked", dialog: view?.dialog ?? excerpt(view?.lines ?? []) };
+      return { state: outcome, dialog };
     case "out_of_quota":
       return {
-        state: flags["for-reset"] ? "working" : "out_of_quota",
-        reason: view?.limit?.banner,
-        limit: view?.limit,
+        state: flags["for-reset"] ? "working" : outcome,
+        reason: limit?.banner,
+        limit,
         isResting: true,
       };
     case "gone":
-      return { state: "gone", reason: "Its agent is no longer running" };
+      return { state: outcome, reason: "Its agent is no longer running" };
     case "stalled":
     case "unsealed": {
-      const lack = standing.file ? "a report that lacks its closing line" : "no report";
-      const screen = excerpt(view?.transcript ?? [], 12);
+      const lack = report ? "a report that lacks its closing line" : "no report";
+      const screen = excerpt(observed?.view.transcript ?? [], 12);
       return { state: "stalled", reason: `It came to rest with ${lack}`, screen, isResting: true };
     }
     default:
-      return { state: "working", isResting: standing?.outcome === "resting" };
+      return { state: "working", isResting: outcome === "resting" };
   }
 }
 
-function hasReport({ crew }: TaskContext, attempt: Attempt | undefined): boolean {
-  const file = attempt && reportOf(attempt);
-  if (file?.sealed) closeAttempt(crew.ledger, attempt, "completed");
-  return file !== undefined && (file.sealed || attempt?.state === "completed");
-}
-
-export function viewOf(context: TaskContext, stage: Stage, seat: Seat, seen: Seen = nothingSeen()): SeatView {
+export function viewOf(context: TaskContext, stage: Stage, seat: Seat, live?: LiveEvidence): SeatView {
   const { ledger } = context.crew;
   const worker = workerById(ledger, seat.worker_id) as Worker;
   const attempt = attemptForReport(ledger, seat.report);
   const known = { seat, worker, attempt, inFlight: false };
-  if (hasReport(context, attempt)) return { ...known, ...readSeatReport(context, stage, seat) };
+  if (completeIfReported(ledger, attempt)) return { ...known, ...readSeatReport(context, stage, seat) };
   if (worker.retired_at) return { ...known, state: "gone", reason: "It no longer serves this lead" };
-  if (attempt && attempt.state !== "open") {
+  // A completed report that is no longer whole is being rewritten, so its worker is followed again.
+  const isRewriting = attempt?.state === "completed" && reportOf(attempt);
+  if (attempt && attempt.state !== "open" && !isRewriting) {
     const reason =
       attempt.state === "completed" ? "Its report has been deleted" : `Its brief was ${attempt.state}`;
     return { ...known, state: "stalled", reason, isResting: true };
   }
-  const fault = seen.faults.get(seat.id);
+  const fault = live?.faults.get(seat.id);
   if (fault) return { ...known, ...fromFault(fault) };
   const sent = attempt && deliveryOf(ledger, attempt)?.state;
   if (sent !== "confirmed" && sent !== "unconfirmed") return { ...known, state: "waiting" };
-  const standing = seen.standings.find((each) => each.attempt?.id === attempt?.id);
-  return { ...known, inFlight: true, ...fromStanding(context, standing) };
+  const status = live?.statuses.find((each) => each.attempt?.id === attempt?.id);
+  return { ...known, inFlight: true, ...fromStatus(context, status) };
 }
 
 /** A stage's seats in their order, without those that were briefed again or handed on. */
-function viewsOf(context: TaskContext, stage: Stage, seen?: Seen): SeatView[] {
+function viewsOf(context: TaskContext, stage: Stage, live?: LiveEvidence): SeatView[] {
   const all = seatsOf(context.crew.ledger, context.task);
   return all
     .filter(({ id, stage_id }) => stage_id === stage.id && !all.some(({ replaces }) => replaces === id))
     .sort((a, b) => rankOf(a) - rankOf(b))
-    .map((seat) => viewOf(context, stage, seat, seen));
+    .map((seat) => viewOf(context, stage, seat, live));
 }
 
 /** The seats of the latest stage of one of these kinds. */
@@ -90,15 +83,15 @@ export function latestViews(context: TaskContext, ...kinds: Stage["kind"][]): Se
   return stage ? viewsOf(context, stage) : [];
 }
 
-/** Where the task stands by the ledger, the reports and `seen`. It asks neither Herdr nor GitHub. */
-export function snapshotOf(context: TaskContext, seen?: Seen): TaskSnapshot {
+/** Where the task stands by the ledger, the reports and `live`. It asks neither Herdr nor GitHub. */
+export function snapshotOf(context: TaskContext, live?: LiveEvidence): TaskSnapshot {
   const stages = stagesOf(context.crew.ledger, context.task);
   const stage = stages.at(-1) as Stage;
   return {
     task: context.task,
     stage,
     fixes: stages.filter(({ kind }) => kind === "fix").length,
-    seats: viewsOf(context, stage, seen),
+    seats: viewsOf(context, stage, live),
     release: stage.hold ? JSON.parse(stage.hold) : undefined,
   };
 }

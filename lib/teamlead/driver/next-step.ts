@@ -1,3 +1,4 @@
+import { remediesFor } from "../../crew/mod.ts";
 import { type TaskContext, taskLine } from "./context.ts";
 import { ANSWER } from "./notes.ts";
 import { idOf, stateOf, type TaskSnapshot, troubled } from "./state.ts";
@@ -24,7 +25,10 @@ export function nextStep(context: Pick<TaskContext, "flags">, snapshot: TaskSnap
   const abandon = taskLine(context, "abandon", task.name);
   const { seat, worker, fault } = troubled(snapshot) ?? {};
   const role = seat?.role ?? "";
-  switch (stateOf(snapshot)) {
+  const state = stateOf(snapshot);
+  const retry = next("--retry", role);
+  const handOn = next("--hand-on", role);
+  switch (state) {
     case "working":
     case "repair":
       return { next: forReset ? wait("--for-reset") : wait() };
@@ -40,28 +44,29 @@ export function nextStep(context: Pick<TaskContext, "flags">, snapshot: TaskSnap
         or: abandon,
       };
     case "blocked":
-      return {
-        first: `Give the operator the dialog word for word; they answer it in pane ${worker?.pane_id}. Never answer it`,
-        next: wait(),
-      };
     case "out_of_quota":
-      return { next: next("--hand-on", role), or: wait("--for-reset") };
     case "gone":
-      // Recovery keeps the worker and its conversation, which a new brief would throw away.
-      return worker?.retired_at
-        ? { next: next("--retry", role) }
-        : { next: taskLine(context, "recover"), or: next("--retry", role) };
+    case "stalled": {
+      // A worker that has left this lead cannot be recovered, and `--retry` hands a gone worker's seat on.
+      if (state === "gone" && worker?.retired_at) return { next: retry };
+      const [best, other] = remediesFor(state, worker?.pane_id, {
+        wait: wait(),
+        nudge: retry,
+        replace: state === "gone" ? retry : handOn,
+        recover: taskLine(context, "recover"),
+        afterReset: wait("--for-reset"),
+      });
+      return { first: state === "blocked" ? best.advice : undefined, next: best.command, or: other?.command };
+    }
     case "undelivered":
-      return { first: fault?.next, next: wait(), or: next("--hand-on", role) };
-    case "stalled":
-      return { next: next("--retry", role), or: next("--hand-on", role) };
+      return { first: fault?.next, next: wait(), or: handOn };
     case "question":
       return {
         first: "Answer the BLOCKED section in --note",
         next: next("--retry", role, "--note", ANSWER),
       };
     case "bad_report":
-      return { next: next("--retry", role) };
+      return { next: retry };
     case "gate_shut":
       return { first: "Tell the operator why the gate is shut", next: next(), or: abandon };
     case "review_required":

@@ -54,8 +54,8 @@ async function openNextStage(context: TaskContext, snapshot: TaskSnapshot, notes
  * that the lead has been shown, so a repeat of the command decides nothing twice. The caller holds the task.
  */
 export async function decide(context: TaskContext, asked: NextRequest): Promise<boolean> {
-  const seen = await lookNow(context);
-  const snapshot = await withReleaseStatus(context, snapshotOf(context, seen));
+  const live = await lookNow(context);
+  const snapshot = await withReleaseStatus(context, snapshotOf(context, live));
   const { shown, state } = context.task;
   const id = idOf(snapshot);
   if (state !== "open" || (asked.id ?? id) !== id || !shown?.startsWith(`${id} `)) return false;
@@ -70,7 +70,7 @@ export async function decide(context: TaskContext, asked: NextRequest): Promise<
     asked.relabels.map((pair) => toRelabel(snapshot, pair, asked.reason)),
   );
   await hire(context, context.task.checkout, asked.hire, `${context.task.id}:${id}`);
-  if (reseated.length === 0) return await openNextStage(context, snapshotOf(context, seen), asked.notes);
+  if (reseated.length === 0) return await openNextStage(context, snapshotOf(context, live), asked.notes);
   await reseat(context, snapshot, asked);
   return true;
 }

@@ -15,9 +15,10 @@ import {
   toggle,
   type Values,
 } from "../../cli/options.ts";
-import { DEFAULT_WAIT } from "../../crew/mod.ts";
+import { DEFAULT_WAIT_MS } from "../../crew/mod.ts";
 import type { Fields } from "../../ledger/ledger.ts";
 import { Fault } from "../../util/fault.ts";
+import { DEFAULT_WAIT } from "../../verbs/flags.ts";
 import { LEAD_OPTIONS } from "../lead.ts";
 import type { Notes } from "./notes.ts";
 import { ROLES, type Role, type Task } from "./tables.ts";
@@ -95,7 +96,7 @@ export const NEXT_OPTIONS = {
 type Deciding = Values<typeof DECIDING>;
 
 export function timeoutOf({ wait, timeout }: Pick<Deciding, "wait" | "timeout">): number {
-  return wait ? (timeout ?? v.parse(TIMEOUT.schema, DEFAULT_WAIT) ?? 0) : 0;
+  return wait ? (timeout ?? DEFAULT_WAIT_MS) : 0;
 }
 
 export function termsFrom(flags: Deciding): Fields<Task> {

@@ -1,4 +1,5 @@
 import type { Reply } from "../../cli/command.ts";
+import { asOnlooker } from "../../crew/mod.ts";
 import { selfLine } from "../../util/shell.ts";
 import { carried } from "../lead.ts";
 import { type DriverContext, findTask, leadOf, leads, taskLine } from "./context.ts";
@@ -12,19 +13,20 @@ import { openTasks, type Task } from "./tables.ts";
 interface Entry {
   state: string;
   next: string;
+  /** Set when the task is led from another pane. */
+  lead?: string;
 }
 
-/** `wait` shows the reports or the trouble, and gives the command that acts on them. */
-async function entryFor(driver: DriverContext, task: Task): Promise<Entry & Record<string, unknown>> {
-  const where = { repo: task.checkout, title: titleOf(task.issue) };
-  if (task.state === "open" && !leads(driver.crew, task)) {
-    const next = taskLine(driver, "wait", task.name, "--take-over");
-    return { task: task.name, state: "led_elsewhere", lead: leadOf(driver.crew, task).lead, ...where, next };
-  }
-  const context = { ...driver, task };
+/** Its `next` is a wait, which shows the reports or the trouble and gives the command that acts on them. */
+async function entryFor(driver: DriverContext, task: Task): Promise<Entry> {
+  const { crew } = driver;
+  const lead = task.state === "open" && !leads(crew, task) ? leadOf(crew, task).lead : undefined;
+  // Somebody else's task is only looked at: no message is sent, and nothing is stored.
+  const context = { ...driver, task, crew: lead ? asOnlooker(crew) : crew };
   const snapshot = snapshotOf(context, await lookNow(context));
-  const next = taskLine(driver, "wait", task.name);
-  return { ...describeTask(context, snapshot, false), state: stateOf(snapshot), ...where, next };
+  const next = taskLine(driver, "wait", task.name, ...(lead ? ["--take-over"] : []));
+  const facts = { state: stateOf(snapshot), lead, repo: task.checkout, title: titleOf(task.issue), next };
+  return { ...describeTask(context, snapshot, false), ...facts };
 }
 
 /** Answers "where was I?". It decides nothing, and asks neither git nor GitHub. */
@@ -35,10 +37,9 @@ export async function status(driver: DriverContext, name: string | undefined): P
   const tasks = await Promise.all(
     (name ? [findTask(driver, name)] : open()).map((task) => entryFor(driver, task)),
   );
-  const urgency = ({ state }: Entry): number => ["working", "led_elsewhere"].indexOf(state);
-  const [first = { state: "no_task", next: taskLine(driver, "start", "--help") }] = tasks.toSorted(
-    (a, b) => urgency(a) - urgency(b),
-  );
+  const urgency = ({ state, lead }: Entry): number => (lead ? 2 : 0) + (state === "working" ? 1 : 0);
+  const none: Entry = { state: "no_task", next: taskLine(driver, "start", "--help") };
+  const [first = none] = tasks.toSorted((a, b) => urgency(a) - urgency(b));
   const or = tasks.length === 0 ? selfLine("state", ...carried(driver.flags)) : undefined;
-  return { json: { state: first.state, tasks, next: first.next, or } };
+  return { json: { state: first.state, lead: first.lead, tasks, next: first.next, or } };
 }

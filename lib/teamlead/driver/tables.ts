@@ -132,10 +132,9 @@ export function reservations(ledger: Ledger): Map<number, number> {
 
 /** Ends the task and frees its workers. */
 export function closeTask(ledger: Ledger, task: Task, state: Task["state"]): void {
-  if (task.state !== "open") return;
   ledger.transaction(() => {
     const now = Date.now();
-    ledger.update("driver_tasks", task, { state, closed_at: now });
+    if (!ledger.updateIf("driver_tasks", task, { state: "open" }, { state, closed_at: now })) return;
     ledger.run("DELETE FROM driver_members WHERE task_id = ?", task.id);
     ledger.run("DELETE FROM driver_notes WHERE task_id = ?", task.id);
     ledger.run(

@@ -13,7 +13,6 @@ import {
   type Values,
 } from "../../cli/options.ts";
 import { usageFault } from "../../cli/parse.ts";
-import { DEFAULT_WAIT } from "../../crew/mod.ts";
 import { haveChecksEnded } from "../../git/checks.ts";
 import { requireRepository } from "../../git/git.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
@@ -22,6 +21,7 @@ import { Fault } from "../../util/fault.ts";
 import { selfLine } from "../../util/shell.ts";
 import { head } from "../../util/text.ts";
 import { until } from "../../util/until.ts";
+import { DEFAULT_WAIT } from "../../verbs/flags.ts";
 import { carried, LEAD_OPTIONS, openStore, STEP_EXITS } from "../lead.ts";
 import { GATED_ROLES, type GatedRole } from "./decision.ts";
 import { type Gate, type GateRequest, gate } from "./gate.ts";

@@ -26,9 +26,7 @@ function whyAbsent(path: string, attempt: Attempt | undefined): string | undefin
   if (!attempt) return undefined;
   const file = reportOf(attempt);
   if (!file) return "The report is empty, or older than the brief that asked for it";
-  const isWhole =
-    file.sealed || (attempt.state === "completed" && file.modifiedAt <= (attempt.closed_at ?? 0));
-  return isWhole ? undefined : `The report may not be whole: its last line is not "${attempt.seal}"`;
+  return file.whole ? undefined : `The report may not be whole: its last line is not "${attempt.seal}"`;
 }
 
 export function readGateReports(ledger: Ledger, round: Round): GateReports {

@@ -6,7 +6,7 @@ import { freeze } from "../../briefs/freeze.ts";
 import { pointerTo } from "../../briefs/pointer.ts";
 import { sealFor } from "../../briefs/report-file.ts";
 import { fill } from "../../briefs/template.ts";
-import { type Crew, deliver, readyToType, type Subject, withPaneLock } from "../../crew/mod.ts";
+import { type Assignment, type Crew, deliver, readyToType, withPaneLock } from "../../crew/mod.ts";
 import { latestAttempt } from "../../ledger/attempts.ts";
 import { latestDelivery } from "../../ledger/deliveries.ts";
 import type { Worker } from "../../ledger/workers.ts";
@@ -28,7 +28,7 @@ function freshPath(crew: Crew, worker: Worker, folder: string | undefined): stri
  * Asks one worker that is at rest, and gives what to wait for; otherwise it throws the reason why not.
  * The question opens no attempt, so whatever brief the worker holds stays as it is.
  */
-export function ask(crew: Crew, worker: Worker, folder: string | undefined): Promise<Subject> {
+export function ask(crew: Crew, worker: Worker, folder: string | undefined): Promise<Assignment> {
   return withPaneLock(worker, async () => {
     const last = latestDelivery(crew.ledger, worker);
     const stands = last?.key.startsWith(KEY) && Date.now() - last.at < STANDS_MS ? last : undefined;
@@ -40,6 +40,6 @@ export function ask(crew: Crew, worker: Worker, folder: string | undefined): Pro
     freeze(asked, fill(question, { REPORT: path }).text);
     const line = pointerTo(asked, "Standup from the team lead.");
     await deliver(crew, worker, { key: KEY + path, line }, observed);
-    return { worker, attempt: undefined, report: { path, seal: sealFor(path) }, owesReport: true };
+    return { worker, attempt: undefined, expects: { path, seal: sealFor(path) } };
   });
 }

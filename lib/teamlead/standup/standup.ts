@@ -1,12 +1,11 @@
-import { excerpt } from "../../agents/rows.ts";
 import {
   type Crew,
+  follow,
   needsLead,
   ownWorkers,
   reportOf,
-  unfinished,
+  unfinishedAttempt,
   type WorkerStatus,
-  watch,
 } from "../../crew/mod.ts";
 import { type Attempt, latestAttempt } from "../../ledger/attempts.ts";
 import type { Worker } from "../../ledger/workers.ts";
@@ -50,7 +49,7 @@ function workOf({ role, task, branch }: Attempt): string {
 
 function fromLedger(crew: Crew, worker: Worker, source: StandupRow["source"], note: string): StandupRow {
   const latest = latestAttempt(crew.ledger, worker);
-  const hasReported = latest && reportOf(latest)?.sealed;
+  const hasReported = reportOf(latest)?.whole;
   const sql = "SELECT * FROM attempts WHERE worker_id = ? AND state = 'completed' ORDER BY id DESC LIMIT 1";
   const finished = hasReported ? latest : crew.ledger.get<Attempt>(sql, worker.id);
   const open = latest?.state === "open" && !hasReported ? latest : undefined;
@@ -69,20 +68,12 @@ function withDialog(row: StandupRow, { pane_id }: Worker, text: unknown): Standu
   return typeof text === "string" ? { ...row, dialog: { pane_id, text } } : row;
 }
 
-async function rowOf(
-  crew: Crew,
-  { worker, report, file, outcome, observed }: WorkerStatus,
-): Promise<StandupRow> {
+async function rowOf(crew: Crew, { worker, report, outcome, dialog }: WorkerStatus): Promise<StandupRow> {
   const text =
-    report &&
-    file &&
-    (await caught(async () => readText(report.path, { what: "answer", code: "report_error" })));
+    report && (await caught(async () => readText(report.path, { what: "answer", code: "report_error" })));
   const answer = typeof text === "string" ? parseAnswer(text) : undefined;
-  if (!answer) {
-    const dialog =
-      outcome === "blocked" && observed && (observed.view.dialog ?? excerpt(observed.view.lines));
+  if (!answer)
     return withDialog(fromLedger(crew, worker, "silent", NOTES[outcome] ?? "no answer"), worker, dialog);
-  }
   return { agent: worker.name, roles: worker.role ?? "", ...answer, source: "answered", note: "" };
 }
 
@@ -100,15 +91,15 @@ export async function holdStandup(
   );
   // Its question may be in the composer, and only a repeat can send it.
   for (const { result } of asked) if (isOutage(result)) throw result;
-  const subjects = asked.flatMap(({ result }) => (result instanceof Fault ? [] : result));
-  const wakes = (all: WorkerStatus[]): boolean => all.every(needsLead);
-  const { standings } = await watch(crew, subjects, { timeoutMs: options.timeoutMs, wakes });
+  const assignments = asked.flatMap(({ result }) => (result instanceof Fault ? [] : result));
+  const until = (all: WorkerStatus[]): boolean => all.every(needsLead);
+  const { statuses } = await follow(crew, () => assignments, { timeoutMs: options.timeoutMs, until });
   const lost = ownWorkers(crew).filter(
-    (worker) => unfinished(crew, worker) && !team.workers.some(({ id }) => id === worker.id),
+    (worker) => unfinishedAttempt(crew.ledger, worker) && !team.workers.some(({ id }) => id === worker.id),
   );
   const noteOf = ({ code }: Fault): string => NOTES[code] ?? code.replaceAll("_", " ");
   return [
-    ...(await Promise.all(standings.map((standing) => rowOf(crew, standing)))),
+    ...(await Promise.all(statuses.map((status) => rowOf(crew, status)))),
     ...asked.flatMap(({ worker, result }) =>
       result instanceof Fault
         ? withDialog(fromLedger(crew, worker, "unasked", noteOf(result)), worker, result.details.dialog)

@@ -1,14 +1,14 @@
 import {
   type Brief,
   type Crew,
+  completeIfReported,
   type Observation,
   observeSteadily,
-  reportOf,
   sameAttempt,
   USAGE_KEY,
 } from "../../crew/mod.ts";
-import { closeAttempt, latestAttempt } from "../../ledger/attempts.ts";
-import { deliveryOf, latestDelivery } from "../../ledger/deliveries.ts";
+import { deliveryOf, latestAttempt } from "../../ledger/attempts.ts";
+import { latestDelivery } from "../../ledger/deliveries.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { caught, Fault } from "../../util/fault.ts";
 import { until } from "../../util/until.ts";
@@ -37,7 +37,7 @@ function isOccupied(crew: Crew, { worker, status, view }: Observation): boolean 
 /** Whether a worker can take this brief now. It sends no key. */
 export async function readiness(crew: Crew, worker: Worker, brief: Brief): Promise<Readiness> {
   const latest = latestAttempt(crew.ledger, worker);
-  if (latest && reportOf(latest)?.sealed) closeAttempt(crew.ledger, latest, "completed");
+  completeIfReported(crew.ledger, latest);
   const same = sameAttempt(crew, worker, brief);
   const isRepeat = Boolean(same && deliveryOf(crew.ledger, same)?.entered);
   const justFinished =

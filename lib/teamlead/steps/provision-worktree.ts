@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { type Program, script } from "../../cli/command.ts";
 import { defaulted, duration, optional, positional, text, toggle } from "../../cli/options.ts";
-import { DEFAULT_WAIT } from "../../crew/mod.ts";
 import { commitOf, requireRepository } from "../../git/git.ts";
 import { defaultBase, fetchBranches, fetchOrigin, originUrl } from "../../git/origin.ts";
 import { provision, SETUP_COMMAND } from "../../git/provision.ts";
 import { caught, Fault } from "../../util/fault.ts";
+import { DEFAULT_WAIT } from "../../verbs/flags.ts";
 import { STEP_EXITS } from "../lead.ts";
 import { checkBranchName, placeInRoot } from "./worktree-place.ts";
 

@@ -1,6 +1,5 @@
 import { reportOf } from "../../crew/mod.ts";
-import type { Attempt } from "../../ledger/attempts.ts";
-import { deliveryOf } from "../../ledger/deliveries.ts";
+import { type Attempt, deliveryOf } from "../../ledger/attempts.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { isoSeconds } from "../../util/text.ts";
 
@@ -14,7 +13,7 @@ export function recentAssignments(ledger: Ledger, limit: number): object[] {
   return attempts
     .filter((attempt) => deliveryOf(ledger, attempt)?.entered)
     .reverse()
-    .map((attempt) => ({ ...attempt, reported: Boolean(reportOf(attempt)?.sealed) }))
+    .map((attempt) => ({ ...attempt, reported: Boolean(reportOf(attempt)?.whole) }))
     .map(({ opened_at, role, agent, started_at, task, branch, brief, report, state, reported }) => ({
       schema_version: 2,
       at: isoSeconds(opened_at),

@@ -1,0 +1,97 @@
+import { continuesByItself } from "../../agents/continuation.ts";
+import { lastReply } from "../../agents/reply.ts";
+import { readScreen } from "../../agents/view.ts";
+import { unlessPaneGone } from "../../herdr/request.ts";
+import type { HerdrStatus } from "../../herdr/schemas.ts";
+import type { ErrorCode } from "../../util/error-codes.ts";
+import { Fault } from "../../util/fault.ts";
+import { tail } from "../../util/text.ts";
+import type { Crew } from "../crew.ts";
+import { START_MS } from "../send/brief.ts";
+import { adviceFor, type RemedyCommands, troubleOf } from "./advice.ts";
+import type { Outcome } from "./outcome.ts";
+import { isOver, type WorkerStatus } from "./status.ts";
+
+// What dispatch and the tower say of a turn. In both, a turn is an answer even when it writes no file.
+
+export const EXCERPT_CHARS = 4000;
+export const HISTORY_LINES = 400;
+
+/** For a list of turns: one that has begun is working until it has settled, and one that never began has stalled. */
+export function withoutResting<S extends WorkerStatus>(status: S): S {
+  const { outcome, attempt } = status;
+  if (outcome !== "resting" || !attempt || attempt.held) return status;
+  if (attempt.started_at) return { ...status, outcome: "working" };
+  return Date.now() - attempt.opened_at >= START_MS ? { ...status, outcome: "stalled" } : status;
+}
+
+/** The turn's trouble as an error, with the workflow's own commands in its `next`. */
+export function turnError(status: WorkerStatus, commands: RemedyCommands): Fault | undefined {
+  const { worker, attempt, observed, limit, heldBy } = status;
+  const trouble = troubleOf(status);
+  if (!trouble) return undefined;
+  const continues = Boolean(observed && continuesByItself(observed.view));
+  const next = adviceFor(trouble, worker.pane_id, {
+    ...commands,
+    afterReset: continues ? `it goes on by itself, so ${commands.wait}` : undefined,
+  });
+  const error = (code: ErrorCode, what: string, details?: Fault["details"]): Fault =>
+    new Fault(code, `${worker.name} ${what}`, { next, details });
+  if (trouble === "held" && heldBy)
+    return new Fault(heldBy.code, `${heldBy.message}; the text is held`, { next, details: heldBy.details });
+  switch (trouble) {
+    case "gone":
+      return error("worker_gone", `is no longer running in pane ${worker.pane_id}`);
+    case "out_of_quota": {
+      const until = limit?.resets ? ` until ${limit.resets}` : "";
+      return error(trouble, `is out of quota${until}`, { ...limit, continues });
+    }
+    case "blocked":
+      return error(
+        "agent_blocked",
+        `shows the dialog in result_excerpt${attempt?.held ? ", and its brief is held" : ""}`,
+      );
+    case "unconfirmed":
+      return error("delivery_unconfirmed", "was not seen to take the text");
+    default:
+      return error("stalled", "is at rest, and was never seen to start this turn");
+  }
+}
+
+/** The fields that every result about a turn has. */
+export function turnFacts(status: WorkerStatus): {
+  status: HerdrStatus;
+  outcome: Outcome;
+  delivery: WorkerStatus["delivery"];
+  deliverable: string | null;
+  result_excerpt: string | undefined;
+} {
+  const { outcome, delivery, report, dialog, limit } = status;
+  const live = status.observed?.status ?? "unknown";
+  if (!isOver(status)) {
+    const word = outcome === "working" ? outcome : live;
+    return { status: word, outcome, delivery, deliverable: null, result_excerpt: dialog ?? limit?.banner };
+  }
+  // A turn that is over is at rest, whatever its pane has gone on to show.
+  const word = live === "idle" ? live : "done";
+  return { status: word, outcome, delivery, deliverable: report?.path ?? null, result_excerpt: undefined };
+}
+
+/** The pane's text, and the part of it that the lead should read. Undefined when the worker is gone. */
+export async function readPane(
+  crew: Crew,
+  status: WorkerStatus,
+  lines = HISTORY_LINES,
+): Promise<{ text: string; excerpt: string } | undefined> {
+  const { observed, attempt } = status;
+  const capture = observed && (await unlessPaneGone(crew.herdr.history(observed.pane.pane_id, lines)));
+  if (!observed || capture === undefined) return undefined;
+  const view = readScreen(capture, observed.profile.screen);
+  // Until a turn has begun, the last reply on screen answers the turn before it.
+  const reply =
+    attempt?.started_at || isOver(status) ? lastReply(view, observed.profile.screen, attempt?.line) : "";
+  return {
+    text: view.lines.join("\n"),
+    excerpt: tail(turnFacts(status).result_excerpt ?? reply, EXCERPT_CHARS),
+  };
+}
