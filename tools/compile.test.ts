@@ -2,8 +2,8 @@ import { expect, onTestFinished, test } from "bun:test";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { compileFile, NATIVE } from "./compile.ts";
 import { NAMES, pathOf } from "./executables.ts";
+import { run } from "./run.ts";
 
 // One dynamic use of `process` or `Bun` keeps most of the runtime in. `bun build --aot --explain=trim` finds the line.
 const UNTRIMMABLE = 'console.log(Reflect.get(process, process.argv[2] ?? ""));';
@@ -16,8 +16,9 @@ test("the runtime that all binaries share is trimmed", async () => {
   const folder = mkdtempSync(join(tmpdir(), "drv-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   await Bun.write(join(folder, "main.ts"), UNTRIMMABLE);
-  // With the same flags, so that this fails too if they no longer trim.
-  await compileFile(join(folder, "main.ts"), join(folder, "main"), NATIVE);
+  // These flags are the test's own, so that the limit stays where it is when the build's change.
+  const flags = ["--compile", "--aot", "--trim", "--trim-locales=en"];
+  await run(process.execPath, "build", ...flags, join(folder, "main.ts"), "--outfile", join(folder, "main"));
   expect(smallest, HINT).toBeLessThan(Bun.file(join(folder, "main")).size);
 }, 120_000);
 
