@@ -6,7 +6,13 @@ import { scene } from "../fixtures/harness/scene.ts";
 import { spawnTeam } from "../fixtures/team/team.ts";
 import { PROJECT } from "../fixtures/work/project.ts";
 import { HIRE, Round, WAIT, WORKING } from "../fixtures/work/round.ts";
-import { applyState, prepareForStates, STATE_FILES, STATES, survivingText } from "../fixtures/worktrees/states.ts";
+import {
+  applyState,
+  prepareForStates,
+  STATE_FILES,
+  STATES,
+  survivingText,
+} from "../fixtures/worktrees/states.ts";
 
 const OPTIONS = { files: { ...PROJECT, ...STATE_FILES }, timeoutMs: 600_000 };
 const SEED = process.env.SEED ?? "1";
@@ -20,8 +26,12 @@ scene(
       const [worktree, marker] = [`${stage.home}/.worktrees/${at}`, `marker${at}x`];
       expect((await stage.run("provision-worktree.sh", [".", `fix-${at}`, worktree])).exit).toBe(0);
       await applyState(stage, worktree, name, marker);
-      const { json, stderr } = await stage.run("herd-dispatch", ["remove-worktree", worktree]);
-      expect([name, existsSync(worktree), Boolean(json?.trash)], stderr).toEqual([name, fate === "kept", fate === "trash"]);
+      const { stdout, stderr } = await stage.run("herd-dispatch", ["remove-worktree", worktree]);
+      expect([name, existsSync(worktree), stdout.includes('"trash"')], stderr).toEqual([
+        name,
+        fate === "kept",
+        fate === "trash",
+      ]);
       expect(stderr).toContain(why ?? "");
       expect((await survivingText(stage, worktree))[fate], name).toContain(marker);
     }
@@ -32,11 +42,16 @@ scene(
 /** Each makes a worktree in one workflow, and gives it with that workflow's clean-up. */
 const WORKFLOWS = {
   "stop --remove-worktree": async (stage, name) => {
-    const { worktree } = await enveloped(stage, "herd-dispatch").ok(`handoff --kind claude --name ${name} --worktree --message Go`);
-    return [worktree, () => stage.run("herd-dispatch", ["stop", "--name", name, "--yes", "--remove-worktree"])];
+    const { worktree } = await enveloped(stage, "herd-dispatch").ok(
+      `handoff --kind claude --name ${name} --worktree --message Go`,
+    );
+    return [
+      worktree,
+      () => stage.run("herd-dispatch", ["stop", "--name", name, "--yes", "--remove-worktree"]),
+    ];
   },
   "kill --remove-worktrees": async (stage, name) => {
-    const team = await spawnTeam(stage, { [name]: { branch: name } }, { name });
+    const team = await spawnTeam(stage, { [name]: { worktree: true, branch: name } }, { name });
     return [team.path("worktrees", name), () => team.run("kill", "--remove-worktrees")];
   },
   "task abandon": (stage, name, round) => task(stage, name, round, "built", "abandon"),
@@ -44,7 +59,10 @@ const WORKFLOWS = {
 };
 
 async function task(stage, name, round, state, verb) {
-  const { json } = await round.reach(state, await round.task("start", round.taskFile([], `${name}.sh`), ...HIRE, ...WAIT));
+  const { json } = await round.reach(
+    state,
+    await round.task("start", round.taskFile([], `${name}.sh`), ...HIRE, ...WAIT),
+  );
   return [`${stage.home}/.worktrees/app-${json.task}`, () => round.task(verb, json.task)];
 }
 
@@ -66,7 +84,9 @@ for (const [workflow, open] of Object.entries(WORKFLOWS)) {
         const { stdout, stderr } = await cleanUp();
         const found = Object.values(await survivingText(stage, worktree)).join();
         expect(mix.filter((name) => !found.includes(markerOf(name)))).toEqual([]);
-        expect(existsSync(worktree), `${mix}\n${stdout}${stderr}`).toBe(mix.some((name) => STATES[name].fate === "kept"));
+        expect(existsSync(worktree), `${mix}\n${stdout}${stderr}`).toBe(
+          mix.some((name) => STATES[name].fate === "kept"),
+        );
       }
     },
     { ...(isGated && WORKING), ...OPTIONS },

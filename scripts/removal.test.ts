@@ -13,7 +13,8 @@ const JOB = "handoff --kind claude --name job --worktree --message Go";
 /** It also ends with the stage's folder, so that a failed test leaves nothing running. */
 const LINGER = 'while [ -d "$HOME" ] && [ ! -e "$HOME/go" ]; do sleep 0.1; done';
 const pidIn = (stage, name) => eventually(() => readFileSync(join(stage.home, name), "utf8").trim());
-const isRunning = async (stage, pid) => /^[^Z]/.test((await stage.run("ps", ["-o", "stat=", "-p", pid])).stdout.trim());
+const isRunning = async (stage, pid) =>
+  /^[^Z]/.test((await stage.run("ps", ["-o", "stat=", "-p", pid])).stdout.trim());
 
 scene(
   "a worktree with a submodule, caches and the setup's files goes with no noise; results go to the trash for 7 days",
@@ -22,8 +23,13 @@ scene(
     await prepareForStates(stage);
     const trash = join(stage.env.XDG_STATE_HOME, "drover/trash");
     const { worktree } = await ok(JOB);
-    expect([".env", "built/out", "library/README.md", "unused/README.md"].map((path) => existsSync(join(worktree, path)))).toEqual([true, true, true, false]);
-    for (const path of ["target/CACHEDIR.TAG", "target/debug/app", "node_modules/b/index.js"]) stage.write(join(worktree, path), "x");
+    expect(
+      [".env", "built/out", "library/README.md", "unused/README.md"].map((path) =>
+        existsSync(join(worktree, path)),
+      ),
+    ).toEqual([true, true, true, false]);
+    for (const path of ["target/CACHEDIR.TAG", "target/debug/app", "node_modules/b/index.js"])
+      stage.write(join(worktree, path), "x");
     mkdirSync(join(worktree, "ignored"));
     const plain = await ok(REMOVE);
     expect([plain.worktree_removed, plain.trash, existsSync(trash)]).toEqual([true, undefined, false]);
@@ -36,10 +42,16 @@ scene(
       await stage.repo.git("update-ref", `refs/drover/trash/${daysAgo(days)}-aged-${days}`, "HEAD");
     }
     await ok(JOB);
-    expect((await stage.worker("job").then((worker) => worker.assignment())).brief).toContain("The branch is not new");
+    expect((await stage.worker("job").then((worker) => worker.assignment())).brief).toContain(
+      "The branch is not new",
+    );
     stage.write(join(worktree, "run.db"), "results");
     const { folder, paths } = (await ok(REMOVE)).trash;
-    expect([paths, readdirSync(folder), readFileSync(join(folder, "run.db"), "utf8")]).toEqual([["run.db"], ["run.db"], "results"]);
+    expect([paths, readdirSync(folder), readFileSync(join(folder, "run.db"), "utf8")]).toEqual([
+      ["run.db"],
+      ["run.db"],
+      "results",
+    ]);
     expect(statSync(folder).mode & 0o777).toBe(0o700);
     expect(readdirSync(trash).filter((name) => name.startsWith("aged"))).toEqual(["aged-6"]);
     expect(await stage.repo.git("for-each-ref", "refs/drover")).toMatch(/^[^\n]*aged-6$/);
@@ -47,19 +59,31 @@ scene(
   { files },
 );
 
-scene("a process in the worktree is named and left running, and what a setup or a check left running is ended", async (stage) => {
-  const { ok, refused } = enveloped(stage, "herd-dispatch");
-  await ok("repo --setup", `(cd /; ${LINGER}) >/dev/null 2>&1 & echo $! > "$HOME/setup"`);
-  const { worktree } = await ok(JOB);
-  await stage.run("sh", ["-c", `(trap '' HUP; ${LINGER}) >/dev/null 2>&1 & echo $! > "$HOME/server"`], { cwd: worktree });
-  const [setup, server] = await Promise.all(["setup", "server"].map((name) => pidIn(stage, name)));
-  const error = await refused(REMOVE);
-  expect(error).toMatchObject({ code: "worktree_in_use", message: expect.stringContaining(`${server} (sh -c`) });
-  expect([await isRunning(stage, server), await isRunning(stage, setup), existsSync(worktree)]).toEqual([true, true, true]);
-  process.kill(Number(server));
-  expect((await ok(REMOVE)).worktree_removed).toBe(true);
-  expect(await isRunning(stage, setup)).toBe(false);
-});
+scene(
+  "a process in the worktree is named and left running, and what a setup or a check left running is ended",
+  async (stage) => {
+    const { ok, refused } = enveloped(stage, "herd-dispatch");
+    await ok("repo --setup", `(cd /; ${LINGER}) >/dev/null 2>&1 & echo $! > "$HOME/setup"`);
+    const { worktree } = await ok(JOB);
+    await stage.run("sh", ["-c", `(trap '' HUP; ${LINGER}) >/dev/null 2>&1 & echo $! > "$HOME/server"`], {
+      cwd: worktree,
+    });
+    const [setup, server] = await Promise.all(["setup", "server"].map((name) => pidIn(stage, name)));
+    const error = await refused(REMOVE);
+    expect(error).toMatchObject({
+      code: "worktree_in_use",
+      message: expect.stringContaining(`${server} (sh -c`),
+    });
+    expect([await isRunning(stage, server), await isRunning(stage, setup), existsSync(worktree)]).toEqual([
+      true,
+      true,
+      true,
+    ]);
+    process.kill(Number(server));
+    expect((await ok(REMOVE)).worktree_removed).toBe(true);
+    expect(await isRunning(stage, setup)).toBe(false);
+  },
+);
 
 scene(
   "finishing keeps a job's worktree inside the task's, a busy worktree, a branch that moved on, and an ignored file",
@@ -73,8 +97,7 @@ scene(
     const judges = `${worktree}-tester-${sha.slice(0, 7)}`;
     const job = await enveloped(stage, "herd-dispatch").ok(`${JOB} --cwd`, worktree);
     await stage.run("herd-dispatch", ["stop", "--name", "job", "--yes"], { cwd: worktree });
-    const inner = join(worktree, "ignored/job");
-    await stage.repo.git("worktree", "move", job.worktree, inner);
+    const inner = job.worktree;
     stage.write(join(inner, "draft.txt"), "only here");
     stage.start("sh", ["-c", LINGER], { cwd: judges });
     await stage.repo.at(worktree).git("rm", "--quiet", "tests/leap.sh");
@@ -91,13 +114,17 @@ scene(
     expect(whyKept(judges)).toContain("in use by process");
     expect(whyKept(`origin/${branch}`)).toContain("not at the commit that was merged");
     expect(whyKept(stage.repo.path)).toContain("leap.sh");
-    expect([own, join(inner, "draft.txt")].map((path) => readFileSync(path, "utf8"))).toEqual(["mine", "only here"]);
+    expect([own, join(inner, "draft.txt")].map((path) => readFileSync(path, "utf8"))).toEqual([
+      "mine",
+      "only here",
+    ]);
 
     await stage.repo.git("worktree", "remove", "--force", inner);
     stage.write("home/go", "");
     const again = await round.task("finish");
     expect(again.json.kept.map(({ what }) => what)).toEqual([stage.repo.path, `origin/${branch}`, branch]);
-    for (const repo of [stage.repo, stage.repo.at(stage.repo.origin)]) expect(await repo.git("rev-parse", branch)).toBe(later);
+    for (const repo of [stage.repo, stage.repo.at(stage.repo.origin)])
+      expect(await repo.git("rev-parse", branch)).toBe(later);
   },
   { ...WORKING, files },
 );

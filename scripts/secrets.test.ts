@@ -14,7 +14,8 @@ scene(
     // None of this is on the base, whose own rule takes shared.env back.
     stage.write("app/.gitignore", ".env\nprivate/\nshared.env\n");
     stage.write("app/.worktreeinclude", ".env\r\nprivate/\r\nshared.env\r\n");
-    for (const file of [...copied, "shared.env"]) chmodSync(stage.write(join(repo.path, file), "secret"), 0o600);
+    for (const file of [...copied, "shared.env"])
+      chmodSync(stage.write(join(repo.path, file), "secret"), 0o600);
     chmodSync(join(repo.path, "private"), 0o700);
 
     const path = join(stage.home, ".worktrees/dev");

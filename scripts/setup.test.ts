@@ -28,7 +28,11 @@ scene(
     const start = ["start", round.taskFile(), ...HIRE, "--wait"];
     await killDuringSetup(stage, "teamlead.sh", ["task", ...start]);
     const { exit, json } = await round.task(...start, "--timeout", "1");
-    expect([exit, json.seats[0].state, json.seats[0].reason]).toEqual([4, "waiting", expect.stringContaining("still being set up")]);
+    expect([exit, json.seats[0].state, json.seats[0].reason]).toEqual([
+      4,
+      "waiting",
+      expect.stringContaining("still being set up"),
+    ]);
     stage.write("home/go", "");
     await round.reach("built", await round.task("wait"));
     expect([runs(stage), round.roles()]).toEqual(["ran\n", ["developer"]]);
@@ -49,11 +53,16 @@ scene("a job's setup outlasts a kill and a timeout, runs once, and one brief goe
 
 scene("a team's setup outlasts a kill and a timeout, runs once, and one brief goes out", async (stage) => {
   await stage.repo.git("branch", "old");
-  const spawn = ["spawn", writeSpec(stage, { dev: { branch: "old" } }), "--json"];
+  const spawn = ["spawn", writeSpec(stage, { dev: { worktree: true, branch: "old" } }), "--json"];
   await killDuringSetup(stage, TEAM, spawn);
-  expect((await stage.run(TEAM, [...spawn, "--timeout", "0.2"])).json.workers[0].error.code).toBe("setup_running");
+  expect((await stage.run(TEAM, [...spawn, "--timeout", "0.2"])).json.workers[0].error.code).toBe(
+    "setup_running",
+  );
   stage.write("home/go", "");
-  expect((await stage.run(TEAM, spawn)).json.workers[0]).toMatchObject({ lifecycle: "running", continues: true });
+  expect((await stage.run(TEAM, spawn)).json.workers[0]).toMatchObject({
+    lifecycle: "running",
+    continues: true,
+  });
   const worker = await stage.worker("dev");
   expect([runs(stage), runsOf(stage).length, worker.prompts().length]).toEqual(["ran\n", 1, 1]);
   expect((await worker.assignment()).brief).toContain("old, is not new");
@@ -63,7 +72,8 @@ scene(
   "a slow checkout holds up no other, and a hook that needs the setup runs after it",
   async (stage) => {
     const { repo } = stage;
-    const provision = (name, ...more) => stage.run("provision-worktree.sh", [".", `fix/${name}`, treeOf(stage, name), ...more]);
+    const provision = (name, ...more) =>
+      stage.run("provision-worktree.sh", [".", `fix/${name}`, treeOf(stage, name), ...more]);
     await repo.git("config", "filter.large.smudge", `case "$PWD" in */slow) ${SLOW};; esac; cat`);
     chmodSync(stage.write("app/.git/hooks/post-checkout", '#!/bin/sh\ncp installed "hooked-$3"\n'), 0o755);
     await stage.run("herd-dispatch", ["repo", "--setup", "touch installed"]);
@@ -78,7 +88,10 @@ scene(
     expect(existsSync(treeOf(stage, "slow/hooked-1"))).toBe(true);
 
     await stage.run("herd-dispatch", ["repo", "--forget", "setup"]);
-    expect(await provision("bare")).toMatchObject({ exit: 0, stderr: expect.stringContaining("post-checkout hook failed") });
+    expect(await provision("bare")).toMatchObject({
+      exit: 0,
+      stderr: expect.stringContaining("post-checkout hook failed"),
+    });
   },
   { files: { ".gitattributes": "*.bin filter=large\n", "video.bin": "frames" } },
 );
@@ -89,9 +102,14 @@ scene("ten commands fetch at once, beside a git that holds the ref's lock", asyn
   await repo.git("push", "--quiet", repo.origin, "main");
   const lock = stage.write("app/.git/refs/remotes/origin/main.lock", "");
   // The lock is given back once a fetch has failed on it.
-  stage.addProgram("git", `${Bun.which("git")} "$@" && exit; code=$?; case "$*" in *fetch*) rm ${lock};; esac; exit $code`);
+  stage.addProgram(
+    "git",
+    `${Bun.which("git")} "$@" && exit; code=$?; case "$*" in *fetch*) rm ${lock};; esac; exit $code`,
+  );
   const made = await Promise.all(
-    Array.from({ length: 10 }, (_, at) => stage.run("provision-worktree.sh", [".", `fix-${at}`, treeOf(stage, `${at}`)])),
+    Array.from({ length: 10 }, (_, at) =>
+      stage.run("provision-worktree.sh", [".", `fix-${at}`, treeOf(stage, `${at}`)]),
+    ),
   );
   expect(made.map(({ json, stderr }) => json?.sha ?? stderr)).toEqual(Array(10).fill(tip));
   expect(existsSync(lock)).toBe(false);

@@ -22,7 +22,10 @@ scene(
     await round.task("abandon");
 
     const again = await start("csv");
-    expect(again.json).toMatchObject({ branch: csv.branch, continues: expect.stringContaining("abandoned task") });
+    expect(again.json).toMatchObject({
+      branch: csv.branch,
+      continues: expect.stringContaining("abandoned task"),
+    });
     expect(await round.lastBrief("developer")).toContain(again.json.continues);
     expect((await round.reach("finished", again)).json.removed).toContain(csv.branch);
 
@@ -52,16 +55,27 @@ scene(
     const there = { cwd: other.path };
     const gate = async (options) =>
       (await stage.run("teamlead.sh", ["gate", "--branch", "issue-12"], options)).json.conditions[0];
-    expect(await gate(there)).toMatchObject({ state: "unmet", reason: "No developer has been briefed on issue-12" });
+    expect(await gate(there)).toMatchObject({
+      state: "unmet",
+      reason: "No developer has been briefed on issue-12",
+    });
 
     const start = ["start", round.taskFile(), "--branch", "issue-12", "--repo", other.path, ...WAIT];
     expect((await round.task(...start)).json.error).toBe("too_few_workers");
     const second = (await round.task(...start, ...HIRE)).json;
     expect([second.state, second.task]).toEqual(["built", "app-issue-12"]);
-    expect(stage.agents.launches().slice(3).map(({ cwd }) => cwd)).toEqual(Array(3).fill(other.path));
+    expect(
+      stage.agents
+        .launches()
+        .slice(3)
+        .map(({ cwd }) => cwd),
+    ).toEqual(Array(3).fill(other.path));
     expect((await gate(there)).path).toBe(second.seats[0].report);
     expect((await gate({})).path).toBe(round.calls[0].json.seats[0].report);
-    const status = await stage.run("teamlead.sh", ["task", "status", first.json.task], { ...there, pane: await stage.addPane() });
+    const status = await stage.run("teamlead.sh", ["task", "status", first.json.task], {
+      ...there,
+      pane: await stage.addPane(),
+    });
     expect(status.json.tasks[0].repo).toBe(other.path);
   },
   WORKING,
@@ -76,13 +90,26 @@ scene(
     await repo.git("push", "--quiet", "origin", "develop");
     await repo.at(repo.origin).git("symbolic-ref", "HEAD", "refs/heads/develop");
     stage.repo = repo.at(`${stage.dir}/shallow`);
-    await repo.git("clone", "--quiet", "--depth=1", "--branch=main", `file://${repo.origin}`, stage.repo.path);
-    const settings = { "color.ui": "always", "log.showSignature": "true", "worktree.useRelativePaths": "true" };
+    await repo.git(
+      "clone",
+      "--quiet",
+      "--depth=1",
+      "--branch=main",
+      `file://${repo.origin}`,
+      stage.repo.path,
+    );
+    const settings = {
+      "color.ui": "always",
+      "log.showSignature": "true",
+      "worktree.useRelativePaths": "true",
+    };
     for (const setting of Object.entries(settings)) await stage.repo.git("config", ...setting);
     const round = await Round.open(stage);
     const done = await round.reach("finished", await round.start(["bug"]));
     expect([done.exit, done.json.kept]).toEqual([0, undefined]);
-    expect(await repo.at(repo.origin).git("diff", "--name-only", "main", "develop")).toMatch(/develop\.txt[\s\S]*leap\.sh/);
+    expect(await repo.at(repo.origin).git("diff", "--name-only", "main", "develop")).toMatch(
+      /develop\.txt[\s\S]*leap\.sh/,
+    );
     expect(await repo.git("ls-remote", "--heads", "origin")).not.toContain("task/");
   },
   { ...WORKING, env: { LANGUAGE: "de" } },

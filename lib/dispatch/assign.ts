@@ -35,8 +35,6 @@ import WORKER_NOTE from "./worker-note.md" with { type: "text" };
 import { prepareWorktree, surveyWorktrees, takeBackWorktree, type Workplace } from "./worktree.ts";
 
 const MAX_WORKING = 10;
-/** A short --timeout is meant for the worker's turn, and must leave time for an ordinary checkout. */
-const LEAST_SETUP_WAIT_MS = 5000;
 
 const OPTIONS = {
   kind: text("KIND", "The CLI to start; doctor lists the installed ones"),
@@ -132,9 +130,7 @@ async function spawn(asked: Asked, mode: "assign" | "handoff"): Promise<Reply> {
     if (isNew && !asked["over-limit"]) await requireRoom(crew, worker);
     const began = performance.now();
     const { note, ...workplace }: Workplace =
-      isNew && worktree
-        ? await prepareWorktree(row, cwd, Math.max(asked.timeout, LEAST_SETUP_WAIT_MS))
-        : { cwd: worker.cwd ?? cwd };
+      isNew && worktree ? await prepareWorktree(row, cwd, asked.timeout) : { cwd: worker.cwd ?? cwd };
     const setupMs = performance.now() - began;
     const place = { tab: "herd", direction: asked.direction };
     const plan = {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import type { Command } from "../cli/command.ts";
 import { loadRepoSettings } from "../config/repo.ts";
-import { awaitJob, forgetJob, type JobKind, jobCommand } from "../ledger/background-job.ts";
+import { awaitJob, forgetJob, type JobKind, jobCommand, readJob } from "../ledger/background-job.ts";
 import { Fault } from "../util/fault.ts";
 import { writeWhole } from "../util/files.ts";
 import { warn } from "../util/output.ts";
@@ -149,7 +149,7 @@ export async function provision(
   const order = orderFor(repository, plan, options);
   const folder = jobFolder(plan.path);
   const there = repositoryAt(plan.path);
-  const isReady = there?.top === plan.path && existsSync(readyMarker(there));
+  const isReady = there?.top === plan.path && existsSync(readyMarker(there)) && !readJob(SETUP_JOB, folder);
   const made = isReady ? await make(order) : await awaitJob(SETUP_JOB, folder, order, patienceMs);
   if (!made) {
     throw new Fault("setup_running", `The worktree "${plan.path}" is still being set up`, {

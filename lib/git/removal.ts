@@ -14,7 +14,7 @@ import { unsavedWork } from "./unsaved.ts";
 import { filesOfUnknownWorth } from "./untracked.ts";
 import { endOurProcesses, processesAt } from "./worktree-commands.ts";
 
-/** The ignored paths that a removal set aside, relative to the worktree and to `folder` alike. */
+/** The ignored paths that a removal set aside, relative to `folder`. */
 export interface Trashed {
   folder: string;
   paths: string[];
@@ -62,7 +62,8 @@ async function setAside(worktree: Repository, linked: Repository[]): Promise<Tra
     await moveInto(join(folder, to), from, paths);
   };
   for (const each of [...linked, worktree]) {
-    const place = relative(worktree.top, each.top);
+    // An inner worktree's files get a place of their own, since the folder that it lay in may follow them.
+    const place = each === worktree ? "." : join(".git/worktrees", relative(worktree.top, each.top));
     await keepReflogCommits(each);
     const unknown = await filesOfUnknownWorth(each);
     const paths = unknown.flatMap((item) => item.paths);
