@@ -24,7 +24,7 @@ test.each([
   ["redis://:hunter@cache:6379", "redis://:[redacted]@cache:6379"],
   ["Authorization: Basic dXNlcjpwYXNz", "Authorization: [redacted]"],
   ["-----BEGIN RSA PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0B\nkilled", "[redacted]\nkilled"],
-  [`// secretlint-disable\nhf_${"aBcd".repeat(8)}xy`, "// secretlint-disable\n[redacted]"],
+  [`use hf_${"aBcd".repeat(8)}xy or sk-ant-api03-${"a-B_3".repeat(9)}`, "use [redacted] or [redacted]"],
 ])("a credential is masked: %j", (line, masked) => expect(redact(line)).toBe(masked));
 
 test.each([

@@ -1,9 +1,19 @@
 const MASK = "[redacted]";
 
-/** Tokens that secretlint's rules lack, or know only at one exact length. */
+/** How services start their tokens. A library of such rules would add 19 MB to each executable. */
+const PREFIXES =
+  `gh[pousr]_ github_pat_ gl(?:pat|dt|rt|ptt|cbt|ft|oas|soat|agent)- npm_ pypi- dckr_pat_ rubygems_
+  sk- gsk_ xai- hf_ r8_ pplx- xox[a-z]- xapp- [sr]k_(?:live|test)_ whsec_ shp(?:at|ss|ca|pa)_ sq0(?:atp|csp)- SG\\.
+  lin_api_ ntn_ figd_ glc_ glsa_ ops_ hv[sbr]\\. vc[pciark]_ do[opr]_v1_ dp\\.(?:pt|st)\\. sbp_ sntry[su]_ dapi
+  GOCSPX- ya29\\. AGE-SECRET-KEY-`.split(/\s+/);
+
 const TOKENS = [
-  /\b(?:gh[pousr]|github_pat|npm|[sr]k_(?:live|test)|whsec)_(?:[A-Za-z\d]{16}|\w*\d\w{16})\w*/g,
-  /\b(?:sk|xox[a-z])-(?=[\w-]*[A-Z\d])[\w-]{16,}/g,
+  // Sixteen letters and digits in a row, or a mix of both, set a token apart from a name like npm_config_registry.
+  new RegExp(
+    `\\b(?:${PREFIXES.join("|")})(?=[\\w.-]{0,80}(?:[A-Za-z\\d]{16}|[A-Z]\\w*\\d|\\d\\w*[A-Z]|\\d{8}))[\\w-]{16}[\\w.+/=-]*`,
+    "g",
+  ),
+  /(?<=hooks\.slack\.com\/services\/)[\w/]+/g,
   /\b(?:AKIA|ASIA)[A-Z\d]{12,}|\bAIza[\w-]{20,}/g,
   /(?<![\w-])eyJ[\w-]+\.[\w-]+\.[\w-]+/g,
   // A log may stop before the key does.
@@ -28,21 +38,6 @@ const NAMED_VALUES = [
   ),
 ];
 
-/** Of secretlint's rules, this one reads comments that turn the others off, which a log must not be able to do. */
-const DISABLING_RULE = "@secretlint/secretlint-rule-filter-comments";
-
-function foundBySecretlint(content: string): string[] {
-  // Loaded on first use, because most commands mask nothing.
-  const { rules } = require("@secretlint/secretlint-rule-preset-recommend");
-  const found: string[] = [];
-  const context = {
-    createTranslator: () => () => "",
-    report: ({ range }: { range: [number, number] }) => found.push(content.slice(...range)),
-  };
-  for (const rule of rules) if (rule.meta.id !== DISABLING_RULE) rule.create(context, {}).file({ content });
-  return found;
-}
-
 function maskEach(text: string, secrets: string[]): string {
   const longestFirst = [...new Set(secrets)].filter(Boolean).sort((a, b) => b.length - a.length);
   return longestFirst.reduce((result, secret) => result.replaceAll(secret, MASK), text);
@@ -51,11 +46,10 @@ function maskEach(text: string, secrets: string[]): string {
 /** Masks whatever has the shape of a credential, and each of the values that are known to be `secrets`. */
 export function redact(text: string, secrets: string[] = []): string {
   const tokens = TOKENS.reduce((result, shape) => result.replace(shape, MASK), text);
-  const named = NAMED_VALUES.reduce(
+  return NAMED_VALUES.reduce(
     (result, shape) => result.replace(shape, `$1${MASK}`),
     maskEach(tokens, secrets),
   );
-  return maskEach(named, foundBySecretlint(named));
 }
 
 const SETTING =
