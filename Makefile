@@ -5,7 +5,7 @@ DEPS := node_modules/.installed
 LIVE := .cache/live/node_modules/.installed
 # The live tier has a target of its own.
 SUITES := ./lib ./scripts ./tools $(filter-out ./fixtures/live/,$(sort $(dir $(wildcard ./fixtures/*/*.test.ts))))
-HEAVY := $(shell find lib scripts tools fixtures -name '*.heavy.test.ts' ! -path 'fixtures/live/*' 2>/dev/null)
+HEAVY = $(shell find $(SUITES) -name '*.heavy.test.ts')
 # A scene mostly waits, so each core has room for two files of eight scenes.
 JOBS = $(shell $(BUN) -p 'String(Math.min(2 * navigator.hardwareConcurrency, 12))')
 TEST = $(BUN) test --parallel=$(JOBS) --no-isolate --max-concurrency=8 --timeout=60000
@@ -48,7 +48,7 @@ test: build stand-ins ## Test on the Herdr simulator, with scripted agents (JOBS
 	$(TEST) --path-ignore-patterns='**/*.heavy.test.ts' $(SUITES)
 
 test-heavy: build stand-ins ## Run the few tests that take much CPU, which make test leaves out
-	$(TEST) $(addprefix ./,$(HEAVY))
+	$(TEST) $(HEAVY)
 
 test-files: stand-ins ## Run the test files in FILES, after a quick build
 	@test -n "$(FILES)" || { echo "Name the files: make test-files FILES=scripts/roster.test.ts" >&2; exit 1; }

@@ -47,19 +47,15 @@ scene(
   },
 );
 
-scene(
-  "a report without its seal is exit 4, until the pane shows the closing line",
-  async (stage) => {
-    const { worker, path, wait } = await briefed(stage);
-    stage.write(path, "All done.\n");
-    await worker.finish("Finished.");
-    expect(await wait()).toMatchObject({ exit: 4, json: { found: false, reason: "unsealed" } });
-    await worker.work();
-    await worker.finish(`REPORT: ${path}`);
-    expect(await wait()).toMatchObject({ exit: 0, json: { found: true } });
-  },
-  { timeScale: 0.3 },
-);
+scene("a report without its seal is exit 4, until the pane shows the closing line", async (stage) => {
+  const { worker, path, wait } = await briefed(stage);
+  stage.write(path, "All done.\n");
+  await worker.finish("Finished.");
+  expect(await wait()).toMatchObject({ exit: 4, json: { found: false, reason: "unsealed" } });
+  await worker.work();
+  await worker.finish(`REPORT: ${path}`);
+  expect(await wait()).toMatchObject({ exit: 0, json: { found: true } });
+});
 
 scene("a spent quota and a dead agent are exit 1, each with its reason", async (stage) => {
   const { worker, wait } = await briefed(stage, { kind: "codex" });
