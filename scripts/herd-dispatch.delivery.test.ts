@@ -109,10 +109,9 @@ scene(
 );
 
 scene("a kind whose screens nobody has checked is briefed once Herdr says ready", async (stage) => {
-  const job = await enveloped(stage, "herd-dispatch").ok(
-    "handoff --kind grok-build --model grok-4 --message Go",
-  );
-  expect(job).toMatchObject({ kind: "grok", model: "grok-4", result_source: "file" });
+  stage.addProgram("kimi", 'HERDR_AGENT=kimi exec grok "$@"');
+  const job = await enveloped(stage, "herd-dispatch").ok("handoff --kind kimi --message Go");
+  expect(job).toMatchObject({ kind: "kimi", result_source: "file" });
   expect((await stage.worker(job.name)).prompts().length).toBe(1);
 });
 

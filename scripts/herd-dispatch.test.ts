@@ -181,7 +181,7 @@ scene("bad input is refused by name, and leaves nothing behind", async (stage) =
     "assign --kind codex --message-file absent.md": "bad_message_file",
     "assign --kind nosuch --message x": "unknown_kind",
     "assign --kind gemini --message x": "program_missing",
-    "assign --kind grok --effort high --message x": "no_effort_mapping",
+    "assign --kind cursor --effort high --message x": "no_effort_mapping",
     "assign --kind codex --model a --args=-m --message x": "model_given_twice",
     "assign --kind codex --cwd absent --message x": "no_such_folder",
     [`assign --kind codex --cwd ${stage.home} --worktree --message x`]: "not_a_repository",

@@ -1,13 +1,13 @@
 import type { Frame, ScreenRules } from "./profile.ts";
-import type { Row } from "./rows.ts";
+import { type Row, STYLE } from "./rows.ts";
 
 export const RULE = /^─{8,}(?: .{1,80} ─+)?$/;
-export const BOX_TOP = /^ {0,2}╭─/;
-export const BOX_BOTTOM = /^ {0,2}╰─/;
+/** The edges of a composer in a rounded box. */
+export const BOX = { top: /^ {0,2}╭─/, bottom: /^ {0,2}╰─/, gutter: /^ {0,2}│/, trailer: /│$/ };
 
 /** A rule that says how many of the composer's rows are out of view. */
 export const SCROLLED_RULE = /^─+ [↑↓] \d+ more ─+$/;
-/** Stands in the composer's text for rows that are out of view. No screen or line holds one. */
+/** Stands in the composer's text for rows that are out of view. It cannot occur on a screen or in a line. */
 export const OUT_OF_VIEW = "\0";
 
 /** A composer is the last thing on screen, but for a status line or a completion list. */
@@ -18,32 +18,43 @@ export interface Composer {
   /** Indexes of the frame's rows. */
   top: number;
   bottom: number;
-  /** What a person or a program typed. A placeholder or a suggestion is nobody's text. */
+  /** What a person or a program typed. It is empty for a placeholder or a suggestion. */
   text: string;
 }
 
-function typedText(body: Row[], frame: Frame, rules: ScreenRules): string {
-  const cells = body.map((row, index) => {
-    const boxed = /^ {0,2}│/.test(row.text);
-    const start =
-      index === 0 ? frame.prompt.exec(row.text)?.[0].length : boxed ? row.text.indexOf("│") + 1 : 0;
-    const end = boxed && row.text.endsWith("│") ? -1 : undefined;
+/** The rows inside a frame, without what is drawn before and after their text. */
+function cellsOf(body: Row[], frame: Frame): Row[] {
+  return body.map((row, index) => {
+    const start = (index === 0 ? frame.prompt : frame.gutter)?.exec(row.text)?.[0].length;
+    const end = frame.trailer?.exec(row.text)?.index;
     return { text: row.text.slice(start, end), marks: row.marks.slice(start, end) };
   });
+}
+
+function isSuggestion(cells: Row[], style: ScreenRules["suggestionStyle"]): boolean {
+  const marks = cells.flatMap((row) => [...row.marks].filter((_, at) => row.text[at] !== " "));
+  // The cursor can sit on a suggestion's first character.
+  const rest = marks[0] === STYLE.inverse ? marks.slice(1) : marks;
+  return style !== undefined && rest.length > 0 && rest.every((mark) => mark === STYLE[style]);
+}
+
+/** Gives undefined where the frame lacks its caption. */
+function typedText(body: Row[], frame: Frame, rules: ScreenRules): string | undefined {
+  const cells = cellsOf(body, frame);
+  const caption = frame.caption ? cells.splice(cells.findLastIndex((row) => !row.text.trim()) + 1) : [];
+  if (frame.caption && !caption.some(({ text }) => frame.caption?.test(text))) return undefined;
   const text = cells
     .map((row) => row.text.trim())
     .join("\n")
     .trim();
-  const marks = cells
-    .map((row) => row.marks.replace(/./g, (mark, at) => (row.text[at] === " " ? "" : mark)))
-    .join("");
-  const suggested = rules.dimIsSuggestion && /^c?d+$/.test(marks);
-  return suggested || rules.placeholder?.test(text.replaceAll("\n", " ")) ? "" : text;
+  const isPlaceholder = rules.placeholder?.test(text.replaceAll("\n", " "));
+  return isPlaceholder || isSuggestion(cells, rules.suggestionStyle) ? "" : text;
 }
 
 function findFramed(rows: Row[], frame: Frame, rules: ScreenRules): Composer | undefined {
   const textAt = (index: number): string => rows[index]?.text ?? "";
-  for (let bottom = rows.length - 1; bottom >= Math.max(1, rows.length - 1 - MAX_FOOTER_ROWS); bottom--) {
+  const highest = frame.centred ? 1 : Math.max(1, rows.length - 1 - MAX_FOOTER_ROWS);
+  for (let bottom = rows.length - 1; bottom >= highest; bottom--) {
     if (!frame.bottom.test(textAt(bottom))) continue;
     if (frame.footer && !rows.slice(bottom + 1).some(({ text }) => frame.footer?.test(text))) continue;
     let top = bottom - 1;
@@ -51,14 +62,20 @@ function findFramed(rows: Row[], frame: Frame, rules: ScreenRules): Composer | u
     const body = rows.slice(top + 1, bottom);
     const framed =
       top >= 0 && frame.top.test(textAt(top)) && body.length > 0 && frame.prompt.test(textAt(top + 1));
+    const text = framed ? typedText(body, frame, rules) : undefined;
     // Only the last frame can be the live one.
-    if (!framed) return undefined;
-    const [above, below] = [top, bottom].map((edge) => (SCROLLED_RULE.test(textAt(edge)) ? OUT_OF_VIEW : ""));
-    return { top, bottom, text: `${above}${typedText(body, frame, rules)}${below}` };
+    if (text === undefined) return undefined;
+    const bodyLines = body.map((row) => row.text);
+    const hidesStart = SCROLLED_RULE.test(textAt(top)) || frame.mayBeScrolled?.(bodyLines, rows.length);
+    const hidesEnd = SCROLLED_RULE.test(textAt(bottom));
+    return { top, bottom, text: `${hidesStart ? OUT_OF_VIEW : ""}${text}${hidesEnd ? OUT_OF_VIEW : ""}` };
   }
   return undefined;
 }
 
 export function findComposer(rows: Row[], rules: ScreenRules): Composer | undefined {
-  return rules.frames.map((frame) => findFramed(rows, frame, rules)).find(Boolean);
+  return rules.frames
+    .values()
+    .map((frame) => findFramed(rows, frame, rules))
+    .find(Boolean);
 }

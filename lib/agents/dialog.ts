@@ -1,4 +1,4 @@
-import { BOX_TOP, RULE } from "./composer.ts";
+import { BOX, RULE } from "./composer.ts";
 import { unboxed } from "./rows.ts";
 
 /** A menu entry with the cursor on it. */
@@ -12,7 +12,7 @@ const QUESTION =
 const ANSWER =
   /^(?:[→▶❯›>●] ?)?(?:\d[.)] |\[\w\] )?(?:yes|no|allow (?:once|always)|deny|reject|trust|run|skip|quit)\b[^?]*$/i;
 
-const isEdge = (line: string): boolean => RULE.test(line) || /^▔{8}/.test(line) || BOX_TOP.test(line);
+const isEdge = (line: string): boolean => RULE.test(line) || /^▔{8}/.test(line) || BOX.top.test(line);
 
 /** Something that a key would answer: a menu with a cursor, a row of key hints, a yes-or-no. */
 export function asksForKey(line: string): boolean {

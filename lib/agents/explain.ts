@@ -1,7 +1,7 @@
 import { findComposer } from "./composer.ts";
 import { asksForKey } from "./dialog.ts";
 import type { ScreenRules } from "./profile.ts";
-import { toRows } from "./rows.ts";
+import { toRows, withoutSidebar } from "./rows.ts";
 import type { View } from "./view.ts";
 
 /** What a screen is taken to show. Saved beside a capture, it is what that capture's test expects. */
@@ -21,7 +21,7 @@ export function factsOf(view: View): Record<string, string | boolean | null> {
 
 /** The screen with row numbers, and beside each row the names of the rules that match it. */
 export function annotate(capture: string, rules: ScreenRules | undefined): string[] {
-  const rows = toRows(capture);
+  const rows = withoutSidebar(toRows(capture), rules?.mainColumn);
   const composer = rules && findComposer(rows, rules);
   const patterns = Object.entries(rules ?? {}).filter(
     (entry): entry is [string, RegExp] => entry[1] instanceof RegExp,

@@ -1,43 +1,28 @@
 import type { AgentSettings, ProfileSettings, Settings } from "../config/settings.ts";
+import { BOX } from "./composer.ts";
 import type { Profile, ScreenRules } from "./profile.ts";
 import { builtInProfile } from "./registry.ts";
 
 const NEVER = /(?!)/;
 
-function anyOf(literals: string[] | undefined, anchor = ["", ""]): RegExp | undefined {
-  const choices = literals?.map(RegExp.escape).join("|");
-  return choices ? new RegExp(`${anchor[0]}(?:${choices})${anchor[1]}`) : undefined;
-}
-
-/** A worker's own markers and keys, for a kind whose profile nobody has checked. */
+/** A worker's own commands and keys, for a kind whose profile has not been checked against the real CLI. */
 function withMarkers(profile: Profile, agent: AgentSettings): Profile {
-  const { screen, usage } = profile;
   return {
     ...profile,
     clearCommand: agent.clear_prompt ?? profile.clearCommand,
     typesCommands: agent.slash_delivery ? agent.slash_delivery === "type" : profile.typesCommands,
     recoverKeys: agent.recover_keys ?? profile.recoverKeys,
-    screen: screen && {
-      ...screen,
-      workingHint: anyOf(agent.working_markers) ?? screen.workingHint,
-      placeholder: anyOf(agent.composer_placeholders, ["^", "$"]) ?? screen.placeholder,
-      dimIsSuggestion: agent.composer_ignore_dim ?? screen.dimIsSuggestion,
-    },
-    usage: usage && {
-      ...usage,
-      command: agent.usage_prompt ?? usage.command,
-      closeKeys: agent.close_keys ?? usage.closeKeys,
-      nextTabKeys: agent.dialog_next_tab_keys ?? usage.nextTabKeys,
-    },
   };
 }
 
 function withOverrides(profile: Profile, overrides: ProfileSettings): Profile {
   const { usage, launch } = profile;
-  const frames = [...(overrides.composer ? [overrides.composer] : []), ...(profile.screen?.frames ?? [])];
+  const frames = [
+    ...(overrides.composer ? [{ gutter: BOX.gutter, trailer: BOX.trailer, ...overrides.composer }] : []),
+    ...(profile.screen?.frames ?? []),
+  ];
   const screen: ScreenRules = {
     prompt: NEVER,
-    spinner: NEVER,
     ...profile.screen,
     ...overrides.screen,
     frames,
@@ -51,7 +36,9 @@ function withOverrides(profile: Profile, overrides: ProfileSettings): Profile {
     enterGapMs: overrides.enter_gap_ms ?? profile.enterGapMs,
     midTurnKey: overrides.mid_turn_key ?? profile.midTurnKey,
     minColumns: overrides.min_columns ?? profile.minColumns,
-    launch: flags ? { ...launch, entrusted: { flags, means: "the flags in config.json" } } : launch,
+    launch: flags
+      ? { ...launch, entrusted: { ...launch.entrusted, flags, means: "the flags in config.json" } }
+      : launch,
   };
 }
 

@@ -19,6 +19,7 @@ export function builtInProfile(name: string): Profile {
       checked: false,
       launch: {
         executable: kind === "kiro" ? "kiro-cli" : kind,
+        flags: {},
         entrusted: { flags: [], means: "no unattended mode is known for this kind, so it is launched plain" },
         prompts: "it prompts as its own settings say",
       },

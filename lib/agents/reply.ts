@@ -1,5 +1,5 @@
 import { unspaced } from "../util/text.ts";
-import { BOX_TOP, RULE } from "./composer.ts";
+import { BOX, RULE } from "./composer.ts";
 import type { ScreenRules } from "./profile.ts";
 import type { View } from "./view.ts";
 
@@ -24,20 +24,24 @@ function endOfEcho(rows: string[], line: string): number {
 function markedReply(rows: string[], rules: ScreenRules): string[] {
   const prompt = rows.findLastIndex((row) => rules.prompt.test(row));
   const turn = rows.slice(prompt + 1);
-  const opens = turn.findLastIndex((row) => matches(row, rules.reply) && !rules.spinner.test(row));
+  const opens = turn.findLastIndex((row) => matches(row, rules.reply) && !matches(row, rules.spinner));
   if (opens < 0 && prompt >= 0) return [];
   const block = turn.slice(Math.max(0, opens));
   const ends = block.findIndex((row) => matches(row, rules.notice, rules.spinner));
   return block
     .slice(0, ends < 0 ? undefined : ends)
-    .map((row, at) => (at === 0 && opens >= 0 ? ` ${row.slice(1)}` : row));
+    .map((row, at) => (at === 0 && opens >= 0 ? row.replace(/\S/, " ") : row));
 }
 
 /** Without such a glyph, the answer is what follows our own prompt and the last tool call. */
 function unmarkedReply(rows: string[], rules: ScreenRules | undefined, line: string): string[] {
   const turn = rows.slice(endOfEcho(rows, line) + 1);
-  if (rules) return turn.slice(turn.findLastIndex((row) => matches(row, rules.chrome)) + 1);
-  const composer = turn.findLastIndex((row) => BOX_TOP.test(row));
+  if (rules) {
+    const ending = (row: string): boolean => row === "" || matches(row, rules.notice);
+    const spoken = turn.slice(0, turn.findLastIndex((row) => !ending(row)) + 1);
+    return spoken.slice(spoken.findLastIndex((row) => matches(row, rules.chrome, rules.notice)) + 1);
+  }
+  const composer = turn.findLastIndex((row) => BOX.top.test(row));
   return turn.slice(0, composer < 0 ? undefined : composer).filter((row) => !RULE.test(row.trim()));
 }
 
@@ -52,7 +56,7 @@ function dedented(rows: string[]): string {
 
 /** The worker's last reply as far as the screen has it, indentation kept. `line` is what it answers. */
 export function lastReply({ transcript }: View, rules: ScreenRules | undefined, line = ""): string {
-  const hasGlyph = rules?.reply && !rules.reply.source.startsWith("^ ");
+  const hasGlyph = rules?.reply && !rules.unmarkedReplies;
   const rows = hasGlyph ? markedReply(transcript, rules) : unmarkedReply(transcript, rules, line);
   return dedented(rows.filter((row) => !matches(row, rules?.chrome, rules?.spinner)));
 }

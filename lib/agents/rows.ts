@@ -2,9 +2,12 @@ import { plain } from "../util/text.ts";
 
 export interface Row {
   text: string;
-  /** One mark per UTF-16 unit of `text`: `d` dim, `c` inverse (a drawn cursor), `n` normal. */
+  /** One of `STYLE`'s letters for each UTF-16 unit of `text`. */
   marks: string;
 }
+
+/** The styles that tell a suggestion, or a drawn cursor, from typed text. */
+export const STYLE = { dim: "d", italic: "i", inverse: "c", normal: "n" };
 
 /** No terminal is wider, and the cap keeps every per-row pattern cheap. */
 const MAX_COLUMNS = 1000;
@@ -12,23 +15,27 @@ const MAX_PARAGRAPH_ROWS = 8;
 
 interface Style {
   dim: boolean;
+  italic: boolean;
   inverse: boolean;
 }
+
+const STYLE_NAMES = ["dim", "italic", "inverse"] as const;
 
 function restyle(style: Style, parameters: string): void {
   const codes = parameters.split(";");
   for (let at = 0; at < codes.length; at++) {
     const code = Number(codes[at]);
     if (code === 0 || code === 2 || code === 22) style.dim = code === 2;
+    if (code === 0 || code === 3 || code === 23) style.italic = code === 3;
     if (code === 0 || code === 7 || code === 27) style.inverse = code === 7;
     // The 2 in `38;2;r;g;b` is a colour space, not "dim".
     if (code === 38 || code === 48 || code === 58) at += codes[at + 1] === "2" ? 4 : 2;
   }
 }
 
-/** Splits a capture into rows, keeping the two styles that tell a suggestion from typed text. */
+/** Splits a capture into rows, with the style of each character. */
 export function toRows(capture: string): Row[] {
-  const style: Style = { dim: false, inverse: false };
+  const style: Style = { dim: false, italic: false, inverse: false };
   const rows = capture.split(/\r?\n/).map((line): Row => {
     let text = "";
     let marks = "";
@@ -39,12 +46,23 @@ export function toRows(capture: string): Row[] {
       }
       const shown = plain(part).replace(/[\u00a0\n]/g, " ");
       text += shown;
-      marks += (style.dim ? "d" : style.inverse ? "c" : "n").repeat(shown.length);
+      marks += STYLE[STYLE_NAMES.find((name) => style[name]) ?? "normal"].repeat(shown.length);
     }
     text = text.slice(0, MAX_COLUMNS).trimEnd();
     return { text, marks: marks.slice(0, text.length) };
   });
   return rows.slice(0, rows.findLastIndex(({ text }) => text) + 1);
+}
+
+/** Cuts every row at the column where the last match of `mainColumn` ends. */
+export function withoutSidebar(rows: Row[], mainColumn: RegExp | undefined): Row[] {
+  const spanning = mainColumn && rows.map(({ text }) => mainColumn.exec(text)?.[0]).findLast(Boolean);
+  if (!spanning) return rows;
+  const columns = Bun.stringWidth(spanning);
+  return rows.map((row) => {
+    const text = Bun.sliceAnsi(row.text, 0, columns).trimEnd();
+    return { text, marks: row.marks.slice(0, text.length) };
+  });
 }
 
 export function toLines(capture: string): string[] {

@@ -3,7 +3,7 @@ import { asksForKey, dialogAboveComposer, looksLikeDialog } from "./dialog.ts";
 import { classifyError, NO_ERROR, type TurnError } from "./failure.ts";
 import { toLimit } from "./limit.ts";
 import type { ScreenRules } from "./profile.ts";
-import { excerpt, paragraphAt, toRows } from "./rows.ts";
+import { excerpt, paragraphAt, toRows, withoutSidebar } from "./rows.ts";
 
 /** What a screen shows. */
 export interface View extends TurnError {
@@ -75,6 +75,7 @@ function isFresh(transcript: string[], rules: Partial<ScreenRules>): boolean {
   const banner = transcript.findLastIndex((line) => rules.banner?.test(line));
   const rest = transcript.slice(banner + 1).filter((line) => line && !rules.chrome?.test(line));
   if (banner < 0) return rest.length === 0;
+  if (rules.noticesLookLikeReplies) return !any(rest, rules.prompt);
   return ![rules.prompt, rules.reply, rules.notice, rules.spinner].some((pattern) => any(rest, pattern));
 }
 
@@ -87,17 +88,23 @@ function hasStarted(transcript: string[], footer: string[], rules: Partial<Scree
 /** With no rules, only what all CLIs share is read: whether something looks like a dialog. */
 export function readScreen(capture: string, known: ScreenRules | undefined): View {
   const rules: Partial<ScreenRules> = known ?? {};
-  const rows = toRows(capture);
-  const lines = rows.map(({ text }) => text);
+  const rows = withoutSidebar(toRows(capture), rules.mainColumn);
   const composer = known && findComposer(rows, known);
+  const { margin } = rules;
+  const lines = rows.map(({ text }, at) =>
+    margin && at < (composer?.top ?? rows.length) ? text.replace(margin, "").trimEnd() : text,
+  );
   const transcript = lines.slice(0, composer?.top);
   const footer = composer ? lines.slice(composer.bottom + 1) : [];
   const status = transcript.filter(Boolean).slice(-STATUS_ROWS);
-  const dialog = findDialog(transcript, composer && footer, rules);
+  const dialog = any(lines, rules.overlay)
+    ? excerpt(lines)
+    : findDialog(transcript, composer && footer, rules);
   const working =
     dialog === null &&
     (any(status, rules.spinner) || any(composer ? footer : status.slice(-2), rules.workingHint));
-  const { limit, failure } = currentError(transcript, footer, rules);
+  const words = working ? undefined : rules.findError?.(transcript);
+  const { limit, failure } = words ? classifyError(words) : currentError(transcript, footer, rules);
   return {
     lines,
     transcript,

@@ -2,7 +2,13 @@ import { continuesByItself } from "../agents/continuation.ts";
 import type { Usage, UsageScreen } from "../agents/profile.ts";
 import { excerpt } from "../agents/rows.ts";
 import type { Worker } from "../ledger/workers.ts";
-import { ownsFolder, rememberSubscriber, type Subscriber, subscriberOf } from "../quota/account.ts";
+import {
+  hasSource,
+  ownsFolder,
+  rememberSubscriber,
+  type Subscriber,
+  subscriberOf,
+} from "../quota/account.ts";
 import { askAppServer } from "../quota/app-server.ts";
 import { forgetBanner, recordBanner } from "../quota/banner.ts";
 import { fileReader, type Quota, quotaWith } from "../quota/quota.ts";
@@ -154,7 +160,7 @@ function passiveReader(crew: Crew, freshMs: number): (subscriber: Subscriber) =>
     const onDisk = readFiles(subscriber);
     storeReadings(crew.ledger, account, onDisk);
     if (onDisk.some(isFresh)) return true;
-    if (worker.kind !== "codex" || !ownsFolder(crew, subscriber)) return false;
+    if (!hasSource(worker, "app-server") || !ownsFolder(crew, subscriber)) return false;
     const asking = asked.get(folder) ?? caught(() => askAppServer(folder));
     asked.set(folder, asking);
     const answer = await asking;

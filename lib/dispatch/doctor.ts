@@ -1,4 +1,3 @@
-import { CATALOGS } from "../agents/catalogs.ts";
 import { builtInProfile } from "../agents/registry.ts";
 import { type Command, command } from "../cli/command.ts";
 import { answer, type Envelope, probe } from "../cli/envelope.ts";
@@ -42,7 +41,7 @@ async function diagnose(): Promise<Envelope> {
     },
     kinds,
     supported_kinds: supported,
-    model_kinds: kinds.filter((kind) => Object.hasOwn(CATALOGS, kind)),
+    model_kinds: kinds.filter((kind) => builtInProfile(kind).catalog),
     trusted: loadRepoSettings(identityOf(".")).trusted,
     error,
   };

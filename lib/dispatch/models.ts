@@ -1,4 +1,4 @@
-import { CATALOGS, type Catalog } from "../agents/catalogs.ts";
+import type { Catalog } from "../agents/catalog.ts";
 import { builtInProfile } from "../agents/registry.ts";
 import { type Command, command } from "../cli/command.ts";
 import { type Envelope, probe } from "../cli/envelope.ts";
@@ -13,7 +13,7 @@ const MAX_MODELS = 100;
 const ASK = "Leave --model out to use the CLI's own default, or ask the user for the id. Do not guess one";
 
 async function catalogOf(kind: string, executable: string): Promise<Catalog> {
-  const catalog = Object.hasOwn(CATALOGS, kind) ? CATALOGS[kind] : undefined;
+  const { catalog } = builtInProfile(kind);
   const isOffered = async ({ args }: Catalog): Promise<boolean> => {
     const { stdout, stderr } = await runProgram(executable, ["--help"], PROBE);
     return new RegExp(`^\\s+(?:${executable} )?${args[0]}\\b`, "m").test(plain(stdout + stderr));

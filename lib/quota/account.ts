@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { configFolder, configFolderOf } from "../agents/config-folder.ts";
+import type { PassiveSource } from "../agents/profile.ts";
 import { builtInProfile } from "../agents/registry.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Ledger } from "../ledger/ledger.ts";
@@ -29,6 +30,10 @@ interface RunningAgent {
   model?: string | null;
 }
 
+export function hasSource({ kind }: Worker, source: PassiveSource): boolean {
+  return builtInProfile(kind).quotaSources?.includes(source) ?? false;
+}
+
 export function subscriberOf(
   { ledger, settings }: QuotaContext,
   worker: Worker,
@@ -39,7 +44,9 @@ export function subscriberOf(
   const sql = "SELECT folder, model FROM quota_workers WHERE id = ?";
   const known = ledger.use(QUOTA).get<Pick<Subscriber, "folder" | "model">>(sql, worker.id);
   const agent = settings.agents.find(({ name }) => name === worker.name);
-  const tap = kind === "claude" ? readTap(tapPath(tapsFolder(), worker.socket, worker.pane_id)) : undefined;
+  const tap = hasSource(worker, "status-line")
+    ? readTap(tapPath(tapsFolder(), worker.socket, worker.pane_id))
+    : undefined;
   const folder =
     (agent?.config_dir && canonical(agent.config_dir.replace(/^~/, homedir))) ||
     configFolderOf(profile, seen.pids ?? []) ||

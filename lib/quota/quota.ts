@@ -1,7 +1,7 @@
 import type { Worker } from "../ledger/workers.ts";
 import { messageOf } from "../util/fault.ts";
 import { trace } from "../util/trace.ts";
-import { ownsFolder, type QuotaContext, type Subscriber, subscriberOf } from "./account.ts";
+import { hasSource, ownsFolder, type QuotaContext, type Subscriber, subscriberOf } from "./account.ts";
 import { holdingBanners } from "./banner.ts";
 import { readCodexLogs } from "./codex-log.ts";
 import { type Headroom, headroomIn } from "./headroom.ts";
@@ -16,11 +16,11 @@ export interface Quota extends Headroom {
 }
 
 function readFiles({ worker, folder, tap }: Subscriber, wholeFolder: boolean): Reading[] {
-  if (worker.kind === "claude") {
+  if (hasSource(worker, "status-line")) {
     const taps = wholeFolder ? allTaps().filter((each) => each.folder === folder) : tap ? [tap] : [];
     return taps.flatMap(readingsOfTap);
   }
-  if (worker.kind !== "codex") return [];
+  if (!hasSource(worker, "codex-log")) return [];
   if (wholeFolder) return readCodexLogs(folder);
   return worker.session ? readCodexLogs(folder, worker.session) : [];
 }

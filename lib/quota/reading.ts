@@ -1,8 +1,8 @@
-import type { QuotaWindow, Usage } from "../agents/profile.ts";
+import type { PassiveSource, QuotaWindow, Usage } from "../agents/profile.ts";
 import { isoSeconds } from "../util/text.ts";
 import { parseReset } from "./reset-time.ts";
 
-export type Source = "status-line" | "codex-log" | "app-server" | "usage-screen" | "limit-banner";
+export type Source = PassiveSource | "usage-screen" | "limit-banner";
 
 export const LONGEST_WINDOW_MS = 31 * 86_400_000;
 

@@ -3,6 +3,7 @@ import { appendFileSync, mkdtempSync, rmSync, truncateSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { logWindow, rolloutPath, tokenCount } from "../../fixtures/harness/quota.ts";
+import { builtInProfile } from "../agents/registry.ts";
 import { writeWhole } from "../util/files.ts";
 import { readCodexLogs } from "./codex-log.ts";
 import { withTap } from "./tap.ts";
@@ -67,13 +68,16 @@ test("a redraw does not make a tap's figures newer, and a response does", () => 
 test("only Claude Code is tapped, with the user's layout, and never over the user's own settings", () => {
   writeWhole(join(dir, ".claude/settings.local.json"), '{"statusLine": {"command": "mine", "padding": 2}}');
   const permissions = { additionalDirectories: [dir] };
-  const [flag, value] = withTap("claude", dir, ["--settings", JSON.stringify({ permissions })]);
+  const [flag, value] = withTap(builtInProfile("claude"), dir, [
+    "--settings",
+    JSON.stringify({ permissions }),
+  ]);
   expect(flag).toBe("--settings");
   expect(JSON.parse(value)).toEqual({
     permissions,
     statusLine: { type: "command", padding: 2, command: expect.stringContaining(" status-line-tap ") },
   });
-  expect(withTap("codex", dir, [])).toEqual([]);
+  expect(withTap(builtInProfile("codex"), dir, [])).toEqual([]);
   for (const own of [["--settings=x.json"], ["--settings", '{"model":"opus"}']])
-    expect(withTap("claude", dir, own)).toEqual(own);
+    expect(withTap(builtInProfile("claude"), dir, own)).toEqual(own);
 });

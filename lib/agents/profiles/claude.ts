@@ -1,6 +1,9 @@
-import { BOX_BOTTOM, BOX_TOP, RULE, SCROLLED_RULE } from "../composer.ts";
+import { unspaced } from "../../util/text.ts";
+import { BOX, RULE, SCROLLED_RULE } from "../composer.ts";
 import type { Profile } from "../profile.ts";
+import type { View } from "../view.ts";
 import { claudeJournal } from "./claude-journal.ts";
+import { CLAUDE_FOLDER, claudeStatusLine, writableFlags } from "./claude-settings.ts";
 import { parseClaudeUsage } from "./claude-usage.ts";
 
 const EITHER_RULE = new RegExp(`${RULE.source}|${SCROLLED_RULE.source}`);
@@ -37,25 +40,28 @@ const ERROR = noticeOf(
   "This service is disabled",
 );
 
-/** Claude Code takes one `--settings`, so ours must not go with the user's own. */
-export function choosesSettings(words: string[]): boolean {
-  return words.some((word) => /^--(?:settings|setting-sources)(?:=|$)/.test(word));
+/** The footer says so, and so does the last notice until a later one says that this was cancelled or has happened. */
+function continuesAtReset({ lines, transcript }: View): boolean {
+  const footer = unspaced(lines.slice(transcript.length).join(""));
+  const lastNotice = transcript.findLastIndex((line) => line.startsWith("∷ "));
+  const notice = lastNotice < 0 ? "" : unspaced(transcript.slice(lastNotice).join(""));
+  return /Continuingautomatically/.test(footer) || /settocontinueautomatically/.test(notice);
 }
 
 export const claude: Profile = {
   kind: "claude",
   aliases: ["claude-code"],
   checked: true,
-  configFolder: { variable: "CLAUDE_CONFIG_DIR" },
+  configFolder: CLAUDE_FOLDER,
   journal: claudeJournal,
   screen: {
     frames: [
       { top: RULE, bottom: RULE, prompt: /^[❯>](?: |$)/ },
       { top: SCROLLED_RULE, bottom: EITHER_RULE, prompt: /^ {2}|^$/ },
       { top: RULE, bottom: SCROLLED_RULE, prompt: /^❯ / },
-      { top: BOX_TOP, bottom: BOX_BOTTOM, prompt: /^│ [❯>] / },
+      { ...BOX, prompt: /^│ [❯>] / },
     ],
-    dimIsSuggestion: true,
+    suggestionStyle: "dim",
     prompt: /^[❯>] \S/,
     reply: /^[●⏺] /,
     notice: /^[✻∷] /,
@@ -77,23 +83,38 @@ export const claude: Profile = {
     parse: parseClaudeUsage,
     closeKeys: ["esc"],
   },
+  quotaSources: ["status-line"],
+  statusLine: claudeStatusLine,
+  // There is no catalog: `claude models` would start a chat.
+  continuesAtReset,
   clearCommand: "/clear",
   midTurnKey: "enter",
   recoverKeys: ["ctrl+e", "ctrl+u"],
   cancelKey: "esc",
   launch: {
     executable: "claude",
+    flags: {
+      permission: ["--permission-mode", "--dangerously-skip-permissions"],
+      model: ["--model"],
+      effort: ["--effort"],
+      conversation: ["-r", "--resume", "-c", "--continue", "--session-id", "--fork-session"],
+      withValue: [
+        "--model",
+        "--effort",
+        "--permission-mode",
+        "--settings",
+        "--add-dir",
+        "--allowedTools",
+        "--disallowedTools",
+      ],
+    },
     entrusted: {
       // Bypass mode is refused as root and opens a warning; these two need neither.
       flags: ["--permission-mode", "acceptEdits", "--allowedTools=Bash,Read,WebFetch,WebSearch"],
       means: "edits and commands run without asking",
     },
     prompts: "folder trust, edits and commands prompt as Claude Code's own settings say",
-    // `--add-dir` also loads a folder's skills and commands, so it opens a trust dialog. The setting gives file access only.
-    writable: (folders, _, words) =>
-      choosesSettings(words)
-        ? folders.map((folder) => `--add-dir=${folder}`)
-        : ["--settings", JSON.stringify({ permissions: { additionalDirectories: folders } })],
+    writable: (folders, _, words) => writableFlags(folders, words),
     model: (id) => ["--model", id],
     effort: (level) => ["--effort", level],
     resume: (session) => ["--resume", session],

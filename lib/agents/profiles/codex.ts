@@ -1,3 +1,6 @@
+import * as v from "valibot";
+import { parseLine } from "../../util/json-line.ts";
+import type { Model } from "../catalog.ts";
 import { RULE } from "../composer.ts";
 import type { Profile } from "../profile.ts";
 import { codexJournal } from "./codex-journal.ts";
@@ -14,6 +17,25 @@ const PLACEHOLDERS = [
   "Run /review on my current changes",
   "Use /skills to list available skills",
 ];
+
+const ModelsSchema = v.object({
+  models: v.array(
+    v.object({
+      slug: v.string(),
+      display_name: v.optional(v.string()),
+      visibility: v.optional(v.string(), "list"),
+    }),
+  ),
+});
+
+function parseModels(output: string): Model[] {
+  return (parseLine(ModelsSchema, output)?.models ?? []).map(({ slug, display_name, visibility }) => ({
+    id: slug,
+    default: false,
+    label: display_name,
+    hidden: visibility !== "list" || undefined,
+  }));
+}
 
 export const codex: Profile = {
   kind: "codex",
@@ -44,7 +66,9 @@ export const codex: Profile = {
     started: /^ {2}\S.* · [~/…]/,
     banner: /^[ │]{2}>_ OpenAI Codex/,
     model: /^ {2}([\w.-]+)(?: \w+)? · [~/]/,
-    chrome: /^ *(?:▸ |─ )?Worked for |^ {2}└ Tip: |^[ ⠀-⣿]+$|^ {2}\d+ background terminal/,
+    // Older versions print a bare clock under a reply.
+    chrome:
+      /^ {2}\d\d?:\d\d(?: [AP]M)?$|^ *(?:▸ |─ )?Worked for |^ {2}└ Tip: |^[ ⠀-⣿]+$|^ {2}\d+ background terminal/,
   },
   usage: {
     command: "/status",
@@ -52,11 +76,43 @@ export const codex: Profile = {
     parse: parseCodexUsage,
     closeKeys: ["esc"],
   },
+  quotaSources: ["codex-log", "app-server"],
+  catalog: { args: ["debug", "models"], parse: parseModels },
   clearCommand: "/clear",
   midTurnKey: "tab",
   cancelKey: "esc",
   launch: {
     executable: "codex",
+    // The names without dashes are keys of `-c`, or a subcommand.
+    flags: {
+      permission: [
+        "-a",
+        "--ask-for-approval",
+        "-s",
+        "--sandbox",
+        "--approve-for-me",
+        "--yolo",
+        "--dangerously-bypass-approvals-and-sandbox",
+        "approval_policy",
+        "sandbox_mode",
+      ],
+      model: ["-m", "--model"],
+      effort: ["model_reasoning_effort"],
+      conversation: ["resume", "--last"],
+      withValue: [
+        "-a",
+        "--ask-for-approval",
+        "-s",
+        "--sandbox",
+        "-m",
+        "--model",
+        "-c",
+        "--config",
+        "-p",
+        "--profile",
+        "--add-dir",
+      ],
+    },
     // A shared daemon would run every pane's commands in the first pane's environment.
     always: ["--no-daemon"],
     entrusted: {

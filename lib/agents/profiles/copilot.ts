@@ -1,15 +1,62 @@
+import { RULE } from "../composer.ts";
 import type { Profile } from "../profile.ts";
 import { copilotJournal } from "./copilot-journal.ts";
 
 export const copilot: Profile = {
   kind: "copilot",
-  checked: false,
+  aliases: ["github-copilot"],
+  checked: true,
   configFolder: { variable: "COPILOT_HOME" },
   journal: copilotJournal,
+  screen: {
+    frames: [
+      {
+        top: RULE,
+        bottom: RULE,
+        prompt: /^❯(?: |$)/,
+        // A slash command is followed by a hint at its arguments.
+        trailer: /(?<=^❯ \/\w+) \[.*\]$/,
+        // The composer grows to about a third of the pane, and then scrolls with no sign of it.
+        mayBeScrolled: (body, screenRows) => body.length > Math.max(2, screenRows / 4),
+      },
+    ],
+    margin: /(?<=^ ❯ .* )\d\d:\d\d(?: ┃)?$|(?<= )┃$/,
+    prompt: /^ ❯ \S/,
+    reply: /^ ● /,
+    notice: /^ [$✗!○] /,
+    workingHint: /^ [◉◎●○] .*\besc\b/,
+    background: /^ [◉◎●○] Waiting for background/,
+    // A tool that failed has this glyph too, but the turn goes on and a reply follows.
+    error: /^ ✗ (?!Shell )/,
+    dialog: /^ Copilot needs information|^ ↑\/↓ select /,
+    started: /^ (?:← open sidebar|Interactive|Plan|Autopilot|[◉◎●○] .*\besc)\b|\/ commands/,
+    banner: /Copilot v[\d.]+ uses AI|^ ● Started a fresh session|(?:^ {3}|sessions: )unchanged\.$/,
+    noticesLookLikeReplies: true,
+    chrome: /^ \[Current\] |^ [~/…]\S*(?: \[⎇ .*)?(?: {2,}.*)?$/,
+  },
+  clearCommand: "/clear",
+  // There is no key for a message in mid-turn: on an approval dialog, Enter would approve.
+  recoverKeys: ["ctrl+e", "ctrl+u"],
+  // Esc declines a dialog too, but interrupts a turn only when pressed twice.
+  cancelKey: "ctrl+c",
   launch: {
     executable: "copilot",
-    entrusted: { flags: ["--allow-all"], means: "tools run without asking; folder trust prompts" },
-    prompts: "folder trust and tools prompt as Copilot's own settings say",
+    flags: {
+      permission: ["--allow-all", "--yolo", "--allow-all-tools", "--allow-tool", "--assisted-approval"],
+      model: ["--model"],
+      effort: ["--reasoning-effort"],
+      conversation: ["-r", "--resume", "--continue", "--session-id"],
+      withValue: ["--model", "--reasoning-effort", "--agent", "--mode", "--context", "--add-dir"],
+    },
+    entrusted: {
+      flags: ["--allow-all"],
+      means: "the folder is trusted for this session, and tools run without asking",
+      environment: () => ({ COPILOT_ALLOW_ALL: "true" }),
+    },
+    prompts: "folder trust, tools, and paths outside the folder prompt as Copilot's own settings say",
+    // `--add-dir` is not used, since it also trusts a folder's skills and agents.
     model: (id) => ["--model", id],
+    effort: (level) => ["--reasoning-effort", level],
+    resume: (session) => ["--resume", session],
   },
 };

@@ -1,15 +1,86 @@
+import { idsLike } from "../catalog.ts";
 import type { Profile } from "../profile.ts";
+import { unboxed } from "../rows.ts";
 import { opencodeJournal } from "./opencode-journal.ts";
+
+const GUTTER = /^ *┃/;
+const BOTTOM = /^ *╹▀{8,}/;
+const END_OF_TURN = /^ {5}▣ /;
+/** A turn that ended well has its duration after the model's name. */
+const UNTIMED_END = /^ {5}▣ [^·]+·[^·]+$/;
+
+/**
+ * Prompts, tools' output and errors are blocks in the same gutter, and only their colour differs. An error is
+ * the last block of a turn that has no duration, unless that block is the turn's prompt or a command.
+ */
+function findError(transcript: string[]): string | undefined {
+  const end = transcript.findLastIndex(Boolean);
+  if (!UNTIMED_END.test(transcript[end] ?? "")) return undefined;
+  const before = transcript.slice(0, end);
+  const turn = before.slice(before.findLastIndex((row) => END_OF_TURN.test(row)) + 1);
+  const blocks = turn
+    .join("\n")
+    .split(/\n{2,}/)
+    .map((block) => block.trim())
+    .filter(Boolean);
+  const last = blocks.length > 1 ? (blocks.at(-1) ?? "") : "";
+  const words = GUTTER.test(last) ? last.split("\n").map(unboxed).join(" ").trim() : "";
+  return /^[^$#←→]/.test(words) ? words : undefined;
+}
 
 export const opencode: Profile = {
   kind: "opencode",
-  checked: false,
+  checked: true,
   configFolder: { variable: "XDG_DATA_HOME", below: "opencode", inHome: ".local/share/opencode" },
   journal: opencodeJournal,
+  screen: {
+    frames: [
+      // The caption names the agent and the model. In shell mode it does not, and text would run as a command.
+      {
+        top: /^(?! *┃(?:$| {2}))/,
+        bottom: BOTTOM,
+        prompt: GUTTER,
+        gutter: GUTTER,
+        caption: /·/,
+        centred: true,
+      },
+    ],
+    placeholder: /^Ask anything(?:…|\.\.\.)(?: ".*")?$/,
+    mainColumn: BOTTOM,
+    prompt: /^ {2}┃ {2}\S/,
+    reply: /^ {5}[^\s▣]/,
+    unmarkedReplies: true,
+    notice: END_OF_TURN,
+    workingHint: /^ +(?:[■⬝]{4}|\[⋯\])|esc (?:again to )?interrupt/,
+    findError,
+    overlay:
+      /^ *┃ {2}(?:△ Permission required|.*enter (?:submit|confirm|toggle) {2}esc dismiss)|\w {10,}esc(?: {2}|$)/,
+    banner: /▀▀▀▀ █▀▀▀ ▀▀▀▀/,
+    chrome: /^ {2}┃/,
+  },
+  catalog: { args: ["models"], mayChat: true, parse: idsLike(/^[\w.-]+\/\S+$/gm) },
+  clearCommand: "/new",
+  // Its own limit is 150 UTF-16 units, and a character can take two.
+  maxPasteLength: 75,
+  // There is no key for a message in mid-turn: on an approval dialog, Enter would approve.
+  recoverKeys: ["ctrl+e", "ctrl+u"],
+  // It takes a second Esc, within 5 s, to interrupt a turn.
+  cancelKey: "esc",
   launch: {
     executable: "opencode",
-    entrusted: { flags: ["--auto"], means: "tools run without asking" },
-    prompts: "tools prompt as opencode's own settings say",
+    flags: {
+      permission: ["--auto"],
+      model: ["-m", "--model"],
+      conversation: ["-s", "--session", "-c", "--continue", "--fork"],
+      withValue: ["-m", "--model", "--agent"],
+    },
+    entrusted: {
+      flags: ["--auto"],
+      means: "tools run without asking, unless opencode's own settings deny them",
+    },
+    prompts: "tools, and paths outside the folder, prompt as opencode's own settings say",
     model: (id) => ["--model", id],
+    effortHint: "opencode has it as the model's variant, in its own settings",
+    resume: (session) => ["--session", session],
   },
 };

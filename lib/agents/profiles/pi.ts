@@ -1,6 +1,12 @@
+import { type Model, rowsBelow } from "../catalog.ts";
 import { RULE } from "../composer.ts";
 import type { Profile } from "../profile.ts";
 import { piJournal } from "./pi-journal.ts";
+
+function parseModels(output: string): Model[] {
+  const rows = rowsBelow(/^provider {2,}model\b.*$/im, /^(\S+) {2,}(\S+)/gm, output);
+  return rows.map(([, provider, model]) => ({ id: `${provider}/${model}`, default: false, provider }));
+}
 
 export const pi: Profile = {
   kind: "pi",
@@ -18,12 +24,19 @@ export const pi: Profile = {
     model: /[\d?]%?\/\d+(?:\.\d)?[kM]\b.* (\S+)$/,
     chrome: /^ (?:Warning: |and restart tmux|Enter keys may|extended-keys on|tmux\.$|Took \d)/,
   },
+  catalog: { args: ["--list-models"], parse: parseModels },
   clearCommand: "/new",
   midTurnKey: "enter",
   recoverKeys: ["ctrl+e", "ctrl+u"],
   cancelKey: "esc",
   launch: {
     executable: "pi",
+    flags: {
+      model: ["--model"],
+      effort: ["--thinking"],
+      conversation: ["-r", "--resume", "-c", "--continue", "--session"],
+      withValue: ["--model", "--provider", "--thinking"],
+    },
     entrusted: { flags: [], means: "tools run without asking" },
     prompts: "nothing prompts: pi runs its tools without asking",
     model: (id) => ["--model", id],

@@ -73,7 +73,7 @@ export function launchCommand(profile: Profile, cwd: string, plan: Launching): L
   const gitFolders = repository ? [repository.commonDir, repository.gitDir] : [];
   const writable = [...new Set([...plan.writable, ...gitFolders].map(makeWritable))];
   const { words, posture } = previewLaunch(profile, cwd, { ...plan, writable });
-  return { words: withTap(profile.kind, cwd, words), posture };
+  return { words: withTap(profile, cwd, words), posture };
 }
 
 async function bringUp(crew: Crew, worker: Worker, plan: LaunchPlan): Promise<Launched> {

@@ -1,3 +1,4 @@
+import { hasFlag } from "../../agents/flags.ts";
 import type { Profile } from "../../agents/profile.ts";
 import { Fault } from "../../util/fault.ts";
 
@@ -17,9 +18,6 @@ export interface Posture {
   says: string;
 }
 
-const SETS_PERMISSIONS =
-  /^(?:-[asy]$|--(?:permission-mode|dangerously-|approve-for-me|approval-mode|ask-for-approval|sandbox|yolo|always-approve|auto$))/;
-
 function mapped(
   profile: Profile,
   what: "model" | "effort",
@@ -29,15 +27,14 @@ function mapped(
   if (value === undefined) return [];
   const flags = profile.launch[what]?.(value);
   if (!flags) {
+    const hint = what === "effort" && profile.launch.effortHint;
     throw new Fault(`no_${what}_mapping`, `No ${what} flag is known for ${profile.kind}`, {
-      next: `Leave the ${what} out${profile.kind === "cursor" ? ": Cursor has it in the model's id" : ", or pass the CLI's own flag"}`,
+      next: `Leave the ${what} out${hint ? `: ${hint}` : ", or pass the CLI's own flag"}`,
     });
   }
-  const twice =
-    what === "model" ? /^(?:-m$|--model(?:=|$))/ : /^--(?:effort|thinking)(?:=|$)|^model_reasoning_effort=/;
   if (value.startsWith("-"))
     throw new Fault(`bad_${what}`, `"${value}" is no ${what}`, { next: `Give the ${what}'s name` });
-  if (!own.some((word) => twice.test(word))) return flags;
+  if (!hasFlag(own, profile.launch.flags[what])) return flags;
   throw new Fault(`${what}_given_twice`, `The ${what} is also among the CLI's own arguments`, {
     next: "Give it once",
   });
@@ -52,7 +49,7 @@ export function planCommand(
   const { launch } = profile;
   const [executable = launch.executable, ...fixed] = preferences.command ?? [];
   const own = [...fixed, ...(preferences.args ?? [])];
-  const isOverridden = own.some((word) => SETS_PERMISSIONS.test(word));
+  const isOverridden = hasFlag(own, launch.flags.permission);
   const entrusted = surroundings.trusted && !isOverridden;
   const words = [
     executable,

@@ -1,5 +1,8 @@
+import type { Profile } from "../../agents/profile.ts";
 import { excerpt } from "../../agents/rows.ts";
 import { endsInPrompt } from "../../agents/shell.ts";
+import { loadRepoSettings } from "../../config/repo.ts";
+import { identityOf } from "../../git/repository.ts";
 import { refusalOf } from "../../herdr/request.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import type { ErrorCode } from "../../util/error-codes.ts";
@@ -19,17 +22,25 @@ const EXITED_MS = 500;
 /** A shell's start-up can print a line that reads like a question, and go on. */
 const QUESTION_MS = 300;
 
+/** Assignments to put before the command. They are worked out at each start, so revoked trust stays revoked. */
+function trustVariables({ cwd }: Worker, { launch }: Profile, words: string[]): string[] {
+  const { environment } = launch.entrusted;
+  if (!environment || !cwd || !loadRepoSettings(identityOf(cwd)).trusted) return [];
+  return Object.entries(environment(words)).map(([name, value]) => `${name}=${shellLine(value)}`);
+}
+
 async function typeCommand(crew: Crew, { worker, pane, profile }: Observation): Promise<void> {
   const [executable = "", ...args]: string[] = JSON.parse(worker.launch ?? "[]");
   crew.ledger.update("workers", worker, { stage: "starting" });
+  const variables = trustVariables(worker, profile, [executable, ...args]);
   const typeIt = (): Promise<void> =>
     crew.herdr.send("pane.send_input", {
       pane_id: pane.pane_id,
-      text: shellLine(executable, ...args),
+      text: [...variables, shellLine(executable, ...args)].join(" "),
       keys: ["enter"],
     });
-  // Herdr starts only a kind's own executable. The next look at this agent gives it its name.
-  if (executable !== profile.launch.executable) return await typeIt();
+  // Herdr starts only a kind's own executable, with no variables. The next look at this agent gives it its name.
+  if (executable !== profile.launch.executable || variables.length > 0) return await typeIt();
   try {
     await crew.herdr.startAgent(pane.pane_id, worker.name, worker.kind, args);
   } catch (error) {

@@ -22,6 +22,12 @@ const PASTE_PATIENCE = [1, 2, 3, 4];
 const PASTE_SETTLE_MS = 2000;
 const ENTER_SETTLE_MS = 700;
 
+async function insertText({ herdr }: Crew, { pane, profile }: Observation, line: string): Promise<void> {
+  if (line.startsWith("/") && profile.typesCommands) return await herdr.type(pane.pane_id, line);
+  const pieces = line.match(new RegExp(`.{1,${profile.maxPasteLength ?? ""}}`, "gsu")) ?? [];
+  for (const piece of pieces) await herdr.paste(pane.pane_id, piece);
+}
+
 async function paste(
   crew: Crew,
   from: Observation,
@@ -30,10 +36,7 @@ async function paste(
   const { line } = delivery;
   let observed = from;
   for (const patience of PASTE_PATIENCE) {
-    const isTyped = line.startsWith("/") && observed.profile.typesCommands;
-    await (isTyped
-      ? crew.herdr.type(observed.pane.pane_id, line)
-      : crew.herdr.paste(observed.pane.pane_id, line));
+    await insertText(crew, observed, line);
     await until(settleMs * patience, async () => {
       observed = await rereadScreen(crew, observed);
       return holdsLine(observed, line) || observed.view.dialog !== null;

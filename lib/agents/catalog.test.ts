@@ -1,5 +1,9 @@
 import { expect, test } from "bun:test";
-import { CATALOGS } from "./catalogs.ts";
+import { PROFILES } from "./registry.ts";
+
+const CATALOGS = Object.fromEntries(
+  PROFILES.flatMap(({ kind, catalog }) => (catalog ? [[kind, catalog]] : [])),
+);
 
 const ids = (kind, output) =>
   CATALOGS[kind].parse(output).map((model) => model.id + (model.default ? "*" : ""));

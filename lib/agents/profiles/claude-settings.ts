@@ -1,0 +1,54 @@
+import { join } from "node:path";
+import * as v from "valibot";
+import { readJson } from "../../util/input.ts";
+import { parseLine } from "../../util/json-line.ts";
+import { configFolder } from "../config-folder.ts";
+import { hasFlag } from "../flags.ts";
+import type { StatusLineRules } from "../profile.ts";
+
+export const CLAUDE_FOLDER = { variable: "CLAUDE_CONFIG_DIR" };
+
+const StatusLineSchema = v.object({ statusLine: v.looseObject({ command: v.string() }) });
+const FoldersSchema = v.strictObject({
+  permissions: v.strictObject({ additionalDirectories: v.array(v.string()) }),
+});
+
+/** Claude Code takes one `--settings`, so ours must not go with the user's own. */
+function choosesSettings(words: string[]): boolean {
+  return hasFlag(words, ["--settings", "--setting-sources"]);
+}
+
+/** `--add-dir` also loads a folder's skills and commands, so it opens a trust dialog. The setting gives file access only. */
+export function writableFlags(folders: string[], words: string[]): string[] {
+  return choosesSettings(words)
+    ? folders.map((folder) => `--add-dir=${folder}`)
+    : ["--settings", JSON.stringify({ permissions: { additionalDirectories: folders } })];
+}
+
+function usersStatusLine(cwd: string): { command: string } | undefined {
+  const files = [
+    join(cwd, ".claude", "settings.local.json"),
+    join(cwd, ".claude", "settings.json"),
+    join(configFolder({ kind: "claude", configFolder: CLAUDE_FOLDER }), "settings.json"),
+  ];
+  for (const file of files) {
+    try {
+      return readJson(file, StatusLineSchema, { what: "settings", code: "config_error" }).statusLine;
+    } catch {
+      // Claude Code passes over a missing or broken file too.
+    }
+  }
+  return undefined;
+}
+
+export const claudeStatusLine: StatusLineRules = {
+  usersCommand: (cwd) => usersStatusLine(cwd)?.command,
+  // The status line joins the `--settings` with which `writableFlags` ends the command.
+  attach(words, cwd, command) {
+    const folders = words.at(-2) === "--settings" ? parseLine(FoldersSchema, words.at(-1) ?? "") : undefined;
+    const rest = folders ? words.slice(0, -2) : words;
+    if (choosesSettings(rest)) return words;
+    const statusLine = { ...usersStatusLine(cwd), type: "command", command };
+    return [...rest, "--settings", JSON.stringify({ ...folders, statusLine })];
+  },
+};
