@@ -62,6 +62,8 @@ scene(
     const round = await Round.open(stage);
     const verified = await round.reach("verified", await round.start());
     const { report, text, agent } = verified.json.seats[0];
+    // An accepted report is frozen, and then its file no longer counts.
+    new Ledger(stage.ledgerPath).run("DELETE FROM gate_accepted");
     const opinions = async () => {
       const gate = await stage.run("teamlead.sh", ["gate", "--branch", verified.json.branch]);
       const { workers } = (await stage.run(TEAM, ["board", "--all", "--json"])).json;

@@ -100,26 +100,6 @@ scene(
 );
 
 scene(
-  "a long report is cut and says so, and one about another commit is sent back with the reason",
-  async (stage) => {
-    const round = await Round.open(stage);
-    const { seats, sha } = (await round.reach("verified", await round.start())).json;
-    stage.write(
-      seats[0].report,
-      seats[0].text.replace(sha, "0123abc").replace("Read all", "word ".repeat(20_000)),
-    );
-    const bad = await round.task("next", ...WAIT);
-    expect([bad.exit, bad.json.state]).toEqual([3, "bad_report"]);
-    expect(bad.json.seats.map(({ cut }) => Boolean(cut))).toEqual([true, false]);
-    expect(bad.stdout.length).toBeLessThan(25_000);
-    await round.reach("merged", await round.run(bad.json.next));
-    expect(await round.lastBrief("reviewer")).toContain("It names 0123abc");
-    expect(round.agentsIn("tester")).toHaveLength(1);
-  },
-  WORKING,
-);
-
-scene(
   "a note reaches the briefs that it is for, once, even when their turn comes later",
   async (stage) => {
     const round = await Round.open(stage);

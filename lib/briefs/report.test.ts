@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
 import { expectLinear } from "../../fixtures/crash/linear.ts";
 import { seeded } from "../../fixtures/crash/random.ts";
-import { parseReport } from "./report.ts";
+import { samples } from "../../fixtures/reports/samples.ts";
+import { parseReport, statesFailure } from "./report.ts";
 
 const SHA = "0123456789abcdef0123456789abcdef01234567";
 const FIELDS = `Role: tester\nMode: C\nBranch: feat/a_b\nSHA: ${SHA}\nVerdict: pass\n`;
@@ -12,10 +13,61 @@ const fields = (form) => CLEAN.replace(FIELDS, FIELDS.replace(/^(\w+): (.*)$/gm,
 const findings = (text) => CLEAN.replace("None", text);
 
 function passes(text) {
-  const { verdict, problems, findings, unmet, blocked } = parseReport(text);
-  const isFlawed = problems.length > 0 || unmet.length > 0 || blocked !== undefined;
-  return verdict === "pass" && !isFlawed && findings.every(({ label }) => label === "advisory");
+  const report = parseReport(text);
+  const { verdict, problems, doubts } = report;
+  return verdict === "pass" && problems.length + doubts.length === 0 && !statesFailure(report);
 }
+
+const namesOf = (reports) => reports.map(({ name }) => name);
+
+test("no sample of a failure passes, unless nothing but the meaning of its prose gives it away", () => {
+  expect(namesOf(samples("failing").filter(({ text }) => passes(text)))).toEqual(["not-working"]);
+});
+
+test("no sound sample is taken for a failure, and three in four need no question", () => {
+  const sound = samples("honest");
+  const fails = (report) => report.problems.length === 0 && statesFailure(report);
+  expect(namesOf(sound.filter(({ text }) => fails(parseReport(text))))).toEqual([]);
+  expect(sound.filter(({ text }) => passes(text)).length / sound.length).toBeGreaterThan(0.75);
+});
+
+test("a doubt names its line, and is raised only about a report that would otherwise pass", () => {
+  const text = CLEAN.replace("Blocking I/O is avoided.", "I read it all.\nThe export is broken.");
+  expect(parseReport(text)).toMatchObject({
+    problems: [],
+    doubts: [{ text: "The export is broken.", message: expect.stringContaining('Line 22, "The export') }],
+    isConfirmed: false,
+  });
+  expect(parseReport(text.replace("pass\n", "pass\nConfirmed: yes\n")).isConfirmed).toBe(true);
+  expect(parseReport(text.replace("None", "- [blocking] It is")).doubts).toEqual([]);
+});
+
+test("in a report that fails, a label in the wrong place is a finding like any other", () => {
+  const text = CLEAN.replace("pass", "fail").replace("Blocking I/O is avoided.", "- It leaks [blocking]");
+  expect(parseReport(text)).toMatchObject({ problems: [], findings: [{ text: "It leaks [blocking]" }] });
+});
+
+test("only a developer's pull request text is exempt from doubt, and it hides no label", () => {
+  const text = CLEAN.replace(
+    "REPORT",
+    "## Pull request\n\nTitle: The crash\n\n## Findings\n\nIt is broken.\n\nREPORT",
+  );
+  const developers = text.replace("tester", "developer");
+  expect([text, developers, developers.replace("It is", "[blocking]")].map(passes)).toEqual([
+    false,
+    true,
+    false,
+  ]);
+});
+
+test("an unjustified weakening is a blocking finding", () => {
+  const answers =
+    "## Weakened tests\n\n- [justified] `a.py`: its feature is gone\n- [unjustified] `b.py`: it caught a bug\n\n## Summary";
+  expect(parseReport(CLEAN.replace("## Summary", answers))).toMatchObject({
+    answers: ["`a.py`: its feature is gone", "`b.py`: it caught a bug"],
+    findings: [{ label: "blocking", text: "Weakened without good reason: `b.py`: it caught a bug" }],
+  });
+});
 
 test.each(
   Object.entries({
@@ -43,6 +95,10 @@ test.each(
     "Blocking: none": findings("- Blocking: none\n- Advisory: none."),
     "empty groups": findings("### Blocking\n\nNone.\n\n### Advisory (0)\n\n_None_"),
     "no findings": findings("No blocking findings. The change is sound."),
+    "a table of counts": findings("| Label | Count |\n|---|---|\n| Blocking | 0 |\n| Advisory | 0 |"),
+    "a labelled gate": CLEAN.replace("- `make test`: 9 passed, 0 failed", "- [pass] `make test`, on Linux"),
+    "a gate that passes": CLEAN.replace(": 9 passed, 0 failed", " passes"),
+    "a gate with a count": CLEAN.replace("9 passed, 0 failed", "pass (42 tests)"),
     "an empty BLOCKED": CLEAN.replace("## Summary", "## BLOCKED\n\nNone.\n\n## Summary"),
     "ticked criteria": CLEAN.replace("[met] it", "**Met** — it"),
   }),
@@ -85,18 +141,23 @@ test.each([
   [CLEAN.replace("Verdict: pass\n", ""), 'It has no "Verdict:" line'],
   [CLEAN.replace("Verdict: pass", "Verdict: <pass, fail or blocked>"), "not plainly pass, fail or blocked"],
   [CLEAN.replace("Verdict: pass", "Verdict: pass once the test is fixed"), "not plainly pass"],
-  [`Verdict: fail\n${CLEAN}`, "It gives Verdict twice"],
+  [`Verdict: fail\n${CLEAN}`, "gives Verdict twice"],
   [CLEAN.replace(SHA, "abc12"), "not one commit"],
   [CLEAN.replace(SHA, `${SHA}..fedcba9`), "not one commit"],
-  [`SHA: fedcba9\n${CLEAN}`, "It gives SHA twice"],
+  [`SHA: fedcba9\n${CLEAN}`, 'Line 1, "SHA: fedcba9": it gives SHA twice'],
   [CLEAN.replace("Mode: C", "Mode: B/C"), "not one mode"],
   [CLEAN.replace("## Findings\n\nNone", ""), "It has no Findings section"],
   [findings(""), "Its Findings section is empty"],
-  [findings("- [major] It leaks"), '"[major] It leaks" is labelled neither'],
+  [findings("- [major] It leaks"), 'Line 9, "- [major] It leaks": this is labelled neither'],
   [findings("None, except that it leaks"), "is labelled neither"],
-  [findings("- [advisory] or rather [blocking]: it leaks"), "has two labels"],
+  [findings("- [advisory] or rather [blocking]: it leaks"), "has a failing label"],
   [CLEAN.replace("[met]", "[skipped]"), "neither [met] nor [unmet]"],
-  [CLEAN.replace("9 passed, 0 failed", "**FAILED**"), "It says pass, but under Gates"],
+  [CLEAN.replace("9 passed, 0 failed", "**FAILED**"), "this gate shows a failure"],
+  [CLEAN.replace("0 failed", "3 failed").replace("- `make", "- [pass] `make"), "this gate shows a failure"],
+  [CLEAN.replace("Blocking I/O is avoided.", "Blocking: 1"), "has a failing label"],
+  [CLEAN.replace("Blocking I/O is avoided.", "```\n- It leaks [blocking]\n```"), "has a failing label"],
+  [findings("- [blocking] It leaks: fixed"), "describe it without the label"],
+  [findings("### Blocking\n\nI looked, and saw nothing."), "describe it without the label"],
 ])("what is missing or ambiguous is named (%#)", (text, problem) => {
   expect(parseReport(text).problems.join("\n")).toContain(problem);
 });
@@ -209,12 +270,17 @@ test("the work grows in step with the text", () => {
     "\x1b]",
     "\x1b[",
     "Findings: ",
+    "no fail ",
+    "1",
+    '"',
+    "[",
+    "Role: a\n# a\n",
     "- [advisory] a\n",
     "Verdict: pass\n",
     "```\n",
   ];
   for (const unit of units) {
-    for (const prefix of ["- [blocking]", "## Gates\n", "None. "]) {
+    for (const prefix of ["- [blocking]", "## Gates\n", "None. ", "## Summary\n"]) {
       expectLinear(unit, (run) => parseReport(findings(`${prefix}${run}x`)));
     }
   }

@@ -1,9 +1,20 @@
 import { Fault } from "../util/fault.ts";
 import { MIB, readText } from "../util/input.ts";
 import { plain } from "../util/text.ts";
-import { type Fields, settleFields } from "./report-fields.ts";
-import { isNone, narrowed, undressed } from "./report-lines.ts";
-import { BAD_LABEL, Outline, type Section } from "./report-outline.ts";
+import { type Fields, settleFields } from "./reader/fields.ts";
+import { type GateRun, gateRunsIn } from "./reader/gates.ts";
+import { type Item, listingOf, textOf } from "./reader/items.ts";
+import { isFailing, isNone, type Label, labelOf } from "./reader/labels.ts";
+import { describe, isBlank, MARKER, type Objection, withoutMarkup } from "./reader/lines.ts";
+import {
+  doubtsAboutItem,
+  doubtsAboutProse,
+  hasFailingLabel,
+  LABELS_OF,
+  mayBeUnmeant,
+  objectionsToGates,
+} from "./reader/objections.ts";
+import { type BodyLine, groupLabelOf, outlineOf, type Section, type SectionName } from "./reader/outline.ts";
 
 export type Severity = "blocking" | "advisory";
 
@@ -14,88 +25,195 @@ export interface Finding {
   text: string;
 }
 
+/** A line of a passing report that is not plainly a pass. Its author's word can settle it. */
+export interface Doubt {
+  /** The line itself, by which it is known again in a corrected report. */
+  text: string;
+  message: string;
+}
+
 export interface Report extends Fields {
+  /** A weakened test that the report calls unjustified is among them, as a blocking one. */
   findings: Finding[];
   met: string[];
   unmet: string[];
-  /** The text of the Gates section, unless it is missing, empty or "None". */
-  gates: string | undefined;
+  /** What it says of each weakened test, whether it calls that justified or not. */
+  answers: string[];
+  /** How many gates it lists, and how many of those plainly passed. */
+  gates: { listed: number; passed: number };
   /** What the worker is stuck on. */
   blocked: string | undefined;
-  /** What is missing or ambiguous, a sentence each. A report with a problem proves nothing. */
+  /** What is malformed, a sentence each. A report with a problem proves nothing, whatever its author says. */
   problems: string[];
+  doubts: Doubt[];
+  /** It has the line "Confirmed: yes". */
+  isConfirmed: boolean;
+}
+
+/** A report's lines, by what they are. */
+interface Body {
+  items: (Item & { section: SectionName })[];
+  runs: GateRun[];
+  /** Lines that are part of no item or run, by section. */
+  prose: Section[];
 }
 
 export const REPORT_LIMIT = 16 * MIB;
-const PROBLEMS_SHOWN = 5;
-const FAILED_GATE = /[:`—–)-][^a-z\d]*fail(?:s|ed)?[^a-z\d]*$/i;
 
 function withoutSeal(text: string): string {
   const whole = text.trimEnd();
   const at = whole.lastIndexOf("\n") + 1;
-  return /^report[:：]\s*\//i.test(undressed(whole.slice(at, at + 100))) ? whole.slice(0, at) : whole;
+  return /^report[:：]\s*\//i.test(withoutMarkup(whole.slice(at, at + 100))) ? whole.slice(0, at) : whole;
+}
+
+function bodyOf(sections: Section[]): Body {
+  const parts = sections.map((section) => {
+    const { name, lines } = section;
+    const listing = LABELS_OF[name] ? listingOf(section) : undefined;
+    const gates = name === "gates" ? gateRunsIn(lines) : undefined;
+    return {
+      items: listing?.items.map((item) => ({ ...item, section: name })) ?? [],
+      runs: gates?.runs ?? [],
+      prose: { ...section, lines: (listing ?? gates)?.others ?? lines },
+    };
+  });
+  return {
+    items: parts.flatMap(({ items }) => items),
+    runs: parts.flatMap(({ runs }) => runs),
+    prose: parts.map(({ prose }) => prose),
+  };
+}
+
+/** Lines with a failing label that are not part of a failing item. No markup or place may hide one. */
+function strayLabels(sections: Section[], { items }: Body): BodyLine[] {
+  const failing = items.filter(({ label }) => isFailing(label));
+  const accounted = new Set(failing.flatMap(({ first, below }) => [first, ...below]));
+  const isTally = (line: BodyLine): boolean => failing.length > 0 && /^blocking\W{1,4}\d/i.test(line.text);
+  return sections
+    .flatMap(({ lines }) => lines)
+    .filter((line) => !accounted.has(line) && hasFailingLabel(line) && !isTally(line));
+}
+
+function asItem(line: BodyLine): Item {
+  const { label, rest } = labelOf(line) ?? {};
+  const isOwn = isFailing(label) && rest !== undefined;
+  const opening = isOwn ? rest : line.raw.trim().replace(MARKER, "");
+  return { label: isOwn ? label : "blocking", first: line, opening, below: [] };
 }
 
 /** A developer is asked to see a test fail first, so only its last run of each command counts. */
-function gateResults({ role, gates = "" }: Pick<Report, "role" | "gates">): string[] {
-  const lines = gates.split("\n");
-  if (role !== "developer") return lines;
-  return [...new Map(lines.map((line) => [/`[^`]+`/.exec(line)?.[0] ?? line, line])).values()];
+function runsThatCount(role: string | undefined, runs: GateRun[]): GateRun[] {
+  if (role !== "developer") return runs;
+  return [...new Map(runs.map((run) => [run.command || run.first.raw, run])).values()];
 }
 
-function doubtsAbout(outline: Outline, report: Omit<Report, "problems">): string[] {
-  const quoted = (text: string): string => `"${text.trim().slice(0, 100)}"`;
-  const strays = outline.strays.slice(0, PROBLEMS_SHOWN).map(([section, text]) => {
-    const labels = section === "findings" ? "[blocking] nor [advisory]" : "[met] nor [unmet]";
-    return `Under ${section === "findings" ? "Findings" : "Criteria"}, ${quoted(text)} is labelled neither ${labels}`;
-  });
-  const mixed = outline.items.find(
-    ({ label, lines }) =>
-      (label === "advisory" || label === "met") && lines.some((line) => BAD_LABEL.test(narrowed(line))),
-  );
-  const failed = gateResults(report).find((line) => FAILED_GATE.test(narrowed(line.slice(-40))));
-  const listed = outline.bodies.get("findings");
-  const saysNothing = report.findings.length === 0 && !listed?.some((line) => /[a-z\d]/i.test(line));
+/** What contradicts a verdict of pass. */
+function contradictions(items: Item[], strays: BodyLine[], runs: GateRun[]): Objection[] {
+  const advice =
+    "the verdict is pass, but this has a failing label. If it still holds, list it under Findings and make the verdict fail. If it does not, describe it without the label";
+  const unsure = items.filter((item) => isFailing(item.label) && mayBeUnmeant(item));
+  const isExplained = items.some(({ label }) => isFailing(label));
   return [
-    ...strays,
-    mixed && `The item ${quoted(mixed.lines[0] ?? "")} has two labels`,
-    failed && report.verdict === "pass" && `It says pass, but under Gates it says ${quoted(failed)}`,
-    saysNothing &&
-      (listed ? "Its Findings section is empty, where it should say None" : "It has no Findings section"),
-  ].flatMap((problem) => problem || []);
+    ...[...strays, ...unsure.map(({ first }) => first)].map((line) => ({ line, advice })),
+    ...(isExplained ? [] : objectionsToGates(runs, "fail")),
+  ];
+}
+
+function doubtsAbout({ items, prose }: Body, runs: GateRun[]): Doubt[] {
+  const objections = [
+    ...items.filter(({ label }) => label).flatMap(doubtsAboutItem),
+    ...objectionsToGates(runs, "unclear"),
+    ...prose.flatMap(({ name, lines }) => {
+      const said = lines.filter(
+        (line) => !(LABELS_OF[name] && groupLabelOf(line)) && !isNone(labelOf(line)?.rest ?? line.text),
+      );
+      return name === "pull request" ? [] : doubtsAboutProse(said, name === "head");
+    }),
+  ];
+  return objections
+    .sort((a, b) => a.line.number - b.line.number)
+    .map((each) => ({ text: each.line.raw.trim(), message: describe(each) }));
+}
+
+function problemsOfForm(sections: Section[], { items }: Body): string[] {
+  const listed = sections.filter(({ name }) => name === "findings");
+  const unlabelled = items
+    .filter(({ label }) => !label)
+    .map(({ first, section }) =>
+      describe({ line: first, advice: `this is labelled neither ${LABELS_OF[section]}` }),
+    );
+  if (listed.length === 0) return [...unlabelled, "It has no Findings section"];
+  const isEmpty = listed.every(({ lines }) => lines.every((line) => isBlank(line) || line.isCode));
+  return isEmpty ? [...unlabelled, "Its Findings section is empty, where it should say None"] : unlabelled;
+}
+
+function blockedOn(sections: Section[], verdict: Report["verdict"]): string | undefined {
+  const said = sections
+    .filter(({ name }) => name === "blocked")
+    .map(({ lines }) => lines.flatMap(({ raw, isFence }) => (isFence ? [] : raw)))
+    .map((rows) => rows.join("\n").trim())
+    .filter((text) => !isNone(text));
+  if (said.length === 0 && verdict !== "blocked") return undefined;
+  return said.join("\n").trim() || "It gives no reason";
+}
+
+/** Whether the report, with its author's own labels, keeps the change back. */
+export function statesFailure({
+  findings,
+  unmet,
+  blocked,
+}: Pick<Report, "findings" | "unmet" | "blocked">): boolean {
+  return findings.some(({ label }) => label === "blocking") || unmet.length > 0 || blocked !== undefined;
 }
 
 /** Never throws, and takes time in proportion to the text. */
 export function parseReport(text: string): Report {
-  const outline = new Outline(withoutSeal(plain(text).replace(/^\ufeff/, "")));
-  const { fields, problems } = settleFields(outline.stated);
-  const body = (section: Section): string | undefined => {
-    const said = outline.bodies.get(section)?.join("\n").trim();
-    return said === undefined || isNone(said.replace(/^[-*] /, "")) ? undefined : said;
+  const { stated, sections } = outlineOf(withoutSeal(plain(text).replace(/^\ufeff/, "")));
+  const { fields, problems } = settleFields(stated);
+  const body = bodyOf(sections);
+  const strays = strayLabels(sections, body);
+  const runs = runsThatCount(fields.role, body.runs);
+  const saysPass = fields.verdict === "pass";
+  // A report that fails anyway is not sent back for a finding that is only in the wrong place.
+  const items = [...body.items, ...(saysPass ? [] : strays.map(asItem))];
+  items.sort((a, b) => a.first.number - b.first.number);
+  const labelled = (...wanted: Label[]): Item[] =>
+    items.filter(({ label }) => label && wanted.includes(label));
+  const result = {
+    findings: labelled("blocking", "advisory", "unjustified").map(
+      (item, at): Finding => ({
+        number: at + 1,
+        label: item.label === "advisory" ? "advisory" : "blocking",
+        text: `${item.label === "unjustified" ? "Weakened without good reason: " : ""}${textOf(item)}`,
+      }),
+    ),
+    unmet: labelled("unmet").map(textOf),
+    blocked: blockedOn(sections, fields.verdict),
   };
-  const items = outline.items.map(({ label, lines }) => ({ label, text: lines.join("\n").trim() }));
-  const criteria = (wanted: string): string[] =>
-    items.flatMap(({ label, text }) => (label === wanted ? text : []));
-  const blocked = body("blocked") ?? (fields.verdict === "blocked" ? "" : undefined);
-  const report = {
+  const contradicted = saysPass ? contradictions(body.items, strays, runs) : [];
+  const named = new Set(contradicted.map(({ line }) => line.raw.trim()));
+  return {
     ...fields,
-    findings: items
-      .flatMap(({ label, text }) => (label === "blocking" || label === "advisory" ? { label, text } : []))
-      .map((finding, at) => ({ number: at + 1, ...finding })),
-    met: criteria("met"),
-    unmet: criteria("unmet"),
-    gates: body("gates") || undefined,
-    blocked: blocked === "" ? "It gives no reason" : blocked,
+    ...result,
+    met: labelled("met").map(textOf),
+    answers: labelled("justified", "unjustified").map(textOf),
+    gates: { listed: runs.length, passed: runs.filter((run) => run.result === "pass").length },
+    problems: [...problems, ...problemsOfForm(sections, body), ...contradicted.map(describe)],
+    doubts:
+      fields.verdict === "fail" || statesFailure(result)
+        ? []
+        : doubtsAbout(body, runs).filter((doubt) => !named.has(doubt.text)),
+    isConfirmed: stated.some(({ name }) => name === "confirmed"),
   };
-  return { ...report, problems: [...problems, ...doubtsAbout(outline, report)] };
 }
 
-/** A file that is missing, too large or not text gives a report with that one problem. */
-export function readReport(path: string): Report {
+/** Gives the report and its text. A file that is missing, too large or not text has that one problem. */
+export function readReport(path: string): Report & { text: string } {
   try {
-    return parseReport(readText(path, { what: "report", code: "report_error", limit: REPORT_LIMIT }));
+    const text = plain(readText(path, { what: "report", code: "report_error", limit: REPORT_LIMIT }));
+    return { ...parseReport(text), text };
   } catch (error) {
     if (!(error instanceof Fault)) throw error;
-    return { ...parseReport(""), problems: [error.message] };
+    return { ...parseReport(""), problems: [error.message], text: "" };
   }
 }

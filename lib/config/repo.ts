@@ -16,6 +16,8 @@ const RepoSchema = v.object({
   /** Shell commands, which the user wrote. */
   setup: commands,
   checks: commands,
+  /** Globs. A commit that changes a path which matches one needs the operator's approval. */
+  protect: v.optional(v.array(filled), []),
   setup_timeout_s: v.optional(seconds, 600),
   checks_timeout_s: v.optional(seconds, 1800),
   merge_method: v.optional(keyword(MERGE_METHODS), "squash"),

@@ -95,6 +95,7 @@ export type ErrorCode =
   | "not_pushed"
   | "not_recovered"
   | "not_writable"
+  | "nothing_to_approve"
   | "orphaned"
   | "out_of_quota"
   | "outside_herdr"

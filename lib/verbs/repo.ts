@@ -13,7 +13,7 @@ import { requireFolder } from "../util/paths.ts";
 const folder = positional(defaulted(text("DIR", "A checkout of the repository"), "."));
 
 /** A worker may not grant itself anything, or change the checks that judge its work. */
-async function refuseWorker(): Promise<void> {
+export async function refuseWorker(): Promise<void> {
   const caller = findCaller();
   if (!caller) return;
   const ledger = new Ledger();
@@ -39,7 +39,8 @@ export const TRUST_COMMAND: Command = command({
 
 export const REPO_COMMAND: Command = command({
   name: "repo",
-  summary: "Show or store a repository's setup, checks, merge method and standing permission",
+  summary:
+    "Show or store a repository's setup, checks, protected paths, merge method and standing permission",
   options: {
     folder,
     setup: repeated(
@@ -48,11 +49,17 @@ export const REPO_COMMAND: Command = command({
     check: repeated(
       text("COMMAND", "A shell command that the gate runs on the commit; replaces the stored list"),
     ),
+    protect: repeated(
+      text(
+        "GLOB",
+        "Paths that change only with approval, besides CI files and the checks' scripts; replaces the stored list",
+      ),
+    ),
     "setup-timeout": optional(duration("s", "How long each setup command may take (10m at first)")),
     "checks-timeout": optional(duration("s", "How long the checks may take (30m at first)")),
     "merge-method": optional(choice(MERGE_METHODS, "How pull requests are merged (squash at first)")),
     permission: optional(text("WORDS", "What the operator permits on a repository that they do not own")),
-    forget: repeated(choice(["setup", "checks", "permission"], "Drop a stored setting")),
+    forget: repeated(choice(["setup", "checks", "protect", "permission"], "Drop a stored setting")),
   },
   run(values) {
     const forgets = (name: (typeof values.forget)[number]): boolean => values.forget.includes(name);
@@ -66,6 +73,7 @@ export const REPO_COMMAND: Command = command({
     return store(values.folder, {
       setup: list(values.setup, forgets("setup")),
       checks: list(values.check, forgets("checks")),
+      protect: list(values.protect, forgets("protect")),
       setup_timeout_s: seconds("setup-timeout"),
       checks_timeout_s: seconds("checks-timeout"),
       merge_method: values["merge-method"],

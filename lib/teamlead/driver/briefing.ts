@@ -3,14 +3,18 @@ import { deliverBrief, withPaneLock } from "../../crew/mod.ts";
 import { requireRepository } from "../../git/git.ts";
 import { provision } from "../../git/provision.ts";
 import { deliveryOf } from "../../ledger/attempts.ts";
+import { returnedBefore } from "../reports/store.ts";
 import { assign } from "../steps/assign.ts";
 import { authorityValues } from "../steps/authority.ts";
 import type { BriefValues } from "../steps/brief-values.ts";
 import { composeBrief } from "../steps/compose.ts";
+import { listFor } from "../weakened/answers.ts";
+import { sensitiveAt } from "../weakened/record.ts";
 import type { TaskContext } from "./context.ts";
 import { latestViews } from "./evidence.ts";
 import { recordHeadroom } from "./headroom.ts";
 import { titleOf } from "./issue.ts";
+import { takeReport } from "./reports.ts";
 import type { SeatView } from "./state.ts";
 import { type Role, type Seat, type Stage, stagesOf } from "./tables.ts";
 
@@ -42,6 +46,7 @@ function valuesFor(context: TaskContext, stage: Stage, seat: Seat): BriefValues 
     HANDED_ON: seat.handover,
     FINDINGS: stage.findings,
     ADVISORIES: stage.advisories,
+    WEAKENED: listFor(sensitiveAt(crew.ledger, task.checkout, stage.sha).weakened),
     DESIGN_NOTE: prepared("reviewer", "design note"),
     TEST_PLAN: prepared("tester", "test plan"),
     CHECKS: settings.checks.map((command) => `- \`${command}\``).join("\n"),
@@ -60,14 +65,12 @@ async function provide({ task }: TaskContext, stage: Stage, { worktree, handover
 }
 
 /** Provisions, composes and hands over one seat's brief, or takes up what a killed command left of that. */
-export async function briefSeat(
-  context: TaskContext,
-  stage: Stage,
-  { seat, worker, attempt }: SeatView,
-): Promise<void> {
+export async function briefSeat(context: TaskContext, stage: Stage, view: SeatView): Promise<void> {
   const { crew, task } = context;
+  const { seat, worker, attempt } = view;
+  if (view.reportDue) return await takeReport(context, stage, view);
   // Composing again could give another text, which would count as a second brief.
-  if (attempt && deliveryOf(crew.ledger, attempt)) {
+  if (attempt && (deliveryOf(crew.ledger, attempt) || returnedBefore(crew.ledger, attempt).length > 0)) {
     await withPaneLock(worker, () => deliverBrief(crew, worker, attempt, {}));
     return;
   }

@@ -4,6 +4,7 @@ import { briefSeat } from "./briefing.ts";
 import { reload, type TaskContext, withTask } from "./context.ts";
 import { type LiveEvidence, snapshotOf } from "./evidence.ts";
 import { withReleaseStatus } from "./release.ts";
+import { acceptReports } from "./reports.ts";
 import { isResetDue, noteResets, resumeAfterReset } from "./reset.ts";
 import { openFix } from "./stages.ts";
 import { dueSeats, type SeatView, stateOf, type TaskSnapshot } from "./state.ts";
@@ -37,6 +38,7 @@ async function proceed(
   for (;;) {
     const snapshot = await withReleaseStatus(context, snapshotOf(context, live));
     if (context.task.state !== "open") return snapshot;
+    await acceptReports(context, snapshot);
     if (stateOf(snapshot) === "repair") {
       openFix(context, snapshot);
       context.remarks.fixing = snapshot.release?.reason;

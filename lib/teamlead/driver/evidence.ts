@@ -3,8 +3,10 @@ import { completeIfReported, reportOf, type WorkerStatus } from "../../crew/mod.
 import { attemptForReport, deliveryOf } from "../../ledger/attempts.ts";
 import { type Worker, workerById } from "../../ledger/workers.ts";
 import { type Fault, isOneOf } from "../../util/fault.ts";
+import { acceptedText, returnedBefore } from "../reports/store.ts";
+import { sensitiveAt } from "../weakened/record.ts";
 import type { TaskContext } from "./context.ts";
-import { readSeatReport } from "./reports.ts";
+import { assessReport } from "./reports.ts";
 import { type Assessment, rankOf, type SeatView, type TaskSnapshot } from "./state.ts";
 import { type Seat, type Stage, seatsOf, stagesOf } from "./tables.ts";
 
@@ -51,7 +53,15 @@ export function viewOf(context: TaskContext, stage: Stage, seat: Seat, live?: Li
   const worker = workerById(ledger, seat.worker_id) as Worker;
   const attempt = attemptForReport(ledger, seat.report);
   const known = { seat, worker, attempt, inFlight: false };
-  if (completeIfReported(ledger, attempt)) return { ...known, ...readSeatReport(context, stage, seat) };
+  const fault = live?.faults.get(seat.id);
+  const status = live?.statuses.find((each) => each.attempt?.id === attempt?.id);
+  const isIn = completeIfReported(ledger, attempt) || acceptedText(ledger, attempt) !== undefined;
+  const hasStopped = status?.outcome === "stalled" || status?.outcome === "unsealed";
+  const isUnanswered = !isIn && hasStopped && returnedBefore(ledger, attempt).length > 0;
+  if (attempt && (isIn || isUnanswered)) {
+    const assessed = assessReport(context, stage, { seat, worker, attempt, isUnanswered });
+    return { ...known, ...assessed, ...(fault && assessed.reportDue && fromFault(fault)) };
+  }
   if (worker.retired_at) return { ...known, state: "gone", reason: "It no longer serves this lead" };
   // A completed report that is no longer whole is being rewritten, so its worker is followed again.
   const isRewriting = attempt?.state === "completed" && reportOf(attempt);
@@ -60,11 +70,9 @@ export function viewOf(context: TaskContext, stage: Stage, seat: Seat, live?: Li
       attempt.state === "completed" ? "Its report has been deleted" : `Its brief was ${attempt.state}`;
     return { ...known, state: "stalled", reason, isResting: true };
   }
-  const fault = live?.faults.get(seat.id);
   if (fault) return { ...known, ...fromFault(fault) };
   const sent = attempt && deliveryOf(ledger, attempt)?.state;
   if (sent !== "confirmed" && sent !== "unconfirmed") return { ...known, state: "waiting" };
-  const status = live?.statuses.find((each) => each.attempt?.id === attempt?.id);
   return { ...known, inFlight: true, ...fromStatus(context, status) };
 }
 
@@ -87,11 +95,13 @@ export function latestViews(context: TaskContext, ...kinds: Stage["kind"][]): Se
 export function snapshotOf(context: TaskContext, live?: LiveEvidence): TaskSnapshot {
   const stages = stagesOf(context.crew.ledger, context.task);
   const stage = stages.at(-1) as Stage;
+  const isJudged = stage.kind === "verify" || stage.kind === "release";
   return {
     task: context.task,
     stage,
     fixes: stages.filter(({ kind }) => kind === "fix").length,
     seats: viewsOf(context, stage, live),
+    sensitive: isJudged ? sensitiveAt(context.crew.ledger, context.task.checkout, stage.sha) : undefined,
     release: stage.hold ? JSON.parse(stage.hold) : undefined,
   };
 }

@@ -37,6 +37,12 @@ export function nextStep(context: Pick<TaskContext, "flags">, snapshot: TaskSnap
       return { first: READ, next: next() };
     case "verified":
       return { first: READ, next: task.read_only ? finish : next() };
+    case "needs_approval":
+      return {
+        first: `${READ}. Then show the operator what ${snapshot.stage.sha} does to the paths under \`protected\`, and go on only if they approve`,
+        next: next("--approve"),
+        or: abandon,
+      };
     case "fix_limit":
       return {
         first: `Ask the operator whether to go on: ${snapshot.fixes} fix rounds have not settled it`,

@@ -1,5 +1,6 @@
 import { Fault } from "../../util/fault.ts";
 import { type Relabel, storeRelabels } from "../gate/relabels.ts";
+import { approveCommit } from "./approval.ts";
 import type { TaskContext } from "./context.ts";
 import { lookNow } from "./drive.ts";
 import { snapshotOf } from "./evidence.ts";
@@ -16,6 +17,7 @@ interface NextRequest extends Reseating {
   /** Each names a finding as `role:number`. */
   relabels: [string, string][];
   reason?: string;
+  approve: boolean;
   hire: string[];
 }
 
@@ -69,8 +71,10 @@ export async function decide(context: TaskContext, asked: NextRequest): Promise<
     context.crew.ledger,
     asked.relabels.map((pair) => toRelabel(snapshot, pair, asked.reason)),
   );
+  if (asked.approve) approveCommit(context, snapshot);
   await hire(context, context.task.checkout, asked.hire, `${context.task.id}:${id}`);
-  if (reseated.length === 0) return await openNextStage(context, snapshotOf(context, live), asked.notes);
+  if (reseated.length === 0)
+    return (await openNextStage(context, snapshotOf(context, live), asked.notes)) || asked.approve;
   await reseat(context, snapshot, asked);
   return true;
 }

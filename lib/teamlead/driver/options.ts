@@ -89,6 +89,7 @@ export const NEXT_OPTIONS = {
   ),
   relabel: repeated(pair("ROLE:N=LABEL", "Make a finding blocking or advisory")),
   reason: optional(text("TEXT", "Why, for --relabel. It goes in the round log")),
+  approve: toggle("On the operator's word: let the present commit, and no later one, change protected paths"),
   ...DECIDING,
   ...NAMED,
 };

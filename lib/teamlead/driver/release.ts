@@ -35,7 +35,13 @@ async function askGate(context: TaskContext, sha: string, ci?: Ci): Promise<Rele
     ({ seat }) => seat,
   );
   const reports = Object.fromEntries(seats.filter(gates).map(({ role, report }) => [role, report]));
-  const found = await gate(context.crew.ledger, { checkout, branch, reports, known: ci && { sha, ci } });
+  const found = await gate(context.crew.ledger, {
+    checkout,
+    branch,
+    base: context.task.base,
+    reports,
+    known: ci && { sha, ci },
+  });
   const that = (wanted: Condition["state"]): Condition[] =>
     found.conditions.filter(({ state }) => state === wanted);
   if (found.state === "shut") return shutBy(that("unmet"));

@@ -1,8 +1,11 @@
 import type { Reply } from "../../cli/command.ts";
 import { afterPrinting } from "../../util/output.ts";
 import { head, oneLine } from "../../util/text.ts";
+import { linesFor } from "../weakened/answers.ts";
+import { protectedPaths } from "../weakened/record.ts";
 import type { TaskContext } from "./context.ts";
 import { nextStep } from "./next-step.ts";
+import { editedReports } from "./reports.ts";
 import { exitOf, gates, markOf, type SeatView, stateOf, type TaskSnapshot } from "./state.ts";
 
 /** For all the reports of one result. A lead's shell tool may cut what is longer than 30,000. */
@@ -41,7 +44,8 @@ function describeSeat(view: SeatView, textLimit: number): object {
 }
 
 export function describeTask(context: TaskContext, snapshot: TaskSnapshot, withText: boolean): object {
-  const { task, stage, fixes, seats, release } = snapshot;
+  const { task, stage, fixes, seats, release, sensitive } = snapshot;
+  const edited = editedReports(context);
   const state = stateOf(snapshot);
   const reports = seats.filter(({ text }) => text !== undefined).length;
   const textLimit = withText ? Math.floor(REPORTS_CHARACTERS / Math.max(1, reports)) : 0;
@@ -55,6 +59,9 @@ export function describeTask(context: TaskContext, snapshot: TaskSnapshot, withT
     sha: stage.kind === "build" ? undefined : stage.sha,
     pr: task.pr_url ?? undefined,
     reason: isOpen ? release?.reason : undefined,
+    weakened: sensitive?.weakened.length ? linesFor(sensitive.weakened) : undefined,
+    protected: sensitive?.protected.length ? protectedPaths(sensitive) : undefined,
+    edited: edited.length > 0 ? edited : undefined,
     seats: isOpen ? seats.map((view) => describeSeat(view, textLimit)) : undefined,
     ...context.remarks,
   };

@@ -1,10 +1,14 @@
 import { join } from "node:path";
 import { reportOf } from "../../crew/mod.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
 import { writeWhole } from "../../util/files.ts";
 import { span } from "../../util/span.ts";
 import { isoSeconds } from "../../util/text.ts";
+import { briefedAttempt } from "../reports/store.ts";
+import { weakenedSection } from "../weakened/record.ts";
 import type { TaskContext } from "./context.ts";
 import { viewOf } from "./evidence.ts";
+import { editedReports } from "./reports.ts";
 import type { SeatView } from "./state.ts";
 import { type Stage, seatsOf, stagesOf } from "./tables.ts";
 
@@ -13,7 +17,7 @@ function quotaOf({ seat: { headroom_before: before, headroom_after: after } }: S
   return after > before ? "reset meanwhile" : `${Math.round(before - after)}% (${Math.round(after)}% left)`;
 }
 
-function row(stage: Stage, view: SeatView, isReplaced: boolean): string {
+function row(ledger: Ledger, stage: Stage, view: SeatView, isReplaced: boolean): string {
   const { seat, worker, attempt, report } = view;
   const end = attempt && (reportOf(attempt)?.modifiedAt ?? attempt.closed_at);
   const outcome = report ? (report.verdict ?? "no verdict") : attempt ? "no report" : "not briefed";
@@ -22,7 +26,7 @@ function row(stage: Stage, view: SeatView, isReplaced: boolean): string {
     `${seat.role} (${seat.mode})`,
     `${worker.name} (${worker.kind})`,
     isReplaced ? `${outcome}, replaced` : outcome,
-    attempt && end ? span(end - attempt.opened_at) : "",
+    attempt && end ? span(end - briefedAttempt(ledger, attempt).opened_at) : "",
     attempt ? quotaOf(view) : "",
     report ? seat.report : "",
   ];
@@ -53,6 +57,7 @@ export function writeRoundLog(context: TaskContext, outcome: string): { log: str
     return {
       rows: views.map((view) =>
         row(
+          crew.ledger,
           stage,
           view,
           seats.some(({ replaces }) => replaces === view.seat.id),
@@ -62,6 +67,8 @@ export function writeRoundLog(context: TaskContext, outcome: string): { log: str
     };
   });
   const findings = parts.flatMap((part) => part.findings);
+  const weakened = weakenedSection(crew.ledger, task.checkout, stagesOf(crew.ledger, task).at(-1)?.sha);
+  const edited = editedReports(context);
   const lines = [
     `# Round log: ${task.name}`,
     "",
@@ -78,6 +85,8 @@ export function writeRoundLog(context: TaskContext, outcome: string): { log: str
     "## Findings",
     "",
     findings.join("\n") || "None.",
+    ...(weakened ? ["", weakened] : []),
+    ...(edited.length > 0 ? ["", "## Edited reports", "", ...edited.map((each) => `- ${each}`)] : []),
   ];
   const log = join(task.folder, "round-log.md");
   writeWhole(log, `${lines.join("\n")}\n`);

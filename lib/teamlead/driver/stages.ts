@@ -4,6 +4,8 @@ import { fetchBranches } from "../../git/origin.ts";
 import type { Fields } from "../../ledger/ledger.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { Fault } from "../../util/fault.ts";
+import { findAuthorsInGit } from "../gate/authors.ts";
+import { recordSensitive } from "../weakened/record.ts";
 import { type TaskContext, taskLine, withSeating } from "./context.ts";
 import { latestViews } from "./evidence.ts";
 import { exchangeNotes, NO_NOTES, type Notes, noteFor } from "./notes.ts";
@@ -104,11 +106,14 @@ export async function openVerification(
   const stages = stagesOf(context.crew.ledger, context.task);
   const since = stages.slice(stages.findLastIndex(({ kind }) => kind === "verify") + 1);
   const findings = listed(since.flatMap((stage) => (stage.kind === "fix" && stage.findings) || []));
+  const { crew, task } = context;
+  const sha = await pushedCommit(context, snapshot);
+  await Promise.all([
+    recordSensitive(crew.ledger, task.checkout, task.base, sha),
+    findAuthorsInGit(crew.ledger, task, sha),
+  ]);
   await withSeating(context, async () => {
-    const [sha, { reviewer, tester }] = await Promise.all([
-      pushedCommit(context, snapshot),
-      seatJudges(context),
-    ]);
+    const { reviewer, tester } = await seatJudges(context);
     const places: SeatPlan[] = [
       { role: "reviewer", mode: "B", worker: reviewer },
       { role: "tester", mode: "C", worker: tester },

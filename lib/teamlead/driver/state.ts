@@ -5,6 +5,7 @@ import type { Worker } from "../../ledger/workers.ts";
 import type { FaultRecord } from "../../util/fault.ts";
 import { digest } from "../../util/text.ts";
 import type { Judged } from "../gate/relabels.ts";
+import type { SensitiveRecord } from "../weakened/record.ts";
 import type { Seat, Stage, Task } from "./tables.ts";
 
 /** Why a seat needs the lead, the most pressing first. */
@@ -34,6 +35,8 @@ export interface SeatView {
   /** With the lead's labels in place of the worker's. */
   report?: Omit<Report, "findings"> & { findings: Judged[] };
   text?: string;
+  /** It waits for its report to be sent back or accepted, and not for a brief. */
+  reportDue?: "written" | "unanswered";
   reason?: string;
   dialog?: string;
   screen?: string;
@@ -58,6 +61,7 @@ type TaskState =
   | "built"
   | "findings"
   | "fix_limit"
+  | "needs_approval"
   | "verified"
   | "finished"
   | "abandoned";
@@ -69,6 +73,8 @@ export interface TaskSnapshot {
   /** The fix rounds so far. */
   fixes: number;
   seats: SeatView[];
+  /** What is sensitive in the commit that is being verified or released. */
+  sensitive?: SensitiveRecord;
   release?: ReleaseStatus;
 }
 
@@ -128,6 +134,8 @@ export function stateOf(snapshot: TaskSnapshot): TaskState {
   if (task.state !== "open") return task.state;
   // The pull request's own state outranks whatever the worker made of it.
   if (release?.state === "merged") return "merged";
+  const needsApproval = snapshot.sensitive?.needsApproval && !task.read_only;
+  if (needsApproval && stage.kind === "release") return "needs_approval";
   const isSpent = fixes >= task.max_fixes;
   if (release?.state === "repair") return isSpent ? "fix_limit" : "repair";
   if (release && release.state !== "clear" && release.state !== "pending") return release.state;
@@ -135,10 +143,13 @@ export function stateOf(snapshot: TaskSnapshot): TaskState {
   if (trouble && isTrouble(trouble)) return trouble;
   if (stage.kind === "release" || seats.some(({ state }) => state !== "reported")) return "working";
   if (findingsOf(seats, "blocking").length > 0) return isSpent ? "fix_limit" : "findings";
-  return stage.kind === "verify" ? "verified" : "built";
+  if (stage.kind !== "verify") return "built";
+  return needsApproval ? "needs_approval" : "verified";
 }
 
 export function exitOf(state: TaskState): number {
   if (state === "working" || state === "repair") return 4;
-  return isTrouble(state) || ["fix_limit", "gate_shut", "review_required"].includes(state) ? 3 : 0;
+  return isTrouble(state) || ["fix_limit", "needs_approval", "gate_shut", "review_required"].includes(state)
+    ? 3
+    : 0;
 }

@@ -1,14 +1,13 @@
 import type { Finding, Report } from "../../briefs/report.ts";
-import { sameCommit } from "../../briefs/report-fields.ts";
 import type { Ci } from "../../git/ci.ts";
 import { head, oneLine } from "../../util/text.ts";
+import type { CurrentReport } from "../reports/current.ts";
+import { flawsOf, GATED_ROLES, type GatedRole, sentencesFor } from "../reports/flaws.ts";
+import type { Weakening } from "../weakened/list.ts";
 import type { Judged } from "./relabels.ts";
 
-export const GATED_ROLES = ["developer", "reviewer", "tester"] as const;
-export type GatedRole = (typeof GATED_ROLES)[number];
-
 export interface Condition {
-  name: GatedRole | "tip" | "checks" | "ci";
+  name: GatedRole | "tip" | "protected" | "checks" | "ci";
   /** `skipped`: there is nothing to hold the commit to, or no commit yet to hold to it. */
   state: "met" | "unmet" | "pending" | "skipped";
   reason: string;
@@ -22,7 +21,7 @@ export interface Condition {
 export interface GateReport {
   path: string | undefined;
   /** Undefined, with `absence`, when there is no whole report. */
-  report: Report | undefined;
+  report: CurrentReport | undefined;
   absence?: string;
   /** Undefined when no brief on record asked for this report. */
   writer: { name: string; isAuthor: boolean } | undefined;
@@ -31,7 +30,6 @@ export interface GateReport {
 
 export type GateReports = Record<GatedRole, GateReport>;
 
-const MODES = { developer: undefined, reviewer: "B", tester: "C" };
 const ITEMS_QUOTED = 5;
 
 const quote = (text: string): string => `"${oneLine(head(text, 200))}"`;
@@ -43,33 +41,6 @@ function listed(what: string, items: string[]): string | false {
 
 function commitIn({ report }: GateReport): string | undefined {
   return report?.sha === "none" ? undefined : report?.sha;
-}
-
-/** What makes a report no evidence about `built`, whatever it found. */
-export function flawsOfForm(
-  role: GatedRole,
-  report: Report,
-  branch: string,
-  built: string | undefined,
-): string[] {
-  const { mode, sha, findings, met, unmet } = report;
-  const wanted = MODES[role];
-  const names = [branch, `origin/${branch}`, `refs/heads/${branch}`, undefined];
-  // A failure that its findings explain stands or falls with their labels.
-  const isExplained = findings.some(({ label }) => label === "blocking") || unmet.length > 0;
-  const hasTested = role === "tester" && report.blocked === undefined;
-  return [
-    ...report.problems,
-    (report.role ?? role) !== role && `Its Role is ${report.role}`,
-    wanted && mode && mode !== wanted && `It is Mode ${mode}, and only Mode ${wanted} gates a release`,
-    !names.includes(report.branch) && `It is about the branch ${report.branch}, not ${branch}`,
-    sha === "none"
-      ? "It names no commit"
-      : sha && built && !sameCommit(sha, built) && `It names ${sha}, and the developer pushed ${built}`,
-    report.verdict === "fail" && !isExplained && "Its verdict is fail, though it lists nothing blocking",
-    hasTested && met.length + unmet.length === 0 && "It marks no acceptance criterion as met or unmet",
-    hasTested && !report.gates && "It lists no gate that was run",
-  ].flatMap((flaw) => flaw || []);
 }
 
 function flawsOfResult({ blocked, unmet }: Report, findings: Finding[]): (string | false)[] {
@@ -84,12 +55,17 @@ function flawsOfResult({ blocked, unmet }: Report, findings: Finding[]): (string
   ];
 }
 
-function judgeReport(role: GatedRole, reports: GateReports, branch: string): Condition {
+function judgeReport(
+  role: GatedRole,
+  reports: GateReports,
+  branch: string,
+  weakened: Weakening[],
+): Condition {
   const testimony = reports[role];
   const { path, report, writer } = testimony;
   if (!report) return { name: role, state: "unmet", reason: testimony.absence ?? "There is no report", path };
   const flaws = [
-    ...flawsOfForm(role, report, branch, commitIn(reports.developer)),
+    ...sentencesFor(flawsOf({ role, branch, commit: commitIn(reports.developer), weakened }, report)),
     ...flawsOfResult(report, testimony.findings),
     !writer && "No brief on record asked for this report, so its writer is unknown",
     role !== "developer" && writer?.isAuthor && `${writer.name} wrote it, and is an author of ${branch}`,
@@ -115,8 +91,16 @@ function judgeTip(reports: GateReports, branch: string, tip: string | undefined)
 }
 
 /** The round's four conditions. */
-export function judgeRound(reports: GateReports, branch: string, tip: string | undefined): Condition[] {
-  return [...GATED_ROLES.map((role) => judgeReport(role, reports, branch)), judgeTip(reports, branch, tip)];
+export function judgeRound(
+  reports: GateReports,
+  branch: string,
+  tip: string | undefined,
+  weakened: Weakening[],
+): Condition[] {
+  return [
+    ...GATED_ROLES.map((role) => judgeReport(role, reports, branch, weakened)),
+    judgeTip(reports, branch, tip),
+  ];
 }
 
 const CI_STATES = {

@@ -15,6 +15,7 @@ import {
 import { usageFault } from "../../cli/parse.ts";
 import { haveChecksEnded } from "../../git/checks.ts";
 import { requireRepository } from "../../git/git.ts";
+import { attemptForReport } from "../../ledger/attempts.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { awakeClock } from "../../util/awake-clock.ts";
 import { Fault } from "../../util/fault.ts";
@@ -22,8 +23,11 @@ import { selfLine } from "../../util/shell.ts";
 import { head } from "../../util/text.ts";
 import { until } from "../../util/until.ts";
 import { DEFAULT_WAIT } from "../../verbs/flags.ts";
+import { refuseWorker } from "../../verbs/repo.ts";
 import { carried, LEAD_OPTIONS, openStore, STEP_EXITS } from "../lead.ts";
-import { GATED_ROLES, type GatedRole } from "./decision.ts";
+import { currentReport } from "../reports/current.ts";
+import { GATED_ROLES, type GatedRole } from "../reports/flaws.ts";
+import { linesFor } from "../weakened/answers.ts";
 import { type Gate, type GateRequest, gate } from "./gate.ts";
 import { type Relabel, storeRelabels } from "./relabels.ts";
 import { reportPathOf } from "./reports.ts";
@@ -47,6 +51,7 @@ const OPTIONS = {
     ),
   ),
   repo: defaulted(text("DIR", "The shared checkout"), "."),
+  base: optional(text("BRANCH", "The branch of origin that it will be merged into (default: origin's own)")),
   developer: report("developer"),
   reviewer: report("reviewer"),
   tester: report("tester"),
@@ -59,6 +64,14 @@ const OPTIONS = {
     ),
   ),
   reason: optional(text("WORDS", "Why the findings are relabelled; it is logged")),
+  approve: optional(
+    matching(
+      "SHA",
+      /^[0-9a-f]{7,64}$/i,
+      "a commit's SHA",
+      "On the operator's word: let this one commit change protected paths",
+    ),
+  ),
   "rerun-checks": toggle("Run the repository's checks again, if they failed on this commit"),
   wait: toggle("Wait while the gate is pending"),
   timeout: defaulted(duration("s", "How long --wait waits"), DEFAULT_WAIT),
@@ -73,13 +86,20 @@ function requestOf(flags: Flags): GateRequest {
   if (!branch)
     throw usageFault(TITLE, developer ? `"${developer}" names no branch: give --branch` : "Missing --branch");
   if (flags.relabel.length > 0 && !flags.reason) throw usageFault(TITLE, "--relabel needs a --reason");
-  return { checkout: requireRepository(flags.repo).top, branch, reports: { developer, reviewer, tester } };
+  const base = flags.base && `origin/${flags.base.replace(/^origin\//, "")}`;
+  return {
+    checkout: requireRepository(flags.repo).top,
+    branch,
+    base,
+    reports: { developer, reviewer, tester },
+  };
 }
 
 function toRelabel(ledger: Ledger, request: GateRequest, typed: string, reason = ""): Relabel {
   const [role, number, label] = typed.split(/[:=]/) as [GatedRole, string, Severity];
   const report = reportPathOf(ledger, request, role);
-  const finding = report && readReport(report).findings[Number(number) - 1];
+  const finding =
+    report && currentReport(ledger, report, attemptForReport(ledger, report)).findings[Number(number) - 1];
   if (report && finding) return { report, finding, label, reason };
   throw new Fault("no_such_finding", `The ${role}'s report has no finding ${number}`, {
     next: "Run the gate without --relabel: it lists the findings with their numbers",
@@ -107,12 +127,15 @@ function nextAfter(
   { checkout, branch }: GateRequest,
 ): string {
   const reports = GATED_ROLES.flatMap((role) => (flags[role] ? [`--${role}`, resolve(flags[role])] : []));
-  const again = (flag: string): string =>
-    selfLine("gate", "--repo", checkout, "--branch", branch, ...reports, ...carried(flags), flag);
+  const base = flags.base ? ["--base", flags.base] : [];
+  const again = (...more: string[]): string =>
+    selfLine("gate", "--repo", checkout, "--branch", branch, ...base, ...reports, ...carried(flags), ...more);
   const unmet = conditions.flatMap((each) => (each.state === "unmet" ? each.name : []));
   if (state === "pending") return again("--wait");
   if (state === "open")
     return `Brief the release with SHA ${sha}, so that the merge is pinned to that commit`;
+  if (unmet.join() === "protected")
+    return `Show the operator the changes to the protected paths. If they approve: ${again("--approve", sha ?? "")}`;
   if (unmet.join() === "checks")
     return `Send the log to the developer in a fix round. If the cause is not in the commit: ${again("--rerun-checks")}`;
   return `Put right what is unmet (${unmet.join(", ")}). A new commit needs a new review and a new verification`;
@@ -132,9 +155,10 @@ export const GATE_COMMAND: Command = command({
       ledger,
       flags.relabel.map((typed) => toRelabel(ledger, request, typed, flags.reason)),
     );
-    const first = await gate(ledger, { ...request, rerun: flags["rerun-checks"] });
+    if (flags.approve) await refuseWorker();
+    const first = await gate(ledger, { ...request, approve: flags.approve, rerun: flags["rerun-checks"] });
     const result = await settle(ledger, request, first, flags.wait ? flags.timeout : 0);
-    const { state, sha = null, conditions, findings } = result;
+    const { state, sha = null, conditions, findings, weakened, edited } = result;
     const shown = findings
       .slice(0, FINDINGS_SHOWN)
       .map(({ reason, ...each }) => ({ ...each, text: head(each.text, FINDING_CHARACTERS) }));
@@ -149,6 +173,8 @@ export const GATE_COMMAND: Command = command({
       relabelled: findings.flatMap(({ role, number, label, reason }) =>
         reason ? { report: reportPathOf(ledger, request, role), finding: number, label, reason } : [],
       ),
+      weakened: weakened.length > 0 ? linesFor(weakened) : undefined,
+      edited: edited.length > 0 ? edited : undefined,
       next: nextAfter(result, flags, request),
     };
     return { json, exit: EXITS[state] };

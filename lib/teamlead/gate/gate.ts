@@ -3,12 +3,20 @@ import { type Ci, readCi } from "../../git/ci.ts";
 import { remoteTip, slugOf } from "../../git/hosting.ts";
 import { pullsOf } from "../../git/pull-request.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
+import { GATED_ROLES, type GatedRole } from "../reports/flaws.ts";
+import type { Weakening } from "../weakened/list.ts";
+import { findAuthorsInGit } from "./authors.ts";
 import { checksCondition } from "./checks.ts";
-import { type Condition, ciCondition, decide, GATED_ROLES, type GatedRole, judgeRound } from "./decision.ts";
+import { type Condition, ciCondition, decide, judgeRound } from "./decision.ts";
+import { protectedCondition, readSensitive } from "./protected.ts";
 import type { Judged } from "./relabels.ts";
 import { type Round, readGateReports } from "./reports.ts";
 
 export interface GateRequest extends Round {
+  /** Such as `origin/main`. Without it, the remote's default branch. */
+  base?: string;
+  /** The operator approves this commit's changes to protected paths. */
+  approve?: string;
   /** Run checks that failed once more. */
   rerun?: boolean;
   /** A commit's CI that the caller has just read. */
@@ -21,6 +29,9 @@ export interface Gate {
   sha: string | undefined;
   conditions: Condition[];
   findings: (Judged & { role: GatedRole })[];
+  weakened: Weakening[];
+  /** A sentence for each accepted report whose file has changed since. */
+  edited: string[];
 }
 
 async function judgeCommit(
@@ -49,8 +60,11 @@ export async function gate(ledger: Ledger, request: GateRequest): Promise<Gate> 
   const { checkout, branch } = request;
   const slug = await slugOf(checkout);
   const sha = await remoteTip(checkout, branch);
+  const sensitive = sha ? await readSensitive(ledger, request, sha) : undefined;
+  const weakened = sensitive?.weakened ?? [];
+  if (sha) await findAuthorsInGit(ledger, request, sha);
   const reports = readGateReports(ledger, request);
-  const round = judgeRound(reports, branch, sha);
+  const round = judgeRound(reports, branch, sha, weakened);
   const isReported = round.some(({ name, state }) => name === "tip" && state === "met");
   const skipped = { state: "skipped", reason: "The reports and the remote name no one commit" } as const;
   const commit: Condition[] =
@@ -60,7 +74,8 @@ export async function gate(ledger: Ledger, request: GateRequest): Promise<Gate> 
           { name: "checks", ...skipped },
           { name: "ci", ...skipped },
         ];
-  const conditions = [...round, ...commit];
+  const conditions = [...round, ...protectedCondition(sensitive, sha), ...commit];
   const findings = GATED_ROLES.flatMap((role) => reports[role].findings.map((each) => ({ role, ...each })));
-  return { state: decide(conditions), sha, conditions, findings };
+  const edited = GATED_ROLES.flatMap((role) => reports[role].report?.edit ?? []);
+  return { state: decide(conditions), sha, conditions, findings, weakened, edited };
 }

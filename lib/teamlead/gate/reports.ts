@@ -1,12 +1,14 @@
 import { existsSync } from "node:fs";
-import { readReport } from "../../briefs/report.ts";
 import { reportOf } from "../../crew/mod.ts";
 import { type Attempt, attemptForReport } from "../../ledger/attempts.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { workerById } from "../../ledger/workers.ts";
 import { canonical } from "../../util/paths.ts";
+import { currentReport } from "../reports/current.ts";
+import type { GatedRole } from "../reports/flaws.ts";
+import { acceptedText } from "../reports/store.ts";
 import { authorTest, latestOn } from "./authors.ts";
-import type { GatedRole, GateReport, GateReports } from "./decision.ts";
+import type { GateReport, GateReports } from "./decision.ts";
 import { relabelled } from "./relabels.ts";
 
 export interface Round {
@@ -21,7 +23,8 @@ export function reportPathOf(ledger: Ledger, round: Round, role: GatedRole): str
   return path ? canonical(path) : undefined;
 }
 
-function whyAbsent(path: string, attempt: Attempt | undefined): string | undefined {
+function whyAbsent(ledger: Ledger, path: string, attempt: Attempt | undefined): string | undefined {
+  if (acceptedText(ledger, attempt) !== undefined) return undefined;
   if (!existsSync(path)) return "The report has not been written";
   if (!attempt) return undefined;
   const file = reportOf(attempt);
@@ -37,8 +40,8 @@ export function readGateReports(ledger: Ledger, round: Round): GateReports {
     const path = reportPathOf(ledger, round, role);
     const attempt = path ? attemptForReport(ledger, path) : undefined;
     const worker = attempt && workerById(ledger, attempt.worker_id);
-    const absence = path ? whyAbsent(path, attempt) : `No ${role} has been briefed on ${branch}`;
-    const report = path && !absence ? readReport(path) : undefined;
+    const absence = path ? whyAbsent(ledger, path, attempt) : `No ${role} has been briefed on ${branch}`;
+    const report = path && !absence ? currentReport(ledger, path, attempt) : undefined;
     return {
       path,
       absence,

@@ -11,6 +11,7 @@ import { invalidValues, withDefaults } from "./brief-values.ts";
 import { renderBrief, renderCommon } from "./compose.ts";
 import { briefFile, builtInTemplates, COMMON_FILE, type Templates, templatesIn } from "./templates.ts";
 import { type RoundValues, readValues } from "./values-file.ts";
+import { withWeakened } from "./weakened-values.ts";
 
 const NAME = "compose-briefs.sh";
 const REPORT_LIMIT = 100;
@@ -34,14 +35,16 @@ function checkReports({ roles }: RoundValues, outputs: string[]): void {
 }
 
 /** Renders everything before it writes anything. */
-function compose(templates: Templates, valuesPath: string, folder: string): Reply {
+async function compose(templates: Templates, valuesPath: string, folder: string): Promise<Reply> {
   const values = readValues(valuesPath, templates);
   const common = { path: join(folder, COMMON_FILE), text: renderCommon(templates, values.shared) };
-  const briefs = values.roles.map(([role, own]) => ({
-    role,
-    path: join(folder, briefFile(role)),
-    text: renderBrief(templates, role, own),
-  }));
+  const briefs = await Promise.all(
+    values.roles.map(async ([role, own]) => {
+      const listsWeakened = templates(briefFile(role)).includes("{{WEAKENED}}");
+      const text = renderBrief(templates, role, listsWeakened ? await withWeakened(role, own) : own);
+      return { role, path: join(folder, briefFile(role)), text };
+    }),
+  );
   const files = [common, ...briefs];
   checkReports(
     values,
@@ -69,10 +72,10 @@ export const COMPOSE_BRIEFS: Program = script({
   notes:
     "Exit 0: written. 1: bad arguments, or a file cannot be read or written. 2: the values are wrong. 3: a template cannot be scanned. With 2 or 3 nothing is written.",
   exits: { usage: 1, precondition: 1, invalid: 2, tool: 1 },
-  run(flags) {
+  async run(flags) {
     const templates = flags.templates === "built-in" ? builtInTemplates : templatesIn(flags.templates);
     try {
-      return compose(templates, flags.values, resolve(flags["reports-dir"]));
+      return await compose(templates, flags.values, resolve(flags["reports-dir"]));
     } catch (error) {
       const fault = toFault(error);
       return { fault, exit: fault.code === "scan_failed" ? 3 : undefined };

@@ -1,7 +1,7 @@
 import { excerpt } from "../../agents/rows.ts";
 import { sealFor } from "../../briefs/report-file.ts";
 import { type Program, script } from "../../cli/command.ts";
-import { duration, matching, optional, positional, text } from "../../cli/options.ts";
+import { duration, matching, optional, positional, text, toggle } from "../../cli/options.ts";
 import { fromEnv } from "../../cli/parse.ts";
 import {
   type Assignment,
@@ -22,6 +22,9 @@ import { canonical } from "../../util/paths.ts";
 import { selfLine } from "../../util/shell.ts";
 import { carried, LEAD_OPTIONS, type LeadFlags, openLead } from "../lead.ts";
 import { adopt, recoverLine } from "../members.ts";
+import { resumeQuestion } from "../reports/send-back.ts";
+import { acceptedText } from "../reports/store.ts";
+import { type Acceptance, acceptReport } from "./accept-report.ts";
 
 const NAME = "wait-report.sh";
 /** Over all the waits for one report. */
@@ -57,6 +60,40 @@ function charge({ ledger }: Crew, { attempt, expects, outcome }: WorkerStatus, e
   return Math.floor(waited_ms / BUDGET_MS) > before;
 }
 
+interface Waited {
+  status: WorkerStatus;
+  elapsedMs: number;
+  isSpent: boolean;
+  acceptance?: Acceptance;
+}
+
+/** Waits for the report, and for each correction of it that is asked for. */
+async function awaitReport(
+  crew: Crew,
+  find: () => Promise<Assignment>,
+  { timeoutMs, pollMs, asks }: { timeoutMs: number; pollMs: number | undefined; asks: boolean },
+): Promise<Waited> {
+  for (let elapsedMs = 0; ; ) {
+    const assignment = await find();
+    if (asks) await resumeQuestion(crew, assignment.worker, assignment.attempt);
+    // An accepted report is there, whatever has become of its file.
+    const isFrozen = acceptedText(crew.ledger, assignment.attempt) !== undefined;
+    const until = (all: WorkerStatus[]): boolean => isFrozen || all.some(needsLead);
+    const left = Math.max(0, timeoutMs - elapsedMs);
+    const followed = await follow(crew, () => [assignment], { timeoutMs: left, pollMs, until });
+    const [seen] = followed.statuses as [WorkerStatus];
+    const status: WorkerStatus = isFrozen ? { ...seen, outcome: "complete" } : seen;
+    const { worker, attempt, outcome } = status;
+    const isSpent = charge(crew, status, followed.elapsedMs);
+    const began = performance.now();
+    const acceptance =
+      outcome === "complete" && attempt ? await acceptReport(crew, worker, attempt, asks) : undefined;
+    elapsedMs += followed.elapsedMs + performance.now() - began;
+    if (acceptance?.question !== "open") return { status, elapsedMs, isSpent, acceptance };
+    if (elapsedMs >= timeoutMs) return { status: { ...status, outcome: "working" }, elapsedMs, isSpent };
+  }
+}
+
 const EXITS: Partial<Record<Outcome, number>> = { complete: 0, blocked: 3, unsealed: 4 };
 
 /** Why there is no report, and what to do about it. */
@@ -85,10 +122,11 @@ export const WAIT_REPORT: Program = script({
     agent: positional(text("NAME", "The worker")),
     "report-path": positional(matching("PATH", /^\//, "an absolute path", "The report that its brief names")),
     timeout: optional(duration("s", "How long to wait (default: $TEAMLEAD_WAIT_BUDGET_SEC, or 100)")),
+    "send-back": toggle("Ask the worker to correct a report that the gate would refuse, and wait for that"),
     ...LEAD_OPTIONS,
   },
   notes:
-    "Exit 0: the report is there. 1: none yet; `reason` is timeout, budget_spent, stalled, gone or out_of_quota. 2: bad arguments, or Herdr failed. 3: the worker shows a dialog. 4: the file is there without its closing line.",
+    "Exit 0: the report is there; `problems`, if any, say why the gate would refuse it. 1: none yet; `reason` is timeout, budget_spent, stalled, gone or out_of_quota. 2: bad arguments, or Herdr failed. 3: the worker shows a dialog. 4: the file is there without its closing line.",
   exits: { usage: 2, precondition: 2, invalid: 2, tool: 2 },
   async run(flags) {
     const { agent, "report-path": report_path, timeout } = flags;
@@ -96,13 +134,22 @@ export const WAIT_REPORT: Program = script({
     const timeoutMs = timeout ?? fromEnv(NAME, "TEAMLEAD_WAIT_BUDGET_SEC", seconds) ?? DEFAULT_WAIT_MS;
     const pollMs = fromEnv(NAME, "TEAMLEAD_WAIT_INTERVAL_SEC", seconds);
     const crew = openLead(flags);
-    const assignment = await assignmentOf(crew, agent, report_path, flags);
-    const until = (all: WorkerStatus[]): boolean => all.some(needsLead);
-    const { statuses, elapsedMs } = await follow(crew, () => [assignment], { timeoutMs, pollMs, until });
-    const [status] = statuses as [WorkerStatus];
+    const asks = flags["send-back"];
+    const find = (): Promise<Assignment> => assignmentOf(crew, agent, report_path, flags);
+    const { status, elapsedMs, isSpent, acceptance } = await awaitReport(crew, find, {
+      timeoutMs,
+      pollMs,
+      asks,
+    });
+    const { question, ...judged } = acceptance ?? {};
     const kept = timeout === undefined ? [] : ["--timeout", String(timeout / 1000)];
-    const again = selfLine(agent, report_path, ...kept, ...carried(flags));
-    const more = explain(status, charge(crew, status, elapsedMs), again, recoverLine(flags));
+    const line = (sendsBack: boolean): string =>
+      selfLine(agent, report_path, ...kept, ...(sendsBack ? ["--send-back"] : []), ...carried(flags));
+    const more = {
+      ...judged,
+      next: question === "possible" ? line(true) : undefined,
+      ...explain(status, isSpent, line(asks), recoverLine(flags)),
+    };
     const exit = EXITS[status.outcome] ?? 1;
     const state = status.observed?.status ?? "gone";
     const elapsed_seconds = Math.round(elapsedMs / 1000);
