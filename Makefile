@@ -28,7 +28,7 @@ $(DEPS): package.json package-lock.json
 build: $(DEPS) ## Compile each executable whose code has changed into its skill's folder
 	@$(BUN) tools/build.ts
 
-install: build ## Install the skills for your agent CLIs (takes PREFIX, DESTDIR or PROJECT)
+install: build ## Install drover, and the skills for your agent CLIs (takes PREFIX, DESTDIR or PROJECT)
 	@$(INSTALLER)
 
 uninstall: ## Remove what install added, given the same variables
@@ -37,7 +37,7 @@ uninstall: ## Remove what install added, given the same variables
 release: build ## Write an archive per platform, and checksums, to dist/ (takes PLATFORMS; needs npm and xz)
 	@$(BUN) tools/release.ts $(PLATFORMS)
 
-reference: $(DEPS) ## Write docs/commands.md from the command tables
+reference: $(DEPS) ## Write docs/commands.md from the command tables, and config.schema.json
 	@$(BUN) tools/write-reference.ts
 
 # The harness compiles what it lacks. Doing that first keeps parallel files from each compiling a copy.
@@ -90,4 +90,4 @@ demo: build ## Run a whole task, with scripted workers, in under a minute
 	@$(BUN) demo/main.ts
 
 clean: ## Remove what the other targets made
-	git clean -fdXq -- skills dist .cache
+	git clean -fdXq -- bin skills dist .cache

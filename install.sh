@@ -9,8 +9,9 @@ USAGE='Usage: sh install.sh [--uninstall] [--prefix DIR | --project DIR] [--dest
   --destdir DIR  Stage the files under DIR for a package, and link no skills (or set DESTDIR)
   --uninstall    Remove what was installed there. The ledger and your settings stay'
 
-PAYLOAD='.claude-plugin LICENSE herdr-plugin.toml install.sh skills'
-COMMANDS='herdr-dispatch/scripts/herd-dispatch herdr-orchestration/scripts/herd-tower god/scripts/herdr-agent-team'
+PAYLOAD='.claude-plugin LICENSE bin config.schema.json herdr-plugin.toml install.sh skills'
+COMMANDS='bin/drover skills/herdr-teamlead/teamlead.sh skills/herdr-dispatch/scripts/herd-dispatch
+  skills/herdr-orchestration/scripts/herd-tower skills/god/scripts/herdr-agent-team'
 # One line for each thing added: "file RELATIVE", "link RELATIVE PATH", "folder PATH" or "ignore FILE".
 RECORD=.installed
 IGNORE_MARK='# Added by Drover:'
@@ -165,10 +166,9 @@ link_skills() {
 }
 
 link_commands() {
-  set --
-  for each in $COMMANDS; do set -- "$@" "skills/$each"; done
-  link_all "$bin" "$@"
-  case :$PATH: in *:"$bin":*) ;; *) [ -n "$dest" ] || say "$bin is not on your PATH. The skills do not need it to be" ;; esac
+  # shellcheck disable=SC2086
+  link_all "$bin" $COMMANDS
+  case :$PATH: in *:"$bin":*) ;; *) [ -n "$dest" ] || say "$bin is not on your PATH. Add it, to run drover by name" ;; esac
 }
 
 add() {

@@ -6,7 +6,13 @@ import { NAMES, ROOT } from "./executables.ts";
 import { crossFlags, HOST, type Platform } from "./platforms.ts";
 import { run } from "./run.ts";
 
-const CONTENTS = [".claude-plugin/*", "{LICENSE,*.md,herdr-plugin.toml,install.sh}", "docs/**", "skills/**"];
+const CONTENTS = [
+  ".claude-plugin/*",
+  "{LICENSE,*.md,config.schema.json,herdr-plugin.toml,install.sh}",
+  "bin/*",
+  "docs/**",
+  "skills/**",
+];
 
 /** The window spans a whole binary, so that the runtime is stored once for all of them. */
 const COMPRESSION = "--lzma2=preset=0,dict=128MiB,nice=273";

@@ -49,7 +49,7 @@ scene(
     rmSync(downloads, { recursive: true });
 
     await leadTask(stage, env, ".claude/skills");
-    for (const name of ["herd-dispatch", "herd-tower", "herdr-agent-team"]) {
+    for (const name of ["drover", "teamlead.sh", "herd-dispatch", "herd-tower", "herdr-agent-team"]) {
       const { stdout } = await stage.run(join(stage.home, ".local/bin", name), ["--version"], { env });
       expect(stdout).toBe(`${name} ${version}\n`);
     }

@@ -2,8 +2,12 @@ import { join } from "node:path";
 
 export const ROOT: string = join(import.meta.dir, "..");
 
-/** Each executable, and the folders under `skills/` that hold it. A skill works alone, so it has its own copy. */
+/**
+ * Each executable, and the folders under `skills/` that hold it. A skill works alone, so it has its own copy.
+ * One that belongs to no skill is in `bin/`.
+ */
 export const EXECUTABLES = {
+  drover: [],
   "teamlead.sh": ["herdr-teamlead", "herdr-standup"],
   "roster.sh": ["herdr-teamlead"],
   "verify-authority.sh": ["herdr-teamlead"],
@@ -26,5 +30,6 @@ export function entryOf(name: Executable): string {
 
 /** Where the binary is, in a checkout or an installed copy at `root`. */
 export function pathOf(name: Executable, root: string = ROOT): string {
-  return join(root, "skills", EXECUTABLES[name][0], name);
+  const [folder] = EXECUTABLES[name];
+  return folder ? join(root, "skills", folder, name) : join(root, "bin", name);
 }

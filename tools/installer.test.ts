@@ -22,7 +22,14 @@ beforeEach(async () => {
   const { PATH, GIT_CONFIG_NOSYSTEM } = await buildEnvironment(dir, { grok: null });
   env = { PATH, GIT_CONFIG_NOSYSTEM, HOME: home };
   fs.mkdirSync(home);
-  for (const path of [".claude-plugin", "LICENSE", "herdr-plugin.toml", "install.sh", "Makefile"])
+  for (const path of [
+    ".claude-plugin",
+    "LICENSE",
+    "config.schema.json",
+    "herdr-plugin.toml",
+    "install.sh",
+    "Makefile",
+  ])
     fs.cpSync(join(ROOT, path), join(source, path), { recursive: true });
   for (const name of NAMES) {
     fs.mkdirSync(dirname(pathOf(name, source)), { recursive: true });
@@ -48,7 +55,13 @@ test("it links each skill for the CLIs that it finds, and can be repeated", asyn
     expect(fs.readlinkSync(join(home, folder, "skills/god"))).toBe(join(data, "skills/god"));
   }
   expect(fs.readdirSync(home).sort()).toEqual([".agents", ".cursor", ".local", "work"]);
-  expect(tree(join(home, ".local/bin"))).toEqual(["herd-dispatch", "herd-tower", "herdr-agent-team"]);
+  expect(tree(join(home, ".local/bin"))).toEqual([
+    "drover",
+    "herd-dispatch",
+    "herd-tower",
+    "herdr-agent-team",
+    "teamlead.sh",
+  ]);
   const before = [tree(home), read(data, ".installed")];
   expect(await make(["install"], { CLAUDE_CONFIG_DIR: join(home, "work") })).toEqual(first);
   expect([tree(home), read(data, ".installed")]).toEqual(before);

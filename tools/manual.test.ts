@@ -7,6 +7,7 @@ import { codeIn, problemWith } from "../fixtures/install/shown-commands.ts";
 import { version } from "../package.json";
 import { ROOT } from "./executables.ts";
 import { REFERENCE, renderReference } from "./reference.ts";
+import { renderSchema, SCHEMA } from "./settings-schema.ts";
 
 const find = (...globs) => globs.flatMap((glob) => [...new Bun.Glob(glob).scanSync(ROOT)]);
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
@@ -36,7 +37,8 @@ test("every link leads somewhere, and every make target exists", () => {
   );
 });
 
-test("docs/commands.md is current; make reference writes it", () => {
+test("docs/commands.md and config.schema.json are current; make reference writes them", () => {
+  expect(readFileSync(SCHEMA, "utf8")).toBe(renderSchema());
   expect(readFileSync(REFERENCE, "utf8")).toBe(renderReference());
 });
 

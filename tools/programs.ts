@@ -1,5 +1,6 @@
 import type { Program } from "../lib/cli/command.ts";
 import { DISPATCH_PROGRAM } from "../lib/dispatch/program.ts";
+import { DROVER } from "../lib/drover/program.ts";
 import { TEAM_PROGRAM } from "../lib/team/program.ts";
 import { TEAMLEAD } from "../lib/teamlead/program.ts";
 import { COMPOSE_BRIEFS } from "../lib/teamlead/steps/compose-briefs.ts";
@@ -13,6 +14,7 @@ import type { Executable } from "./executables.ts";
 
 /** Each executable's command table. */
 export const PROGRAMS: Record<Executable, Program> = {
+  drover: DROVER,
   "teamlead.sh": TEAMLEAD,
   "roster.sh": ROSTER,
   "verify-authority.sh": VERIFY_AUTHORITY,

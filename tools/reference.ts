@@ -70,7 +70,7 @@ export function renderReference(): string {
   const contents = NAMES.map((name) =>
     row(
       `[\`${name}\`](#${name.replace(".", "")})`,
-      EXECUTABLES[name].map((folder) => `\`${folder}/\``).join(", "),
+      EXECUTABLES[name].map((folder) => `\`${folder}/\``).join(", ") || "None: it is in `bin/`",
     ),
   );
   const programs = Object.values(PROGRAMS);

@@ -29,6 +29,8 @@ export interface Program {
   name: string;
   summary: string;
   commands: Command[];
+  /** The verb that runs when none is given. */
+  defaultVerb?: string;
   exits: ExitCodes;
   /** How a fault reads on stderr, where the contract wants something other than a line of text. */
   describe?(fault: Fault): string;

@@ -56,6 +56,8 @@ export function selectCommand(program: Program, argv: string[]): Selection {
   const used = words.slice(0, command ? verbsOf(command).length : 0).map(({ index }) => index);
   const has = (...names: string[]): boolean => tokens.some(({ name }) => names.includes(name ?? ""));
   const asks = has("help", "h") ? "help" : has("version") ? "version" : undefined;
+  if (words.length === 0 && !asks && program.defaultVerb)
+    return selectCommand(program, [program.defaultVerb, ...argv]);
   return { command, rest: argv.filter((_, index) => !used.includes(index)), asks };
 }
 

@@ -1,7 +1,8 @@
-import { afterAll, expect, test } from "bun:test";
+import { afterAll, expect, onTestFinished, test } from "bun:test";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { writeWhole } from "../util/files.ts";
 import { loadSettings } from "./settings.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "drv-settings-"));
@@ -46,5 +47,29 @@ test("every key of the earlier herdr-teamlead loads, and remarks are passed over
   };
   const config = { schema_version: 1, agents: [agent], role_costs: { judge: 15 } };
   const remarked = { ...config, $schema: "x", _comment: ["mine"], agents: [{ ...agent, "//": "spare" }] };
-  expect(load(remarked)).toEqual({ ...config, profiles: {} });
+  expect(load(remarked)).toEqual({ ...config, profiles: {}, launchers: {} });
+});
+
+test("drover/config.json is laid over teamlead/config.json, entry by entry", () => {
+  const before = process.env.XDG_CONFIG_HOME;
+  process.env.XDG_CONFIG_HOME = folder;
+  onTestFinished(() => {
+    if (before === undefined) delete process.env.XDG_CONFIG_HOME;
+    else process.env.XDG_CONFIG_HOME = before;
+  });
+  const write = (home, config) => writeWhole(join(folder, home, "config.json"), JSON.stringify(config));
+  write("teamlead", {
+    notify_command: "say",
+    agents: [{ name: "a", account: "old" }, { name: "b" }],
+    role_costs: { developer: 1, tester: 2 },
+  });
+  write("drover", { $schema: "x", agents: [{ name: "a", kind: "pi" }], role_costs: { tester: 3 } });
+  expect(loadSettings()).toEqual({
+    notify_command: "say",
+    agents: [{ name: "b" }, { name: "a", kind: "pi" }],
+    role_costs: { developer: 1, tester: 3 },
+    profiles: {},
+    launchers: {},
+  });
+  expect(load({}).agents).toEqual([]);
 });

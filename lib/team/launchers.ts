@@ -1,23 +1,12 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import * as v from "valibot";
 import { builtInProfile, PROFILES } from "../agents/registry.ts";
+import { LaunchersSchema, loadSettings, type Settings, settingsPath } from "../config/settings.ts";
 import { Fault } from "../util/fault.ts";
-import { filled, keyword, parseDocument, readText, type Source, table } from "../util/input.ts";
+import { parseDocument, readText, type Source } from "../util/input.ts";
 import { launchersPath } from "./folders.ts";
 
-const LaunchersSchema = table(
-  v.strictObject({
-    command: v.pipe(v.array(filled), v.nonEmpty("it is empty")),
-    kind: v.optional(filled),
-    // Every delivery is verified, whatever this says.
-    submit_verify: v.optional(v.boolean()),
-    reads_agents_md: v.optional(keyword(["native", "pointer"]), "pointer"),
-    queues_midturn: v.optional(v.boolean(), false),
-  }),
-);
-
-export type Launchers = v.InferOutput<typeof LaunchersSchema>;
+export type Launchers = Settings["launchers"];
 
 export interface Launcher {
   kind: string;
@@ -28,10 +17,16 @@ export interface Launcher {
 
 const hasProfile = (name: string): boolean => PROFILES.includes(builtInProfile(name));
 
-export function loadLaunchers(path: string = launchersPath()): Launchers {
-  if (!existsSync(path)) return {};
+/** Those of the user's settings, over those of the plugin's `agents.toml`. */
+export function loadLaunchers(): Launchers {
+  const path = launchersPath();
+  const { launchers } = loadSettings();
+  if (!existsSync(path)) return launchers;
   const source: Source = { what: "launcher table", code: "config_error" };
-  return parseDocument("TOML", readText(path, source), LaunchersSchema, source, `"${path}"`);
+  return {
+    ...parseDocument("TOML", readText(path, source), LaunchersSchema, source, `"${path}"`),
+    ...launchers,
+  };
 }
 
 /** A user's entry replaces the built-in one whole. */
@@ -55,6 +50,6 @@ export function requireLauncher(launchers: Launchers, agent: string): Launcher {
   if (Object.hasOwn(launchers, agent) || hasProfile(agent)) return launcherFor(launchers, agent);
   const known = new Set([...PROFILES.map(({ kind }) => kind), ...Object.keys(launchers)]);
   throw new Fault("unknown_agent", `No launcher is called "${agent}"; there are ${[...known].join(", ")}`, {
-    next: `Use one of those, or add a table for it to "${launchersPath()}"`,
+    next: `Use one of those, or add it under "launchers" in "${settingsPath()}"`,
   });
 }

@@ -9,7 +9,7 @@ import { enableTrace } from "../util/trace.ts";
 
 /** What the team lead's scripts share with `teamlead.sh`. */
 export const STORE_OPTIONS = {
-  config: optional(text("FILE", "The settings, in place of $XDG_CONFIG_HOME/teamlead/config.json")),
+  config: optional(text("FILE", "The settings, in place of $XDG_CONFIG_HOME/drover/config.json")),
   state: optional(text("FILE", "The ledger, in place of $XDG_STATE_HOME/drover/ledger.db")),
   trace: toggle("Write every Herdr call and subprocess to stderr, redacted (or set TEAMLEAD_TRACE=1)"),
 };

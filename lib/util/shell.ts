@@ -7,12 +7,19 @@ export function shellLine(...words: string[]): string {
     .join(" ");
 }
 
+let self = process.execPath;
+
+/** For an executable that runs another's code. The commands which that code prints are then the other's. */
+export function printCommandsOf(executable: string): void {
+  self = executable;
+}
+
 /** A command of the running executable. */
 export function selfLine(...words: string[]): string {
-  return shellLine(process.execPath, ...words);
+  return shellLine(self, ...words);
 }
 
 /** A command of another executable in the same skill. */
 export function siblingLine(name: string, ...words: string[]): string {
-  return shellLine(join(dirname(process.execPath), name), ...words);
+  return shellLine(join(dirname(self), name), ...words);
 }
