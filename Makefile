@@ -3,8 +3,8 @@ export PATH := $(CURDIR)/node_modules/.bin:$(PATH)
 BUN := node_modules/.bin/bun
 DEPS := node_modules/.installed
 LIVE := .cache/live/node_modules/.installed
-# The live tier has a target of its own.
-SUITES := ./lib ./scripts ./tools $(filter-out ./fixtures/live/,$(sort $(dir $(wildcard ./fixtures/*/*.test.ts))))
+# The live tier and the real forges have targets of their own.
+SUITES := ./lib ./scripts ./tools $(filter-out ./fixtures/live/ ./fixtures/forges/,$(sort $(dir $(wildcard ./fixtures/*/*.test.ts))))
 HEAVY = $(shell find $(SUITES) -name '*.heavy.test.ts')
 # A scene mostly waits, so each core has room for two files of eight scenes.
 JOBS = $(shell $(BUN) -p 'String(Math.min(2 * navigator.hardwareConcurrency, 12))')
@@ -16,7 +16,7 @@ TEST += --timings=.cache/timings.json --update-timings
 INSTALLER = sh install.sh $(if $(filter command line,$(origin PROJECT)),--project "$$PROJECT")
 
 .DEFAULT_GOAL := help
-.PHONY: help build install uninstall release reference stand-ins test test-heavy test-files test-herdr test-live soak bench bench-live crash lint format demo clean
+.PHONY: help build install uninstall release reference stand-ins test test-heavy test-files test-herdr test-forges test-live soak bench bench-live crash lint format demo clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
@@ -58,6 +58,10 @@ test-files: stand-ins ## Run the test files in FILES, after a quick build
 test-herdr: build stand-ins ## Run test and test-heavy on a private, real Herdr server (needs herdr on PATH)
 	@command -v herdr >/dev/null || { echo "test-herdr needs herdr on PATH: https://herdr.dev" >&2; exit 1; }
 	DROVER_TEST_HERDR=real $(TEST) $(SUITES)
+
+test-forges: build stand-ins ## Test on the real gh, against a mock of GitHub, and on a real Gitea (needs apt-get and micromamba)
+	@fixtures/forges/install.sh .cache/forges
+	$(TEST) ./fixtures/forges
 
 $(LIVE): fixtures/live/package.json
 	@mkdir -p .cache/live && cp $< .cache/live/

@@ -69,7 +69,7 @@ scene("a bad name, path or ref is exit 1, and nothing is made", async (stage) =>
   for (const checkout of [outside, join(stage.repo.path, "typo")]) {
     expect(await stage.run("provision-worktree.sh", [checkout, "feat/x", good])).toMatchObject({ exit: 1 });
   }
-  await stage.repo.git("remote", "remove", "origin");
+  await stage.repo.git("remote", "rename", "origin", "github");
   expect(await provision(stage, "feat/x", good)).toMatchObject({
     exit: 1,
     stderr: expect.stringContaining("origin"),

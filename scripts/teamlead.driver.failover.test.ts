@@ -135,17 +135,3 @@ scene(
   },
   WORKING,
 );
-
-scene(
-  "a worker that runs out at the release hands on both of its halves",
-  async (stage) => {
-    const round = await Round.open(stage);
-    stage.script({ kind: "codex" }, { usage: { week: 1 }, turns: [{}, { turn: "limit" }] });
-    const spent = await round.reach("out_of_quota", await round.start());
-    await round.reach("finished", await round.run(spent.json.next));
-    const [, successor] = round.agentsIn("release");
-    expect(round.agentsIn("release")).toEqual(["codex", successor, successor]);
-    expect(round.github.state.merges).toHaveLength(1);
-  },
-  WORKING,
-);

@@ -23,13 +23,11 @@ scene(
     }
 
     expect(round.roles().toSorted().join(" ")).toBe(
-      "developer developer developer release release reviewer reviewer tester tester",
+      "developer developer developer reviewer reviewer tester tester",
     );
     expect(stage.agents.launches()).toHaveLength(4);
-    const { pulls, merges, calls } = round.github.state;
-    expect([pulls, merges, calls.filter(([, verb]) => verb === "merge")].map(({ length }) => length)).toEqual(
-      [1, 1, 1],
-    );
+    const { pulls, merges } = round.github.state;
+    expect([pulls, merges, round.github.mergeCalls()].map(({ length }) => length)).toEqual([1, 1, 1]);
     expect((await stage.run("sh", ["leap.sh", "1900"])).stdout).toBe("no\n");
     expect(readdirSync(join(stage.home, ".worktrees"))).toEqual(["reports"]);
     expect(await stage.repo.git("ls-remote", "--heads", "origin")).not.toContain("task/");

@@ -1,10 +1,8 @@
 import { expect } from "bun:test";
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { scene } from "../fixtures/harness/scene.ts";
+import { eventually, scene } from "../fixtures/harness/scene.ts";
 import { Round, WORKING } from "../fixtures/work/round.ts";
-
-const mergeCalls = ({ github }) => github.state.calls.filter(([, verb]) => verb === "merge");
 
 /** A round whose first commit has passed both judges. */
 async function verifiedRound(stage, github = {}, ...flags) {
@@ -23,7 +21,7 @@ scene(
     const built = await round.run(verified.json.next);
     expect(built.json).toMatchObject({ state: "built", stage: "fix", fixing: expect.stringContaining(log) });
     expect(await round.lastBrief("developer")).toContain(log);
-    expect(mergeCalls(round)).toEqual([]);
+    expect(round.github.mergeCalls()).toEqual([]);
 
     round.github.set({ prChecks: [{ name: "lint", state: "success" }] });
     const again = await round.reach("verified", built);
@@ -79,7 +77,7 @@ scene(
     expect([held.exit, held.json.state]).toEqual([3, "review_required"]);
     expect(held.json.first).toContain("/pull/1");
     expect((await round.task("finish")).json.error).toBe("not_finished");
-    expect(mergeCalls(round)).toEqual([]);
+    expect(round.github.mergeCalls()).toEqual([]);
 
     round.github.set({ review: "APPROVED" });
     expect((await round.waitFor("merge queue")).exit).toBe(4);
@@ -87,7 +85,7 @@ scene(
     const waiting = round.run(held.json.next);
     round.github.runQueue();
     expect((await waiting).json.state).toBe("merged");
-    expect(mergeCalls(round)).toHaveLength(1);
+    expect(round.github.mergeCalls()).toHaveLength(1);
   },
   WORKING,
 );
@@ -103,17 +101,16 @@ scene(
     round.github.set({ prChecks: [{ name: "test", state: "success" }] });
     const open = await round.task("wait");
     expect([open.exit, open.json.state]).toEqual([0, "pr_open"]);
-    expect(round.agentsIn("release")).toHaveLength(1);
-    expect(mergeCalls(round)).toEqual([]);
+    expect(round.github.mergeCalls()).toEqual([]);
 
     expect((await round.run(open.json.or)).json.state).toBe("merged");
-    expect(mergeCalls(round)).toEqual([expect.arrayContaining(["--match-head-commit", sha])]);
+    expect(round.github.mergeCalls()).toEqual([expect.stringContaining(`"expectedHeadOid":"${sha}"`)]);
   },
   { ...WORKING, env: { TEAMLEAD_CI_GRACE: "1h" } },
 );
 
 scene(
-  "a merge command that fails after the merge has landed counts as merged, and is not run again",
+  "a merge request that fails after the merge has landed counts as merged, and is not sent again",
   async (stage) => {
     const { round, verified } = await verifiedRound(stage, {
       failsAfterMerge: true,
@@ -121,10 +118,9 @@ scene(
     });
     const merged = await round.run(verified.json.next);
     expect([merged.exit, merged.json.state]).toEqual([0, "merged"]);
-    expect(merged.json.seats.at(-1).text).toContain("HTTP 502");
     expect((await round.run(verified.json.next)).json.state).toBe("merged");
     expect((await round.run(merged.json.next)).exit).toBe(0);
-    expect(mergeCalls(round)).toHaveLength(1);
+    expect(round.github.mergeCalls()).toHaveLength(1);
   },
   WORKING,
 );
@@ -172,3 +168,49 @@ for (const method of ["squash", "rebase", "merge"]) {
     WORKING,
   );
 }
+
+scene(
+  "a pull request that the merge queue throws out gets a fix round, which ends when a person merges it",
+  async (stage) => {
+    const { round, sha } = await verifiedRound(stage, { hasMergeQueue: true });
+    expect((await round.task("next")).exit).toBe(0);
+    await round.waitFor("merge queue");
+    const developer = await stage.worker(round.agentsIn("developer")[0]);
+    await developer.set({ turn: "hold" });
+    round.github.runQueue({ name: "test", state: "failure", log: "They break together" });
+    const waiting = round.task("wait");
+    await eventually(() => round.agentsIn("developer").length === 2);
+    expect(await round.lastBrief("developer")).toMatch(/merge queue[\s\S]*They break together/);
+
+    round.github.mergePull(1);
+    const { exit, json } = await waiting;
+    expect([exit, json.state, json.stage]).toEqual([0, "merged", "fix"]);
+    expect(json.reason).toContain(`${sha} by someone else. What was merged was not gated`);
+    await developer.finish("Stopped");
+    expect((await round.run(json.next)).json.outcome).toContain("not gated");
+    expect(round.briefs()).toHaveLength(4);
+  },
+  { ...WORKING, timeScale: 0.05 },
+);
+
+scene(
+  "CI that needs a person or never starts costs no fix round, and an outage is waited out",
+  async (stage) => {
+    await stage.repo.commit({ ".github/workflows/ci.yml": "on: pull_request\n" });
+    await stage.repo.git("push");
+    const { round, verified } = await verifiedRound(stage, { prChecks: [] });
+    const held = await round.run(verified.json.next);
+    expect([held.exit, held.json.reason]).toEqual([3, expect.stringContaining("CI did not run")]);
+    round.github.set({ prChecks: [{ name: "test", state: "action_required" }] });
+    expect((await round.run(held.json.next)).json).toMatchObject({
+      state: "review_required",
+      reason: expect.stringContaining("CI needs a person"),
+    });
+
+    const outages = [{ match: "/pulls", status: 502, message: "Bad Gateway", times: 9 }];
+    round.github.set({ prChecks: [{ name: "test", state: "success" }], outages });
+    expect((await round.run(held.json.next)).json.state).toBe("merged");
+    expect(round.briefs()).toHaveLength(3);
+  },
+  { ...WORKING, timeScale: 0.05, env: { TEAMLEAD_CI_GRACE: "0" } },
+);

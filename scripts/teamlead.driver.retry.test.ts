@@ -103,7 +103,7 @@ scene(
   "a note reaches the briefs that it is for, once, even when their turn comes later",
   async (stage) => {
     const round = await Round.open(stage);
-    const notes = ["--note-for", "reviewer=Mind 1900", "--note-for", "release=Label it", "--note", "No awk"];
+    const notes = ["--note-for", "reviewer=Mind 1900", "--note", "No awk"];
     const built = await round.start(["bug"], ...notes);
     const told = async (role) =>
       (await round.lastBrief(role)).split("## From the lead")[1]?.split("\n## ")[0].trim();
@@ -114,11 +114,7 @@ scene(
       "Be quick",
     ]);
     await round.reach("merged", found);
-    expect(await Promise.all(["developer", "reviewer", "release"].map(told))).toEqual([
-      undefined,
-      undefined,
-      "Label it",
-    ]);
+    expect(await Promise.all(["developer", "reviewer"].map(told))).toEqual([undefined, undefined]);
   },
   WORKING,
 );

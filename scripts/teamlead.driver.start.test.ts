@@ -39,21 +39,21 @@ scene(
   "a stranger's repository needs the operator's words, and a read-only task pushes nothing",
   async (stage) => {
     const round = await Round.open(stage);
-    round.github.set({ login: "visitor", permission: "push" });
+    round.github.set({ login: "visitor", permission: "WRITE" });
     const stopped = await round.start();
     expect([stopped.exit, stopped.json.state]).toEqual([3, "needs_permission"]);
     expect(stage.agents.launches()).toEqual([]);
 
     const done = await round.reach("finished", await round.start([], "--read-only"));
     expect(done.exit).toBe(0);
-    expect(round.roles()).not.toContain("release");
+    expect(round.github.state.pulls).toEqual([]);
     expect(await round.lastBrief("developer")).toContain("This round is read-only");
     expect(await stage.repo.git("ls-remote", "--heads", "origin")).not.toContain("task/");
     expect(await stage.repo.git("show", "task/add-leap-sh:leap.sh")).toContain("% 400");
 
     const words = "push & open a PR on acme/app; don't merge $HOME";
     const open = await round.reach("pr_open", await round.start([], "--permission", words, "--until", "pr"));
-    expect(await round.lastBrief("release")).toContain(`not owner; permitted this round: ${words}`);
+    expect(await round.lastBrief("developer")).toContain(`not owner; permitted this round: ${words}`);
     expect((await round.start([], "--read-only")).json.error).toBe("task_exists");
     expect((await round.run(open.json.next)).json.state).toBe("finished");
     expect(round.github.state.merges).toEqual([]);

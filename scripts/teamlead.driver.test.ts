@@ -30,11 +30,13 @@ scene(
       round.calls.reduce((sum, { stdout, stderr }) => sum + stdout.length + stderr.length, skill),
     ).toBeLessThan(20_000);
 
-    expect(round.roles().toSorted()).toEqual(["developer", "release", "release", "reviewer", "tester"]);
+    expect(round.roles().toSorted()).toEqual(["developer", "reviewer", "tester"]);
     expect(new Set(["developer", "reviewer", "tester"].flatMap((role) => round.agentsIn(role))).size).toBe(3);
-    expect((await stage.worker(built.seats[0].agent)).events("clear")).toHaveLength(2);
+    expect((await stage.worker(built.seats[0].agent)).events("clear")).toHaveLength(0);
     expect(round.github.state.merges).toEqual([{ number: 1, method: "squash", sha: verified.sha }]);
-    expect(round.github.state.calls.find(([, verb]) => verb === "merge")).toContain("--match-head-commit");
+    expect(round.github.state.pulls).toMatchObject([
+      { repo: "acme/app", base: "main", title: "feat: add leap.sh" },
+    ]);
     const codex = (await stage.worker("codex")).launch.argv.join(" ");
     expect(codex).toContain(join(stage.dir, "trees"));
     expect(codex).toContain(join(stage.repo.path, ".git"));
@@ -49,7 +51,7 @@ scene(
 
     for (const again of [await round.task("finish"), await round.task("next"), await round.start()])
       expect([again.exit, again.json.state]).toEqual([0, "finished"]);
-    expect(round.briefs()).toHaveLength(5);
+    expect(round.briefs()).toHaveLength(3);
   },
   WORKING,
 );
@@ -135,10 +137,10 @@ scene(
     expect((await round.run(built.json.next)).json.state).toBe("verified");
     expect(round.briefs()).toHaveLength(5);
 
-    await Promise.all(team.map((worker) => worker.set({ turn: WORKING.agents.turn, turnMs: 1200 })));
     await round.reach("finished", await round.task("next", "--wait", "--timeout", "0.3"));
-    expect(round.calls.slice(-4).map(({ exit }) => exit)).toContain(4);
-    expect(round.briefs()).toHaveLength(7);
+    expect(round.github.state.pulls[0].body).toContain(
+      "## Design note\n\nDesign: keep leap.sh to shell arithmetic",
+    );
     expect(round.github.state.merges).toHaveLength(1);
   },
   WORKING,

@@ -166,7 +166,10 @@ scene("CI must be green for this SHA, and pending is not failure", async (stage)
   });
   const token = `ghp_${"a".repeat(30)}`;
   const red = await ci([{ ...unit, state: "failure", log: `${token}\n\x1b[31mexpected 3, got 4` }]);
-  expect(red).toMatchObject({ exit: 3, log: expect.stringMatching(/\n\[redacted\]\nexpected 3, got 4$/) });
+  expect(red).toMatchObject({
+    exit: 3,
+    log: expect.stringMatching(/\n\[redacted\]\nexpected 3, got 4\n##\[error\]/),
+  });
   expect((await ci([{ ...unit, state: "cancelled" }])).exit).toBe(3);
   expect(await ci([unit, { name: "docs", state: "skipped" }])).toMatchObject({ exit: 0, state: "met" });
 });

@@ -10,7 +10,7 @@ scene("only the namespace's owner or an organisation's admin is authorized", asy
     out: "outsider",
     shut: "forbidden",
   };
-  new GitHub(stage.home).set({ login: "Acme", permission: "push", organisations });
+  new GitHub(stage.home).set({ login: "Acme", permission: "WRITE", organisations });
   const verify = (slug) => stage.run("verify-authority.sh", [slug], { pane: null });
   expect((await verify("acme/app")).json).toMatchObject({
     repo: "acme/app",
@@ -40,7 +40,7 @@ scene("a precondition is exit 1, and a question that GitHub cannot answer is exi
   expect(github.state.calls).toEqual([]);
   await refuses(["acme/app"], 1, /not on PATH/, { GH_BIN: "no-such-gh" });
   github.set({ missing: ["acme/lost"] });
-  await refuses(["acme/lost"], 2, /404/);
+  await refuses(["acme/lost"], 2, /Could not resolve/);
   github.set({ isDown: true });
   await refuses(["acme/app"], 2, /GitHub did not answer/);
   github.set({ isDown: false, login: null });

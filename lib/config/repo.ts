@@ -8,6 +8,10 @@ import { digest } from "../util/text.ts";
 
 export const MERGE_METHODS = ["squash", "merge", "rebase"] as const;
 
+export type MergeMethod = (typeof MERGE_METHODS)[number];
+export const FORGES = ["github", "gitea", "forgejo", "git"] as const;
+export const LANDING_PLACES = ["parent", "origin"] as const;
+
 const commands = v.optional(v.array(filled), []);
 const seconds = v.pipe(v.number(), v.gtValue(0));
 
@@ -23,6 +27,13 @@ const RepoSchema = v.object({
   merge_method: v.optional(keyword(MERGE_METHODS), "squash"),
   /** The operator's own words, for a repository that they do not own. */
   permission: v.optional(v.nullable(v.string()), null),
+  /** Null leaves it to the origin's address. The URL is the server's, and the only one that gets its token. */
+  forge: v.optional(v.nullable(keyword(FORGES)), null),
+  forge_url: v.optional(v.nullable(v.pipe(v.string(), v.url(), v.regex(/^https?:/))), null),
+  /** Where a task's changes go when the origin is a fork. */
+  land_in: v.optional(keyword(LANDING_PLACES), "parent"),
+  /** On a network remote that is no known forge, Drover may push to the base. */
+  land_directly: v.optional(v.boolean(), false),
 });
 
 export type RepoSettings = v.InferOutput<typeof RepoSchema>;

@@ -1,6 +1,6 @@
 import { caught, Fault } from "../util/fault.ts";
 import { shellLine } from "../util/shell.ts";
-import { commitOf, git, requireRepository, tryGit, withWorktrees } from "./git.ts";
+import { commitOf, currentBranch, git, requireRepository, tryGit, withWorktrees } from "./git.ts";
 
 export async function originUrl(folder: string): Promise<string> {
   const { exit, stdout } = await tryGit(folder, ["config", "--get", "remote.origin.url"]);
@@ -8,6 +8,10 @@ export async function originUrl(folder: string): Promise<string> {
   throw new Fault("no_origin", `The repository at "${folder}" has no remote named origin`, {
     next: `${shellLine("git", "-C", folder, "remote", "add", "origin")} <url>`,
   });
+}
+
+export async function hasRemote(checkout: string): Promise<boolean> {
+  return (await git(checkout, ["remote"])) !== "";
 }
 
 /** A worker's own fetch or push may hold the lock of a ref that ours wants to move. */
@@ -43,20 +47,24 @@ function commitsByRef(listing: string): Map<string, string> {
 /**
  * Brings these branches' tracking refs up to date, and gives each one's tip, or undefined where the remote has no
  * such branch. They are fetched by name, because a shallow or single-branch clone fetches only one by itself.
+ * With no remote, it gives the local branches' tips.
  */
 export async function fetchBranches(
   checkout: string,
   branches: string[],
   remote = "origin",
+  url = remote,
 ): Promise<(string | undefined)[]> {
   const headOf = (branch: string): string => `refs/heads/${branch}`;
+  if (url === "origin" && !(await hasRemote(checkout)))
+    return await Promise.all(branches.map((each) => commitOf(checkout, headOf(each))));
   const trackingOf = (branch: string): string => `refs/remotes/${remote}/${branch}`;
   const tracked = (): Promise<Map<string, string>> =>
     git(checkout, ["for-each-ref", "--format=%(objectname)%09%(refname)", ...branches.map(trackingOf)]).then(
       commitsByRef,
     );
   const [there, before] = await Promise.all([
-    git(checkout, ["ls-remote", remote, ...branches.map(headOf)]).then(commitsByRef),
+    git(checkout, ["ls-remote", url, ...branches.map(headOf)]).then(commitsByRef),
     tracked(),
   ]);
   const stale = branches.filter(
@@ -65,15 +73,26 @@ export async function fetchBranches(
   if (stale.length > 0)
     await fetch(
       checkout,
-      remote,
+      url,
       stale.map((each) => `+${headOf(each)}:${trackingOf(each)}`),
     );
   const after = stale.length > 0 ? await tracked() : before;
   return branches.map((each) => (there.has(headOf(each)) ? after.get(trackingOf(each)) : undefined));
 }
 
-/** Such as `origin/main`. It asks the remote, since `origin/HEAD` may be missing or out of date. */
+/** With no remote to ask: the first of the usual names that exists, or else the branch that is checked out. */
+async function defaultLocalBase(checkout: string): Promise<string> {
+  const configured = (await tryGit(checkout, ["config", "init.defaultBranch"])).stdout.trim();
+  for (const name of [configured, "main", "master", await currentBranch(checkout)])
+    if (name && (await commitOf(checkout, `refs/heads/${name}`))) return name;
+  throw new Fault("no_base", `"${checkout}" has neither main nor master, and is on no branch with a commit`, {
+    next: "Name the base, or make a first commit",
+  });
+}
+
+/** Such as `origin/main`, or `main` with no remote. It asks the remote, since `origin/HEAD` may be missing or stale. */
 export async function defaultBase(checkout: string): Promise<string> {
+  if (!(await hasRemote(checkout))) return await defaultLocalBase(checkout);
   const listed = await git(checkout, [
     "ls-remote",
     "--symref",

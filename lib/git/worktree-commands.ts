@@ -1,5 +1,6 @@
 import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { WITHOUT_FORGE_TOKENS } from "../util/forge-tokens.ts";
 import { otherProcesses, type RunningProcess, signalGroup, uses } from "../util/processes.ts";
 import { until } from "../util/until.ts";
 import type { Repository } from "./repository.ts";
@@ -28,6 +29,7 @@ export async function runInWorktree(
   const script = 'exec 9>>"$1"; echo $$ >&9; exec /bin/sh -c "$2"';
   const child = Bun.spawn(["/bin/sh", "-c", script, "sh", groupsFile(worktree), command], {
     cwd: worktree.top,
+    env: { ...process.env, ...WITHOUT_FORGE_TOKENS },
     stdio: ["ignore", output, output],
     detached: true,
   });

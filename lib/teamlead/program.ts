@@ -5,6 +5,7 @@ import { toJson } from "../util/output.ts";
 import { SHARED_COMMANDS } from "../verbs/commands.ts";
 import { DRIVER_COMMANDS } from "./driver/commands.ts";
 import { GATE_COMMAND } from "./gate/gate-command.ts";
+import { RELEASE_COMMAND } from "./release/command.ts";
 import { SEATING_COMMANDS } from "./seating/commands.ts";
 import { STEP_COMMANDS } from "./steps/commands.ts";
 
@@ -14,6 +15,7 @@ export const TEAMLEAD: Program = {
   commands: [
     ...DRIVER_COMMANDS,
     GATE_COMMAND,
+    RELEASE_COMMAND,
     ...SEATING_COMMANDS,
     ...STEP_COMMANDS,
     ...SHARED_COMMANDS,

@@ -1,4 +1,5 @@
 import { Fault } from "./fault.ts";
+import { WITHOUT_FORGE_TOKENS } from "./forge-tokens.ts";
 import { redact } from "./redact.ts";
 import { shellLine } from "./shell.ts";
 import { plain, tail } from "./text.ts";
@@ -34,7 +35,7 @@ export async function runProgram(name: string, args: string[], options: RunOptio
   trace("run>", line);
   const child = Bun.spawn([findProgram(name), ...args], {
     cwd,
-    env: { ...process.env, ...env },
+    env: { ...process.env, ...WITHOUT_FORGE_TOKENS, ...env },
     stdio: [input ? Buffer.from(input) : "ignore", "pipe", "pipe"],
     detached,
   });
@@ -59,7 +60,7 @@ export function startProgram(name: string, args: string[], cwd: string): void {
   const inherited = Object.entries(process.env).filter(
     ([variable]) => !/^(?:HERDR_|GIT_(?:DIR|WORK_TREE|INDEX_FILE)$)/.test(variable),
   );
-  const env = { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: "0" };
+  const env = { ...Object.fromEntries(inherited), ...WITHOUT_FORGE_TOKENS, GIT_TERMINAL_PROMPT: "0" };
   Bun.spawn([findProgram(name), ...args], {
     cwd,
     env,

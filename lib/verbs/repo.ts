@@ -1,9 +1,27 @@
 import { type Command, command, type Reply } from "../cli/command.ts";
-import { choice, defaulted, duration, optional, positional, repeated, text, toggle } from "../cli/options.ts";
+import {
+  choice,
+  defaulted,
+  duration,
+  matching,
+  optional,
+  positional,
+  repeated,
+  text,
+  toggle,
+} from "../cli/options.ts";
 import { usageFault } from "../cli/parse.ts";
-import { MERGE_METHODS, type RepoSettings, repoSettingsPath, saveRepoSettings } from "../config/repo.ts";
+import {
+  FORGES,
+  LANDING_PLACES,
+  MERGE_METHODS,
+  type RepoSettings,
+  repoSettingsPath,
+  saveRepoSettings,
+} from "../config/repo.ts";
 import { loadSettings } from "../config/settings.ts";
 import { openCrew, requireLead } from "../crew/mod.ts";
+import { serverUrl } from "../forge/address.ts";
 import { identityOf } from "../git/repository.ts";
 import { findCaller } from "../herdr/caller.ts";
 import { Ledger } from "../ledger/ledger.ts";
@@ -40,7 +58,7 @@ export const TRUST_COMMAND: Command = command({
 export const REPO_COMMAND: Command = command({
   name: "repo",
   summary:
-    "Show or store a repository's setup, checks, protected paths, merge method and standing permission",
+    "Show or store a repository's setup, checks, protected paths, forge, merge method and standing permission",
   options: {
     folder,
     setup: repeated(
@@ -57,11 +75,28 @@ export const REPO_COMMAND: Command = command({
     ),
     "setup-timeout": optional(duration("s", "How long each setup command may take (10m at first)")),
     "checks-timeout": optional(duration("s", "How long the checks may take (30m at first)")),
-    "merge-method": optional(choice(MERGE_METHODS, "How pull requests are merged (squash at first)")),
+    "merge-method": optional(choice(MERGE_METHODS, "How changes are merged (squash at first)")),
     permission: optional(text("WORDS", "What the operator permits on a repository that they do not own")),
-    forget: repeated(choice(["setup", "checks", "protect", "permission"], "Drop a stored setting")),
+    forge: optional(
+      choice(FORGES, "What the origin's server is, where its address does not say; git is plain git"),
+    ),
+    "forge-url": optional(
+      matching(
+        "URL",
+        /^https?:\/\/[^\s@?#]+$/,
+        "an http or https address",
+        "The server's web address, for --forge (default: from the origin)",
+      ),
+    ),
+    "land-in": optional(
+      choice(LANDING_PLACES, "Where changes go when the origin is a fork (parent at first)"),
+    ),
+    "land-directly": toggle("On a network remote that is no known forge, push gated merges to the base"),
+    forget: repeated(
+      choice(["setup", "checks", "protect", "permission", "forge", "land-directly"], "Drop a stored setting"),
+    ),
   },
-  run(values) {
+  async run(values) {
     const forgets = (name: (typeof values.forget)[number]): boolean => values.forget.includes(name);
     const list = (given: string[], drop: boolean): string[] | undefined =>
       given.length > 0 || drop ? given : undefined;
@@ -70,7 +105,14 @@ export const REPO_COMMAND: Command = command({
       if (ms === 0) throw usageFault("repo", `--${flag} must be more than 0`);
       return ms && ms / 1000;
     };
-    return store(values.folder, {
+    const { forge, "forge-url": url } = values;
+    if (url && (!forge || forge === "git"))
+      throw usageFault("repo", "--forge-url needs --forge with a kind of server");
+    const server = forge && forge !== "git" ? await serverUrl(requireFolder(values.folder), url) : null;
+    return await store(values.folder, {
+      ...((forge || forgets("forge")) && { forge: forge ?? null, forge_url: server }),
+      land_in: values["land-in"],
+      land_directly: values["land-directly"] || (forgets("land-directly") ? false : undefined),
       setup: list(values.setup, forgets("setup")),
       checks: list(values.check, forgets("checks")),
       protect: list(values.protect, forgets("protect")),

@@ -9,6 +9,7 @@ import { supportedKinds } from "../../herdr/kinds.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { withTap } from "../../quota/tap.ts";
 import { caught, Fault, messageOf } from "../../util/fault.ts";
+import { WITHOUT_FORGE_TOKENS } from "../../util/forge-tokens.ts";
 import { canonical, requireFolder } from "../../util/paths.ts";
 import { selfLine } from "../../util/shell.ts";
 import { findProgram } from "../../util/subprocess.ts";
@@ -83,7 +84,7 @@ async function bringUp(crew: Crew, worker: Worker, plan: LaunchPlan): Promise<La
   if (!worker.stage) return launched;
   const launch = JSON.stringify(words);
   crew.ledger.update("workers", worker, { cwd, launch, worktree: plan.worktree, branch: plan.branch });
-  await placeWorker(crew, worker, plan.place, { cwd, env: plan.env });
+  await placeWorker(crew, worker, plan.place, { cwd, env: { ...plan.env, ...WITHOUT_FORGE_TOKENS } });
   const [started] = await Promise.all([
     caught(() => withPaneLock(worker, () => startAgent(crew, worker, plan.startMs))),
     // A label is cosmetic.

@@ -10,7 +10,7 @@ import type { BriefValues } from "../steps/brief-values.ts";
 import { composeBrief } from "../steps/compose.ts";
 import { listFor } from "../weakened/answers.ts";
 import { sensitiveAt } from "../weakened/record.ts";
-import type { TaskContext } from "./context.ts";
+import { forgeOf, type TaskContext } from "./context.ts";
 import { latestViews } from "./evidence.ts";
 import { recordHeadroom } from "./headroom.ts";
 import { titleOf } from "./issue.ts";
@@ -21,7 +21,7 @@ import { type Role, type Seat, type Stage, stagesOf } from "./tables.ts";
 /** A longer setup leaves the seat waiting, and the task free for other commands. */
 const SETUP_PATIENCE_MS = 1000;
 
-function valuesFor(context: TaskContext, stage: Stage, seat: Seat): BriefValues {
+async function valuesFor(context: TaskContext, stage: Stage, seat: Seat): Promise<BriefValues> {
   const { task, crew } = context;
   const settings = loadRepoSettings(requireRepository(task.checkout).commonDir);
   const prepared = (role: Role, what: string): string | undefined => {
@@ -31,6 +31,7 @@ function valuesFor(context: TaskContext, stage: Stage, seat: Seat): BriefValues 
   const earlier = stagesOf(crew.ledger, task).findLast(({ id, kind }) => id < stage.id && kind === "verify");
   const values = {
     ...authorityValues({ repo: task.slug, authorized: Boolean(task.owns) }, task.permission ?? undefined),
+    ...(await forgeOf(context)).briefValues,
     ACCESS: task.read_only ? "read-only" : "push",
     SHARED_CHECKOUT: task.checkout,
     ISSUE: titleOf(task.issue),
@@ -50,8 +51,6 @@ function valuesFor(context: TaskContext, stage: Stage, seat: Seat): BriefValues 
     DESIGN_NOTE: prepared("reviewer", "design note"),
     TEST_PLAN: prepared("tester", "test plan"),
     CHECKS: settings.checks.map((command) => `- \`${command}\``).join("\n"),
-    PR: task.pr_url,
-    MERGE_METHOD: settings.merge_method,
   };
   return Object.fromEntries(Object.entries(values).flatMap(([key, value]) => (value ? [[key, value]] : [])));
 }
@@ -75,7 +74,7 @@ export async function briefSeat(context: TaskContext, stage: Stage, view: SeatVi
     return;
   }
   await Promise.all([provide(context, stage, seat), recordHeadroom(context, [worker], seat)]);
-  const brief = composeBrief(seat.role, valuesFor(context, stage, seat), task.folder, task.name);
+  const brief = composeBrief(seat.role, await valuesFor(context, stage, seat), task.folder, task.name);
   await assign(crew, worker, brief);
   context.measured.delete(worker.id);
 }

@@ -1,4 +1,6 @@
 import { type Crew, takeOver } from "../../crew/mod.ts";
+import type { Forge } from "../../forge/forge.ts";
+import { openForge } from "../../forge/open.ts";
 import type { Fields } from "../../ledger/ledger.ts";
 import { withLock } from "../../ledger/lock.ts";
 import { awakeClock } from "../../util/awake-clock.ts";
@@ -27,6 +29,8 @@ export interface DriverContext {
 
 export interface TaskContext extends DriverContext {
   task: Task;
+  /** Set by `forgeOf`. */
+  forge?: Forge;
 }
 
 /** No step between two looks at the clock takes longer, unless the machine slept. */
@@ -42,6 +46,11 @@ export function openDriver(flags: DriverFlags): DriverContext {
 
 export function taskLine({ flags }: Pick<DriverContext, "flags">, ...words: string[]): string {
   return selfLine("task", ...words, ...carried(flags));
+}
+
+export async function forgeOf(context: TaskContext): Promise<Forge> {
+  context.forge ??= await openForge(context.task.checkout, context.task.slug);
+  return context.forge;
 }
 
 export function reload({ crew, task }: TaskContext): void {

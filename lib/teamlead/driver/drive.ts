@@ -1,5 +1,6 @@
 import { type Assignment, follow, needsLead, statusNow, type WorkerStatus } from "../../crew/mod.ts";
 import { caught, Fault } from "../../util/fault.ts";
+import { scaled } from "../../util/time-scale.ts";
 import { briefSeat } from "./briefing.ts";
 import { reload, type TaskContext, withTask } from "./context.ts";
 import { type LiveEvidence, snapshotOf } from "./evidence.ts";
@@ -13,6 +14,8 @@ import { dueSeats, type SeatView, stateOf, type TaskSnapshot } from "./state.ts"
 export const TURN_END_MS = 10_000;
 const TURN_END_POLL_MS = 1500;
 const SLOWEST_POLL_MS = 10_000;
+/** How often an open pull request is looked at while workers are busy, in case a person has merged it. */
+const PULL_POLL_MS = 30_000;
 
 const assignmentsOf = ({ seats }: TaskSnapshot): Assignment[] =>
   seats.flatMap(({ inFlight, worker, attempt }) => (inFlight ? { worker, attempt } : []));
@@ -36,8 +39,8 @@ async function proceed(
   const needsResuming = ({ seat, inFlight, attempt }: SeatView): boolean =>
     inFlight && !attempt?.started_at && !resumed.has(seat.id);
   for (;;) {
-    const snapshot = await withReleaseStatus(context, snapshotOf(context, live));
-    if (context.task.state !== "open") return snapshot;
+    const snapshot = await withReleaseStatus(context, snapshotOf(context, live), true);
+    if (context.task.state !== "open" || stateOf(snapshot) === "merged") return snapshot;
     await acceptReports(context, snapshot);
     if (stateOf(snapshot) === "repair") {
       openFix(context, snapshot);
@@ -108,7 +111,11 @@ export async function drive(context: TaskContext, timeoutMs: number): Promise<Ta
       continue;
     }
     if (left <= 0 && hasLooked) return snapshot;
-    const patience = awaitsTurnEnd ? Math.min(left, TURN_END_POLL_MS) : left;
+    const patience = awaitsTurnEnd
+      ? Math.min(left, TURN_END_POLL_MS)
+      : context.task.pr_number
+        ? Math.min(left, scaled(PULL_POLL_MS))
+        : left;
     live.statuses =
       left > 0 ? await awaitChange(context, snapshot, patience) : (await lookNow(context)).statuses;
     hasLooked = true;

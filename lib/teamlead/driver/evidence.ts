@@ -76,8 +76,9 @@ export function viewOf(context: TaskContext, stage: Stage, seat: Seat, live?: Li
   return { ...known, inFlight: true, ...fromStatus(context, status) };
 }
 
-/** A stage's seats in their order, without those that were briefed again or handed on. */
-function viewsOf(context: TaskContext, stage: Stage, live?: LiveEvidence): SeatView[] {
+/** A stage's seats in their order, without those that were briefed again or handed on. A release has none. */
+export function viewsOf(context: TaskContext, stage: Stage, live?: LiveEvidence): SeatView[] {
+  if (stage.kind === "release") return [];
   const all = seatsOf(context.crew.ledger, context.task);
   return all
     .filter(({ id, stage_id }) => stage_id === stage.id && !all.some(({ replaces }) => replaces === id))
@@ -91,7 +92,7 @@ export function latestViews(context: TaskContext, ...kinds: Stage["kind"][]): Se
   return stage ? viewsOf(context, stage) : [];
 }
 
-/** Where the task stands by the ledger, the reports and `live`. It asks neither Herdr nor GitHub. */
+/** Where the task stands by the ledger, the reports and `live`. It asks neither Herdr nor the forge. */
 export function snapshotOf(context: TaskContext, live?: LiveEvidence): TaskSnapshot {
   const stages = stagesOf(context.crew.ledger, context.task);
   const stage = stages.at(-1) as Stage;

@@ -16,7 +16,10 @@ function outcomeOf({ task, release, stage }: TaskSnapshot, { deleted }: Tidied):
   if (task.state === "abandoned") return `abandoned; the branch ${task.branch} is kept`;
   if (release?.state === "merged") return release.reason ?? "merged";
   if (deleted.length > 0) return `${task.branch} has landed`;
-  return `${stage.sha} is verified; ${task.pr_url ? `${task.pr_url} was left open` : `it is on the local branch ${task.branch} only`}`;
+  const onBranch = task.read_only
+    ? `it is on the local branch ${task.branch} only`
+    : `${task.branch} is ready to merge`;
+  return `${stage.sha} is verified; ${task.pr_url ? `${task.pr_url} was left open` : onBranch}`;
 }
 
 /** Closes the task first: what follows is derived from git, so a repeat takes up whatever is left of it. */
@@ -68,7 +71,7 @@ export function finish(context: TaskContext): Promise<Reply> {
     const snapshot = await withReleaseStatus(context, snapshotOf(context));
     const state = stateOf(snapshot);
     const isDone =
-      ["merged", "pr_open", "finished", "abandoned"].includes(state) ||
+      ["merged", "pr_open", "branch_ready", "finished", "abandoned"].includes(state) ||
       (state === "verified" && task.read_only);
     if (isDone) return await end(context, snapshot, "finished", "finish");
     throw new Fault("not_finished", `The task ${task.name} is not done: its state is ${state}`, {

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { type Comment, readIssue, trustedComments } from "../../git/issue.ts";
+import type { Comment, Forge } from "../../forge/forge.ts";
 import { Fault } from "../../util/fault.ts";
 import { readText } from "../../util/input.ts";
 import { digest, head, oneLine, plain, unspaced } from "../../util/text.ts";
@@ -7,7 +7,7 @@ import { digest, head, oneLine, plain, unspaced } from "../../util/text.ts";
 /** What the lead gave to work on: an issue of the repository, or a text of its own. */
 export type TaskRequest = { number: number } | { text: string };
 
-const ISSUE = /^(?:#|https:\/\/[^/]+\/([^/]+\/[^/]+)\/issues\/)?([1-9]\d{0,8})\/?(?:#.*)?$/;
+const ISSUE = /^(?:#|https?:\/\/.+\/([^/]+\/[^/]+)\/(?:issues|pulls?)\/)?([1-9]\d{0,8})\/?(?:#.*)?$/;
 const NAME_LENGTH = 30;
 const COMMENT_CHARACTERS = 4000;
 const ALL_COMMENTS_CHARACTERS = 16_000;
@@ -33,7 +33,7 @@ export function readRequest(given: string, slug: string): TaskRequest {
 function quoted(comments: Comment[]): string[] {
   const quotes = comments.map(
     ({ author, body }) =>
-      `@${author.login} wrote:\n\n${head(plain(body).trim().replace(/^/gm, "> "), COMMENT_CHARACTERS)}`,
+      `@${author} wrote:\n\n${head(plain(body).trim().replace(/^/gm, "> "), COMMENT_CHARACTERS)}`,
   );
   let room = ALL_COMMENTS_CHARACTERS;
   const lastLeftOut = quotes.findLastIndex(({ length }) => {
@@ -46,20 +46,20 @@ function quoted(comments: Comment[]): string[] {
 /** The task as its briefs give it and, where an issue has comments, how many of them that holds. */
 export async function textOf(
   request: TaskRequest,
-  slug: string,
+  forge: Forge,
 ): Promise<{ text: string; comments?: string }> {
   if ("text" in request) return request;
-  const issue = await readIssue(slug, request.number);
-  const { title, url, body, comments } = issue;
-  const quotes = quoted(await trustedComments(slug, issue));
+  const issue = await forge.issue(request.number);
+  const { title, url, body, comments, commentCount } = issue;
+  const quotes = quoted(comments.filter(({ author, canWrite }) => canWrite || author === issue.author));
   const parts = [
     `#${request.number} ${title}`,
     url,
     body,
     ...(quotes.length > 0 ? [ABOUT_COMMENTS, ...quotes] : []),
   ];
-  const count = `The briefs quote ${quotes.length} of ${comments.length}: the latest by the issue's author and by people with write access`;
-  return { text: plain(parts.join("\n\n")).trim(), comments: comments.length > 0 ? count : undefined };
+  const count = `The briefs quote ${quotes.length} of ${commentCount}: the latest by the issue's author and by people with write access`;
+  return { text: plain(parts.join("\n\n")).trim(), comments: commentCount > 0 ? count : undefined };
 }
 
 export function titleOf(text: string): string {
@@ -69,6 +69,10 @@ export function titleOf(text: string): string {
 /** The same for every repeat of one start. */
 export function sourceOf(request: TaskRequest): string {
   return "number" in request ? `#${request.number}` : digest(unspaced(request.text));
+}
+
+export function issueNumberOf(source: string): number | undefined {
+  return source.startsWith("#") ? Number(source.slice(1)) : undefined;
 }
 
 export function branchFor(request: TaskRequest): string {

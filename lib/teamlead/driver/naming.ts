@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { git } from "../../git/git.ts";
+import { hasRemote } from "../../git/origin.ts";
 import { checkoutOf, identityOf } from "../../git/repository.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { canonical } from "../../util/paths.ts";
@@ -55,7 +56,7 @@ export async function freshBranch(ledger: Ledger, checkout: string, request: Tas
       `refs/heads/${stem}*`,
       `refs/remotes/origin/${stem}*`,
     ]),
-    git(checkout, ["ls-remote", "origin", `refs/heads/${stem}*`]),
+    (await hasRemote(checkout)) ? git(checkout, ["ls-remote", "origin", `refs/heads/${stem}*`]) : "",
   ]);
   const refs = [...listings.join("\n").matchAll(/refs\/(?:heads|remotes\/origin)\/(.+)/g)].map(
     ([, name]) => name,

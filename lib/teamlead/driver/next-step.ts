@@ -76,9 +76,11 @@ export function nextStep(context: Pick<TaskContext, "flags">, snapshot: TaskSnap
     case "gate_shut":
       return { first: "Tell the operator why the gate is shut", next: next(), or: abandon };
     case "review_required":
-      return { first: `Have a person deal with ${task.pr_url}`, next: wait(), or: abandon };
+    case "merge_refused":
+      return { first: `Have a person deal with ${task.pr_url ?? "the reason"}`, next: wait(), or: abandon };
     case "pr_open":
-      return { next: finish, or: next("--until", "merge") };
+    case "branch_ready":
+      return { next: finish, or: snapshot.release?.canMerge ? next("--until", "merge") : undefined };
     case "merged":
       return { next: finish };
     case "finished":

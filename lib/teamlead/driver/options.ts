@@ -60,7 +60,9 @@ export const START_OPTIONS = {
       "The branch to work on (default: issue-<number>, or task/<title>)",
     ),
   ),
-  base: optional(text("BRANCH", "The branch of origin to start from and merge into (default: origin's own)")),
+  base: optional(
+    text("BRANCH", "The branch to start from and merge into (default: the repository's default)"),
+  ),
   permission: optional(text("WORDS", "For a repository that the operator does not own: their exact words")),
   "read-only": toggle("Build and verify on a local branch; never push or release"),
   "phase-1": toggle("Have a design note and a test plan written before the developer starts"),

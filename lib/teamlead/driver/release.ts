@@ -1,112 +1,112 @@
+import { loadRepoSettings } from "../../config/repo.ts";
+import type { ChangeText, Ci } from "../../forge/forge.ts";
+import { TransientFault } from "../../forge/retry.ts";
 import { haveChecksEnded, startChecks } from "../../git/checks.ts";
-import type { Ci } from "../../git/ci.ts";
-import { type PullVerdict, prVerdict } from "../../git/pull-request.ts";
-import { head } from "../../util/text.ts";
-import type { Condition } from "../gate/decision.ts";
+import { identityOf } from "../../git/repository.ts";
 import { gate } from "../gate/gate.ts";
-import type { TaskContext } from "./context.ts";
-import { latestViews } from "./evidence.ts";
-import { gates, type ReleaseStatus, type SeatView, stateOf, type TaskSnapshot } from "./state.ts";
-
-const REASON_CHARACTERS = 2000;
-
-function withLog({ reason, log }: { reason: string; log?: string }): string {
-  return log ? `${reason}\n\n${log.replace(/^/gm, "    ")}` : reason;
-}
-
-function shutBy(unmet: Condition[]): ReleaseStatus {
-  const isMendable = ({ name, log }: Condition): boolean =>
-    name === "checks" || (name === "ci" && log !== undefined);
-  if (unmet.every(isMendable)) return { state: "repair", reason: unmet.map(withLog).join("\n\n") };
-  return {
-    state: "gate_shut",
-    reason: head(unmet.map(({ name, reason }) => `${name}: ${reason}`).join("\n"), REASON_CHARACTERS),
-    isDevelopers: unmet.some(({ name }) => name === "tip" || name === "developer"),
-  };
-}
+import { advanceRelease, type ReleaseStatus, statusOfGate, ungatedMerge } from "../release/release.ts";
+import { changeText } from "../release/text.ts";
+import { weakenedSection } from "../weakened/record.ts";
+import { forgeOf, type TaskContext } from "./context.ts";
+import { latestViews, viewsOf } from "./evidence.ts";
+import { issueNumberOf, titleOf } from "./issue.ts";
+import { gates, stateOf, type TaskSnapshot } from "./state.ts";
+import { type Stage, stagesOf } from "./tables.ts";
 
 async function askGate(context: TaskContext, sha: string, ci?: Ci): Promise<ReleaseStatus> {
   const { checkout, branch } = context.task;
-  // A long suite is waited for on disk, not by asking GitHub again and again.
-  startChecks(checkout, sha);
-  if (!haveChecksEnded(checkout, sha))
-    return { state: "pending", reason: `The checks of ${sha} are running` };
-  const seats = [...latestViews(context, "build", "fix"), ...latestViews(context, "verify")].map(
-    ({ seat }) => seat,
+  const views = [...latestViews(context, "build", "fix"), ...latestViews(context, "verify")];
+  const reports = Object.fromEntries(
+    views.flatMap(({ seat }) => (gates(seat) ? [[seat.role, seat.report]] : [])),
   );
-  const reports = Object.fromEntries(seats.filter(gates).map(({ role, report }) => [role, report]));
+  const forge = await forgeOf(context);
   const found = await gate(context.crew.ledger, {
     checkout,
+    forge,
     branch,
     base: context.task.base,
     reports,
     known: ci && { sha, ci },
   });
-  const that = (wanted: Condition["state"]): Condition[] =>
-    found.conditions.filter(({ state }) => state === wanted);
-  if (found.state === "shut") return shutBy(that("unmet"));
-  if (found.state === "pending") return { state: "pending", reason: that("pending")[0]?.reason };
-  if (found.sha !== sha)
-    return { state: "gate_shut", reason: `The reports now name ${found.sha}, and ${sha} was verified` };
-  const unchecked = that("skipped").find(({ name }) => name === "checks");
-  if (unchecked) context.remarks.checks = unchecked.reason;
-  return { state: "clear" };
+  const unchecked = found.conditions.find(({ name, state }) => name === "checks" && state === "skipped");
+  if (unchecked && found.state === "open") context.remarks.checks = unchecked.reason;
+  return statusOfGate(found, sha);
 }
 
-async function askPullRequest({ crew, task }: TaskContext, sha: string): Promise<PullVerdict> {
-  const verdict = await prVerdict({ ...task, sha }, task.pr_number);
-  const { pr, state } = verdict;
-  if (!pr) return verdict;
-  crew.ledger.update("driver_tasks", task, { pr_number: pr.number, pr_url: pr.url });
-  if (state === "merged" || `origin/${pr.base}` === task.base) return verdict;
-  return {
-    state: "closed",
-    reason: `${pr.url} would merge into ${pr.base}, and the task's base is ${task.base}`,
-  };
+function textOf(context: TaskContext, { advisories, sha }: Stage): ChangeText {
+  const { crew, task } = context;
+  const views = stagesOf(crew.ledger, task).flatMap((stage) => viewsOf(context, stage));
+  const issue = issueNumberOf(task.source);
+  return changeText({
+    reports: views.flatMap(({ seat, text }) => (seat.role === "developer" && text) || []),
+    title: titleOf(task.issue).replace(`#${issue} `, ""),
+    issue,
+    designNote: views.find(({ seat }) => seat.role === "reviewer" && seat.mode === "A")?.text,
+    advisories,
+    weakened: weakenedSection(crew.ledger, task.checkout, sha),
+  });
 }
 
-/** Undefined when the worker has reported a step that GitHub knows nothing of. */
-async function releaseStatusFor(
+async function releaseStatus(
   context: TaskContext,
+  stage: Stage,
   sha: string,
-  seats: SeatView[],
-): Promise<ReleaseStatus | undefined> {
-  const isDone = (mode: string): boolean =>
-    seats.every((view) => view.seat.mode !== mode || view.state === "reported");
-  if (!isDone("open") && !context.task.pr_number) return await askGate(context, sha);
-  const verdict = await askPullRequest(context, sha);
-  const { state, reason } = verdict;
-  const stopsHere = context.task.until === "pr" && isDone("open");
-  if (state === "none") return undefined;
-  if (state === "merged") return { state, reason };
-  if (state === "pending" || state === "queued") return { state: "pending", reason };
-  if (state === "red" || state === "conflict") return { state: "repair", reason: withLog(verdict) };
-  if (state === "closed" || (state === "review_required" && !stopsHere))
-    return { state: "review_required", reason };
-  const gated = await askGate(context, sha, verdict.ci);
-  if (gated.state !== "clear") return gated;
-  // The remote is at the gated commit, so GitHub's view of the pull request lags.
-  if (state === "moved") return { state: "pending", reason };
-  if (stopsHere) return { state: "pr_open", reason };
-  return isDone("merge") ? undefined : gated;
+  mayAct: boolean,
+): Promise<ReleaseStatus> {
+  const { crew, task } = context;
+  const { checkout, branch, until, pr_number: number } = task;
+  // A long suite is waited for on disk, not by asking the forge again and again.
+  startChecks(checkout, sha);
+  if (!number && !haveChecksEnded(checkout, sha))
+    return { state: "pending", reason: `The checks of ${sha} are running` };
+  const forge = await forgeOf(context);
+  return await advanceRelease(
+    {
+      forge,
+      change: { branch, sha, number, base: await forge.base(task.base) },
+      until,
+      method: loadRepoSettings(identityOf(checkout)).merge_method,
+      askGate: (_baseTip, ci) => askGate(context, sha, ci),
+      text: () => textOf(context, stage),
+      notePull: (pull) =>
+        crew.ledger.update("driver_tasks", task, { pr_number: pull.number, pr_url: pull.url }),
+    },
+    mayAct,
+  );
 }
 
-/** Adds what the gate and GitHub say now, to a release on which no worker is at work. */
-export async function withReleaseStatus(context: TaskContext, snapshot: TaskSnapshot): Promise<TaskSnapshot> {
-  const { task, stage, seats } = snapshot;
+/** A person can merge the pull request while the team is mending it or verifying it again. */
+async function mergeByPerson(context: TaskContext, number: number): Promise<ReleaseStatus | undefined> {
+  try {
+    const { state, url, sha, commit } = await (await forgeOf(context)).pull(number);
+    return state === "merged" ? ungatedMerge(`${url} was merged at ${sha}`, { sha, commit }) : undefined;
+  } catch (error) {
+    // The workers do not need the forge, and the release will ask it again.
+    if (error instanceof TransientFault) return undefined;
+    throw error;
+  }
+}
+
+/** Adds what the gate and the forge say now. With `mayAct`, a release also takes every step that is due. */
+export async function withReleaseStatus(
+  context: TaskContext,
+  snapshot: TaskSnapshot,
+  mayAct = false,
+): Promise<TaskSnapshot> {
+  const { task, stage } = snapshot;
+  const { ledger } = context.crew;
   const { sha } = stage;
   // The checks run while the lead reads the reports.
   if (sha && !task.read_only && stateOf(snapshot) === "verified") startChecks(task.checkout, sha);
-  if (!sha || stage.kind !== "release" || task.state !== "open" || snapshot.release?.state === "merged")
-    return snapshot;
-  const isAtWork = seats.some(({ state }) => state === "working");
-  const release = isAtWork ? undefined : await releaseStatusFor(context, sha, seats);
-  context.crew.ledger.update("driver_stages", stage, { hold: release ? JSON.stringify(release) : null });
-  const doubted = isAtWork || release ? undefined : seats.findLast(({ state }) => state === "reported");
-  const reason =
-    doubted?.seat.mode === "open" ? "No pull request was opened" : "The pull request is not merged";
-  const judged = seats.map(
-    (view): SeatView => (view === doubted ? { ...view, state: "bad_report", reason } : view),
-  );
-  return { ...snapshot, release, seats: judged };
+  if (task.state !== "open" || snapshot.release?.state === "merged") return snapshot;
+  const release =
+    stage.kind === "release" && sha
+      ? await releaseStatus(context, stage, sha, mayAct)
+      : task.pr_number && (await mergeByPerson(context, task.pr_number));
+  if (!release) return snapshot;
+  ledger.transaction(() => {
+    ledger.update("driver_stages", stage, { hold: JSON.stringify(release) });
+    if (release.merged) ledger.update("driver_tasks", task, { merged_sha: release.merged.sha });
+  });
+  return { ...snapshot, release };
 }

@@ -58,6 +58,7 @@ export function describeTask(context: TaskContext, snapshot: TaskSnapshot, withT
     branch: task.branch,
     sha: stage.kind === "build" ? undefined : stage.sha,
     pr: task.pr_url ?? undefined,
+    commit: release?.merged?.commit,
     reason: isOpen ? release?.reason : undefined,
     weakened: sensitive?.weakened.length ? linesFor(sensitive.weakened) : undefined,
     protected: sensitive?.protected.length ? protectedPaths(sensitive) : undefined,

@@ -31,7 +31,7 @@ function read(
 ): [CurrentReport, Flaws] {
   const report = currentReport(crew.ledger, seat.report, attempt);
   const { role } = seat;
-  if (role === "release" || !gates(seat) || (report.blocked && !report.isAccepted && !isUnanswered))
+  if (stage.kind === "release" || !gates(seat) || (report.blocked && !report.isAccepted && !isUnanswered))
     return [report, NO_FLAWS];
   const commit = (stage.kind === "verify" && stage.sha) || undefined;
   // What a judge had to answer for was settled when its report was accepted. The gate asks again by today's list.

@@ -138,11 +138,7 @@ export async function successorFor(
   const others = [...pool.own, ...pool.free].filter(({ id }) => id !== worker_id);
   const judges = others.filter(isNoAuthor(context, context.task));
   const eligible =
-    role === "release"
-      ? others
-      : role !== "developer"
-        ? judges
-        : others.filter((worker) => judges.some((judge) => judge !== worker));
+    role !== "developer" ? judges : others.filter((worker) => judges.some((judge) => judge !== worker));
   await measure(context, eligible);
   const able = eligible.filter((worker) => headroomOf(context, worker) !== 0);
   if (able.length === 0) {

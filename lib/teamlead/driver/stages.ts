@@ -1,12 +1,11 @@
 import { join } from "node:path";
 import { commitOf } from "../../git/git.ts";
-import { fetchBranches } from "../../git/origin.ts";
 import type { Fields } from "../../ledger/ledger.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { Fault } from "../../util/fault.ts";
 import { findAuthorsInGit } from "../gate/authors.ts";
 import { recordSensitive } from "../weakened/record.ts";
-import { type TaskContext, taskLine, withSeating } from "./context.ts";
+import { forgeOf, type TaskContext, taskLine, withSeating } from "./context.ts";
 import { latestViews } from "./evidence.ts";
 import { exchangeNotes, NO_NOTES, type Notes, noteFor } from "./notes.ts";
 import { seatJudges } from "./staffing.ts";
@@ -74,14 +73,14 @@ function freshAdvisories({ stage, seats }: TaskSnapshot): string | null {
 
 async function pushedCommit(context: TaskContext, snapshot: TaskSnapshot): Promise<string> {
   const { checkout, branch, read_only, name } = context.task;
-  const tip = read_only
-    ? await commitOf(checkout, `refs/heads/${branch}`)
-    : (await fetchBranches(checkout, [branch]))[0];
+  const forge = await forgeOf(context);
+  const isLocal = read_only || forge.briefValues.REMOTE === "none";
+  const tip = await (isLocal ? commitOf(checkout, `refs/heads/${branch}`) : forge.branchTip(branch));
   const reported = developerOf(context).report?.sha;
   if (reported && tip?.startsWith(reported)) return tip;
-  const where = `${read_only ? "" : "origin/"}${branch} ${tip ? `is at ${tip}` : "does not exist"}`;
+  const where = `${isLocal ? "" : "origin/"}${branch} ${tip ? `is at ${tip}` : "does not exist"}`;
   const message = `The developer reported ${reported}, but ${where}`;
-  const note = `${message}. ${read_only ? "Commit" : "Push"} the work, and report the branch's tip.`;
+  const note = `${message}. ${isLocal ? "Commit" : "Push"} the work, and report the branch's tip.`;
   throw new Fault("not_pushed", message, {
     next: taskLine(
       context,
@@ -131,14 +130,9 @@ export function openFix(context: TaskContext, snapshot: TaskSnapshot, notes: Not
   openStage(context, fields, [{ role: "developer", mode: "fix", worker }], notes);
 }
 
+/** A release has no seats: the driver does it. */
 export function openRelease(context: TaskContext, snapshot: TaskSnapshot, notes: Notes): void {
-  const { worker } = developerOf(context);
-  const modes = context.task.pr_number ? ["merge"] : ["open", "merge"];
   const fields = { kind: "release", sha: snapshot.stage.sha, advisories: freshAdvisories(snapshot) } as const;
-  openStage(
-    context,
-    fields,
-    modes.map((mode) => ({ role: "release", mode, worker })),
-    notes,
-  );
+  if (notes.all) context.remarks.note = "A release briefs nobody, so --note was not used";
+  openStage(context, fields, [], notes);
 }

@@ -1,12 +1,12 @@
 import { basename, join } from "node:path";
-import { loadRepoSettings } from "../../config/repo.ts";
+import { requireTip } from "../../forge/bases.ts";
+import type { Forge } from "../../forge/forge.ts";
+import { openForge } from "../../forge/open.ts";
 import { commitOf, requireRepository, tryGit } from "../../git/git.ts";
-import { slugOf } from "../../git/hosting.ts";
-import { defaultBase, fetchBranches, originUrl } from "../../git/origin.ts";
 import type { Fields, Ledger } from "../../ledger/ledger.ts";
 import { Fault } from "../../util/fault.ts";
 import { canonical } from "../../util/paths.ts";
-import { authorityOf, authorityValues } from "../steps/authority.ts";
+import { authorityValues, requirePermission } from "../steps/authority.ts";
 import { worktreeRoot } from "../steps/worktree-place.ts";
 import { requireWorktreeFree } from "./at-work.ts";
 import { claimTask, type DriverContext, type TaskContext, taskLine, withSeating } from "./context.ts";
@@ -34,22 +34,22 @@ interface StartRequest {
 
 interface TaskTarget {
   checkout: string;
-  slug: string;
+  forge: Forge;
   request: TaskRequest;
 }
 
 const MAX_FIXES = 5;
+const ENDS: Record<Forge["reach"], string | undefined> = {
+  merge: undefined,
+  pull_request: "The origin is a fork, so the task ends with a pull request to its parent",
+  branch:
+    "The task ends with its gated branch pushed. Drover merges on this remote only after `repo --land-directly`",
+};
 
 async function targetOf(asked: StartRequest): Promise<TaskTarget> {
   const checkout = requireRepository(asked.repo).top;
-  const slug = await slugOf(checkout);
-  if (!slug) {
-    throw new Fault("not_on_github", `The origin "${await originUrl(checkout)}" is not a GitHub repository`, {
-      next: "The driver asks GitHub for authority and releases through it. Elsewhere, use the single steps",
-    });
-  }
-  const request = readRequest(asked.issue, slug);
-  return { checkout, slug, request };
+  const forge = await openForge(checkout);
+  return { checkout, forge, request: readRequest(asked.issue, forge.repo) };
 }
 
 /** The task that this start is a repeat of, if it is one. */
@@ -74,19 +74,11 @@ function repeatedTask(
   );
 }
 
-async function accessTo({ checkout, slug }: TaskTarget, asked: StartRequest): Promise<Fields<Task>> {
-  const { authorized, owner_login, viewer_login } = await authorityOf(slug);
-  const standing = loadRepoSettings(requireRepository(checkout).commonDir).permission;
-  const permission = authorized || asked.readOnly ? null : asked.permission?.trim() || standing;
-  if (authorized || asked.readOnly || permission)
-    return { owns: Number(authorized), read_only: Number(asked.readOnly), permission };
-  throw new Fault(
-    "needs_permission",
-    `${slug} belongs to ${owner_login}, and the operator is ${viewer_login}`,
-    {
-      next: `Ask the operator which writes to ${slug} they permit (push, pull request, merge). Repeat the command with --permission '<their words>', or with --read-only`,
-    },
-  );
+async function accessTo({ checkout, forge }: TaskTarget, asked: StartRequest): Promise<Fields<Task>> {
+  if (asked.readOnly)
+    return { owns: Number((await forge.authority()).authorized), read_only: 1, permission: null };
+  const permission = await requirePermission(forge, checkout, asked.permission);
+  return { owns: Number(permission === null), read_only: 0, permission };
 }
 
 /** Where a task's work starts. */
@@ -100,28 +92,27 @@ interface StartingPoint {
 
 async function startingPoint(
   ledger: Ledger,
-  { checkout, request }: TaskTarget,
+  { checkout, forge, request }: TaskTarget,
   named: string | undefined,
   wanted: string | undefined,
 ): Promise<StartingPoint> {
-  const [branch, usual] = await Promise.all([
+  const [branch, base, usual] = await Promise.all([
     named ?? freshBranch(ledger, checkout, request),
-    wanted ? defaultBase(checkout).catch(() => "") : defaultBase(checkout),
+    forge.base(wanted),
+    wanted ? forge.base().catch(() => undefined) : undefined,
   ]);
-  const baseName = (wanted ?? usual).replace(/^origin\//, "");
-  const base = `origin/${baseName}`;
   const checked = await tryGit(checkout, ["check-ref-format", `refs/heads/${branch}`]);
-  if (checked.exit !== 0 || [base, usual].includes(`origin/${branch}`)) {
+  if (checked.exit !== 0 || [base.branch, usual?.branch].includes(branch)) {
     throw new Fault("bad_branch", `A task cannot work on the branch "${branch}"`, {
       next: "Give --branch a valid name, other than the base and the default branch",
     });
   }
-  const [[sha, pushed], local] = await Promise.all([
-    fetchBranches(checkout, [baseName, branch]),
+  const [sha, pushed, local] = await Promise.all([
+    requireTip(forge, base),
+    forge.branchTip(branch),
     commitOf(checkout, `refs/heads/${branch}`),
   ]);
-  if (sha) return { branch, base, sha, continues: Boolean(pushed ?? local) };
-  throw new Fault("unknown_ref", `There is no branch ${base}`, { next: "Give --base a branch of origin" });
+  return { branch, base: base.ref, sha, continues: Boolean(pushed ?? local) };
 }
 
 /** For the lead and the developer, who would otherwise take the branch's commits for this task's own. */
@@ -132,7 +123,7 @@ function continuation({ branch, base }: StartingPoint, earlier: Task | undefined
 
 function record(
   driver: DriverContext,
-  { checkout, slug, request }: TaskTarget,
+  { checkout, forge, request }: TaskTarget,
   branch: string,
   fields: Fields<Task>,
 ): TaskContext {
@@ -140,7 +131,7 @@ function record(
   const name = taskName(ledger, checkout, branch);
   const stem = `${basename(checkout)}-${basename(branch)}`;
   const task = ledger.insert<Task>("driver_tasks", {
-    ...{ socket: herdr.socket, lead, name, checkout, slug, source: sourceOf(request), branch },
+    ...{ socket: herdr.socket, lead, name, checkout, slug: forge.repo, source: sourceOf(request), branch },
     ...{ folder: "", state: "open", opened_at: Date.now() },
     ...{ until: "merge", folds: 0, max_fixes: MAX_FIXES },
     ...fields,
@@ -148,14 +139,14 @@ function record(
   ledger.update("driver_tasks", task, {
     folder: canonical(join(worktreeRoot(), "reports", `${stem}-${task.id}`)),
   });
-  return { ...driver, task };
+  return { ...driver, task, forge };
 }
 
 /** Checks all that can be checked, chooses the workers and stores the task. It briefs nobody. */
 export async function startTask(driver: DriverContext, asked: StartRequest): Promise<TaskContext> {
   const { ledger } = driver.crew;
   const target = await targetOf(asked);
-  const { checkout, slug, request } = target;
+  const { checkout, forge, request } = target;
   return await withSeating(driver, async () => {
     const earlier = earlierTask(ledger, checkout, request, asked.branch);
     const repeated = repeatedTask(driver, earlier, target, asked);
@@ -164,15 +155,16 @@ export async function startTask(driver: DriverContext, asked: StartRequest): Pro
     const [access, start, { text: issue, comments }] = await Promise.all([
       accessTo(target, asked),
       startingPoint(ledger, target, asked.branch ?? earlier?.branch, asked.base),
-      textOf(request, slug),
+      textOf(request, forge),
     ]);
     const { branch, base, sha, continues } = start;
     const notice = continues ? continuation(start, earlier) : undefined;
     driver.remarks.continues = notice;
     driver.remarks.comments = comments;
+    driver.remarks.ends = asked.readOnly ? undefined : ENDS[forge.reach];
     const { owns, permission } = access;
     driver.remarks.authority = authorityValues(
-      { repo: slug, authorized: Boolean(owns) },
+      { repo: forge.repo, authorized: Boolean(owns) },
       permission ?? undefined,
     ).AUTHORITY_STATEMENT;
     await hire(driver, checkout, asked.hire, `${checkout}:${branch}:${earlier?.id}`);

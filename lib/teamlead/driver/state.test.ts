@@ -33,16 +33,8 @@ test("two judges are briefed together, and one judge in turn", () => {
   expect(due("verify", seats(1))).toEqual(["reviewer B"]);
 });
 
-test("a release brief goes out only while the gate is clear, and the merge after the opening", () => {
-  const seats = [seat("release", "open", 1, "waiting"), seat("release", "merge", 1, "waiting")];
-  expect(due("release", seats)).toEqual([]);
-  expect(due("release", seats, { release: { state: "pending" } })).toEqual([]);
-  expect(due("release", seats, { release: { state: "clear" } })).toEqual(["release open"]);
-});
-
 const review = (...labels) => seat("reviewer", "B", 1, "reported", labels);
 const tester = (state) => seat("tester", "C", 2, state);
-const merging = (state) => [seat("release", "merge", 1, state)];
 
 test.each([
   ["verified", 0, snapshot("verify", [review("advisory"), tester("reported")])],
@@ -50,9 +42,9 @@ test.each([
   ["fix_limit", 3, snapshot("verify", [review("blocking"), tester("reported")], { fixes: 5 })],
   ["working", 4, snapshot("verify", [review("blocking"), tester("working")])],
   ["blocked", 3, snapshot("verify", [seat("reviewer", "B", 1, "stalled"), tester("blocked")])],
-  ["fix_limit", 3, snapshot("release", merging("waiting"), { fixes: 5, release: { state: "repair" } })],
-  ["working", 4, snapshot("release", merging("reported"), { release: { state: "pending" } })],
-  ["merged", 0, snapshot("release", merging("gone"), { release: { state: "merged" } })],
+  ["fix_limit", 3, snapshot("release", [], { fixes: 5, release: { state: "repair" } })],
+  ["working", 4, snapshot("release", [], { release: { state: "pending" } })],
+  ["merged", 0, snapshot("fix", [seat("developer", "fix", 1, "gone")], { release: { state: "merged" } })],
 ])("a position is %s, with exit %d", (state, exit, given) => {
   expect([stateOf(given), exitOf(stateOf(given))]).toEqual([state, exit]);
 });

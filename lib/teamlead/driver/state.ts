@@ -5,6 +5,7 @@ import type { Worker } from "../../ledger/workers.ts";
 import type { FaultRecord } from "../../util/fault.ts";
 import { digest } from "../../util/text.ts";
 import type { Judged } from "../gate/relabels.ts";
+import type { ReleaseStatus } from "../release/release.ts";
 import type { SensitiveRecord } from "../weakened/record.ts";
 import type { Seat, Stage, Task } from "./tables.ts";
 
@@ -46,14 +47,6 @@ export interface SeatView {
 
 export type Assessment = Pick<SeatView, "state"> & Partial<SeatView>;
 
-/** What the gate and the pull request say of a release. `clear` lets its next brief go out. */
-export interface ReleaseStatus {
-  state: "clear" | "pending" | "repair" | "gate_shut" | "review_required" | "pr_open" | "merged";
-  reason?: string;
-  /** Only a new report from the developer can open the gate. */
-  isDevelopers?: boolean;
-}
-
 type TaskState =
   | Trouble
   | Exclude<ReleaseStatus["state"], "clear" | "pending">
@@ -78,7 +71,7 @@ export interface TaskSnapshot {
   release?: ReleaseStatus;
 }
 
-const ORDER = ["reviewer A", "tester A", "developer", "reviewer", "tester", "release open", "release"];
+const ORDER = ["reviewer A", "tester A", "developer", "reviewer", "tester"];
 
 export function rankOf({ role, mode }: Seat): number {
   return ORDER.findIndex((entry) => entry === `${role} ${mode}` || entry === role);
@@ -92,21 +85,20 @@ export function troubled({ seats }: TaskSnapshot): SeatView | undefined {
   return TROUBLES.flatMap((trouble) => seats.filter(({ state }) => state === trouble))[0];
 }
 
-/** A worker holds one seat at a time, and developing and releasing come after what precedes them. */
-export function dueSeats({ seats, stage, release }: TaskSnapshot): SeatView[] {
-  if (stage.kind === "release" && release?.state !== "clear") return [];
+/** A worker holds one seat at a time, and developing comes after what precedes them. */
+export function dueSeats({ seats }: TaskSnapshot): SeatView[] {
   const holdsBack = (other: SeatView, { seat }: SeatView): boolean => {
     const sharesWorker = other.seat.worker_id === seat.worker_id;
     const isOwed = rankOf(other.seat) < rankOf(seat) && other.state !== "reported";
-    const follows = sharesWorker || seat.role === "developer" || seat.role === "release";
+    const follows = sharesWorker || seat.role === "developer";
     return (sharesWorker && other.inFlight) || (isOwed && follows);
   };
   return seats.filter((view) => view.state === "waiting" && !seats.some((other) => holdsBack(other, view)));
 }
 
-/** Design notes, test plans and release reports gate nothing. */
-export function gates({ role, mode }: Seat): boolean {
-  return role !== "release" && mode !== "A";
+/** Design notes and test plans gate nothing. */
+export function gates({ mode }: Seat): boolean {
+  return mode !== "A";
 }
 
 /** The findings of one label, each in full and under the role that raised it. */
@@ -119,9 +111,11 @@ export function findingsOf(seats: SeatView[], wanted: "blocking" | "advisory"): 
   });
 }
 
-/** Changes with every decision, since each one adds a seat. */
-export function idOf({ seats }: TaskSnapshot): string {
-  return String(Math.max(...seats.map(({ seat }) => seat.id)));
+/** Changes with every decision, since each one adds a seat or opens a release. */
+export function idOf({ seats, stage }: TaskSnapshot): string {
+  return stage.kind === "release"
+    ? `release-${stage.id}`
+    : String(Math.max(...seats.map(({ seat }) => seat.id)));
 }
 
 /** Changes also when a report comes in or is rewritten. */
@@ -132,7 +126,6 @@ export function markOf(snapshot: TaskSnapshot): string {
 export function stateOf(snapshot: TaskSnapshot): TaskState {
   const { task, stage, fixes, seats, release } = snapshot;
   if (task.state !== "open") return task.state;
-  // The pull request's own state outranks whatever the worker made of it.
   if (release?.state === "merged") return "merged";
   const needsApproval = snapshot.sensitive?.needsApproval && !task.read_only;
   if (needsApproval && stage.kind === "release") return "needs_approval";
@@ -149,7 +142,8 @@ export function stateOf(snapshot: TaskSnapshot): TaskState {
 
 export function exitOf(state: TaskState): number {
   if (state === "working" || state === "repair") return 4;
-  return isTrouble(state) || ["fix_limit", "needs_approval", "gate_shut", "review_required"].includes(state)
+  return isTrouble(state) ||
+    ["fix_limit", "needs_approval", "gate_shut", "review_required", "merge_refused"].includes(state)
     ? 3
     : 0;
 }

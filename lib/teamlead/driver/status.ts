@@ -29,7 +29,7 @@ async function entryFor(driver: DriverContext, task: Task): Promise<Entry> {
   return { ...describeTask(context, snapshot, false), ...facts };
 }
 
-/** Answers "where was I?". It decides nothing, and asks neither git nor GitHub. */
+/** Answers "where was I?". It decides nothing, and asks neither git nor the forge. */
 export async function status(driver: DriverContext, name: string | undefined): Promise<Reply> {
   const { crew } = driver;
   const open = (): Task[] =>

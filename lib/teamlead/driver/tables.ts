@@ -1,7 +1,7 @@
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { SchemaPart } from "../../ledger/schema.ts";
 
-export const ROLES = ["developer", "reviewer", "tester", "release"] as const;
+export const ROLES = ["developer", "reviewer", "tester"] as const;
 export type Role = (typeof ROLES)[number];
 
 /** One feature, from its issue to its merge. */
@@ -10,7 +10,7 @@ export interface Task {
   socket: string;
   lead: string;
   name: string;
-  /** The shared checkout, and its `owner/repo`. */
+  /** The shared checkout, and the repository that the change lands in, as its forge names it. */
   checkout: string;
   slug: string;
   /** What the lead gave as the issue, and the text that it stood for. */
@@ -32,6 +32,8 @@ export interface Task {
   folder: string;
   pr_number: number | null;
   pr_url: string | null;
+  /** The branch's commit that was merged. */
+  merged_sha: string | null;
   state: "open" | "finished" | "abandoned";
   /** The mark of the position that the lead was last asked to judge. */
   shown: string | null;
@@ -49,7 +51,7 @@ export interface Stage {
   /** What its briefs carry over from earlier stages. */
   findings: string | null;
   advisories: string | null;
-  /** JSON: what the gate and the pull request last said of a release. */
+  /** JSON: what the gate and the forge last said of a release, or of a merge that a person made. */
   hold: string | null;
 }
 
@@ -75,7 +77,7 @@ export interface Seat {
 
 export const DRIVER: SchemaPart = {
   name: "driver",
-  minVersion: 1,
+  minVersion: 3,
   migrations: [
     `CREATE TABLE driver_tasks (
       id INTEGER PRIMARY KEY, socket TEXT NOT NULL, lead TEXT NOT NULL, name TEXT NOT NULL,
@@ -109,6 +111,15 @@ export const DRIVER: SchemaPart = {
       worker_id INTEGER PRIMARY KEY REFERENCES workers, task_id INTEGER NOT NULL REFERENCES driver_tasks
     );`,
     "ALTER TABLE driver_tasks ADD COLUMN made_branch INTEGER NOT NULL DEFAULT 0",
+    // Workers used to release. Their seats stay for the round log, and the driver takes an open release over.
+    `ALTER TABLE driver_tasks ADD COLUMN merged_sha TEXT;
+    UPDATE driver_tasks SET merged_sha = (
+      SELECT substr(hold, instr(hold, ' was merged at ') + 15, 40) FROM driver_stages
+      WHERE task_id = driver_tasks.id AND hold ->> 'state' = 'merged'
+    );
+    UPDATE attempts SET state = 'abandoned', closed_at = 1000 * unixepoch()
+      WHERE state = 'open' AND report IN (SELECT report FROM driver_seats WHERE role = 'release');
+    DELETE FROM driver_notes WHERE role = 'release';`,
   ],
 };
 

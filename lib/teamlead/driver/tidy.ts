@@ -1,10 +1,9 @@
 import { deleteLandedBranch, fastForward } from "../../git/branches.ts";
 import { commitOf } from "../../git/git.ts";
-import { fetchBranches } from "../../git/origin.ts";
-import { pullsOf } from "../../git/pull-request.ts";
+import { hasRemote } from "../../git/origin.ts";
 import { removeWorktree, type Trashed } from "../../git/removal.ts";
 import { caught, Fault } from "../../util/fault.ts";
-import type { TaskContext } from "./context.ts";
+import { forgeOf, type TaskContext } from "./context.ts";
 import { isInRepository } from "./naming.ts";
 import { openTasks, type Task } from "./tables.ts";
 
@@ -24,29 +23,27 @@ export interface Tidied {
   trash: Trashed[];
 }
 
-/** Moves the local base branch up to origin's, whether or not the shared checkout has it out. */
-async function updateBase({ checkout, base }: Task): Promise<string> {
-  const local = base.replace(/^origin\//, "");
-  const [tip] = await fetchBranches(checkout, [local]);
-  if (!tip || !(await commitOf(checkout, `refs/heads/${local}`))) return `it has no branch ${local}`;
-  await fastForward(checkout, local, tip);
-  return `${local} is up to date with ${base}`;
-}
-
-/** The branch's commits that a pull request into the task's base was merged at. */
-async function mergedCommits({ slug, branch, base, pr_number }: Task): Promise<string[]> {
-  const pulls = pr_number ? await pullsOf(slug, branch) : [];
-  return pulls.flatMap((pull) =>
-    pull.state === "MERGED" && `origin/${pull.baseRefName}` === base ? pull.headRefOid : [],
-  );
+/** Moves the local base branch up to the remote's, whether or not the shared checkout has it out. */
+async function updateBase(context: TaskContext): Promise<string> {
+  const { checkout } = context.task;
+  const forge = await forgeOf(context);
+  const base = await forge.base(context.task.base);
+  const tip = await forge.baseTip(base);
+  if (!tip || !(await commitOf(checkout, `refs/heads/${base.branch}`)))
+    return `it has no branch ${base.branch}`;
+  // The checkout's branch follows the fork, and no change of this task is in the parent yet.
+  if (forge.reach === "pull_request") return `${base.branch} was left as it is`;
+  await fastForward(checkout, base.branch, tip);
+  return `${base.branch} is up to date${base.ref === base.branch ? "" : ` with ${base.ref}`}`;
 }
 
 /** Removes what would lose no work. `inUse` names the worker that is still at work in a worktree. */
 export async function tidy(
-  { crew, task }: TaskContext,
+  context: TaskContext,
   worktrees: string[],
   inUse: Map<string, string>,
 ): Promise<Tidied> {
+  const { crew, task } = context;
   const tidied: Tidied = { removed: [], deleted: [], kept: [], trash: [] };
   const orKeep = async <T>(what: string, step: () => Promise<T>): Promise<T | undefined> => {
     const result = await caught(step);
@@ -74,9 +71,11 @@ export async function tidy(
       });
   }
   if (task.state === "abandoned") return tidied;
-  tidied.checkout = await orKeep(task.checkout, () => updateBase(task));
+  tidied.checkout = await orKeep(task.checkout, () => updateBase(context));
   if (!task.made_branch) return tidied;
-  const landing = { base: `refs/remotes/${task.base}`, merged: await mergedCommits(task) };
+  const isRemote = await hasRemote(task.checkout);
+  const base = `refs/${isRemote ? "remotes" : "heads"}/${task.base}`;
+  const landing = { base, merged: task.merged_sha ? [task.merged_sha] : [] };
   const deleteBranch = async (remote?: string): Promise<void> => {
     const what = remote ? `${remote}/${task.branch}` : task.branch;
     const result = await orKeep(what, () => deleteLandedBranch(task.checkout, task.branch, landing, remote));
@@ -87,7 +86,7 @@ export async function tidy(
       tidied.kept.push({ what, why, next: "Propose what it has in a new task, or delete it by hand" });
     }
   };
-  if (task.owns && !task.read_only) await deleteBranch("origin");
+  if (isRemote && task.owns && !task.read_only) await deleteBranch("origin");
   if (!tidied.kept.some(({ what }) => what === task.worktree)) await deleteBranch();
   return tidied;
 }

@@ -1,5 +1,5 @@
 import type { Finding, Report } from "../../briefs/report.ts";
-import type { Ci } from "../../git/ci.ts";
+import type { Ci } from "../../forge/forge.ts";
 import { head, oneLine } from "../../util/text.ts";
 import type { CurrentReport } from "../reports/current.ts";
 import { flawsOf, GATED_ROLES, type GatedRole, sentencesFor } from "../reports/flaws.ts";
@@ -108,7 +108,7 @@ const CI_STATES = {
   green: "met",
   pending: "pending",
   red: "unmet",
-  stale: "unmet",
+  needs_person: "unmet",
 } as const;
 
 export function ciCondition({ state, reason, log }: Ci): Condition {

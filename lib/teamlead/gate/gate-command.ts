@@ -13,6 +13,8 @@ import {
   type Values,
 } from "../../cli/options.ts";
 import { usageFault } from "../../cli/parse.ts";
+import { openForge } from "../../forge/open.ts";
+import { TransientFault } from "../../forge/retry.ts";
 import { haveChecksEnded } from "../../git/checks.ts";
 import { requireRepository } from "../../git/git.ts";
 import { attemptForReport } from "../../ledger/attempts.ts";
@@ -34,7 +36,7 @@ import { reportPathOf } from "./reports.ts";
 
 const TITLE = "teamlead.sh gate";
 const EXITS = { open: 0, shut: 3, pending: 4 };
-const GITHUB_POLL_MS = 5000;
+const FORGE_POLL_MS = 5000;
 const FINDINGS_SHOWN = 30;
 const FINDING_CHARACTERS = 500;
 
@@ -80,17 +82,18 @@ const OPTIONS = {
 
 type Flags = Values<typeof OPTIONS>;
 
-function requestOf(flags: Flags): GateRequest {
+async function requestOf(flags: Flags): Promise<GateRequest> {
   const { developer, reviewer, tester } = flags;
   const branch = flags.branch ?? (developer && readReport(developer).branch?.replace(/^origin\//, ""));
   if (!branch)
     throw usageFault(TITLE, developer ? `"${developer}" names no branch: give --branch` : "Missing --branch");
   if (flags.relabel.length > 0 && !flags.reason) throw usageFault(TITLE, "--relabel needs a --reason");
-  const base = flags.base && `origin/${flags.base.replace(/^origin\//, "")}`;
+  const checkout = requireRepository(flags.repo).top;
   return {
-    checkout: requireRepository(flags.repo).top,
+    checkout,
+    forge: await openForge(checkout),
     branch,
-    base,
+    base: flags.base,
     reports: { developer, reviewer, tester },
   };
 }
@@ -107,16 +110,19 @@ function toRelabel(ledger: Ledger, request: GateRequest, typed: string, reason =
 }
 
 async function settle(ledger: Ledger, request: GateRequest, first: Gate, timeoutMs: number): Promise<Gate> {
-  const clock = awakeClock(2 * GITHUB_POLL_MS);
+  const clock = awakeClock(2 * FORGE_POLL_MS);
   let result = first;
   while (result.state === "pending" && clock() < timeoutMs) {
     const { sha = "", conditions } = result;
     const isChecking = conditions.some(({ name, state }) => name === "checks" && state === "pending");
     await until(
-      Math.min(GITHUB_POLL_MS, timeoutMs - clock()),
+      Math.min(FORGE_POLL_MS, timeoutMs - clock()),
       () => isChecking && haveChecksEnded(request.checkout, sha),
     );
-    result = await gate(ledger, request);
+    // An outage that outlasts the retries leaves the gate pending.
+    result = await gate(ledger, request).catch((error) =>
+      error instanceof TransientFault ? result : Promise.reject(error),
+    );
   }
   return result;
 }
@@ -124,7 +130,7 @@ async function settle(ledger: Ledger, request: GateRequest, first: Gate, timeout
 function nextAfter(
   { state, sha, conditions }: Gate,
   flags: Flags,
-  { checkout, branch }: GateRequest,
+  { checkout, forge, branch }: GateRequest,
 ): string {
   const reports = GATED_ROLES.flatMap((role) => (flags[role] ? [`--${role}`, resolve(flags[role])] : []));
   const base = flags.base ? ["--base", flags.base] : [];
@@ -133,7 +139,9 @@ function nextAfter(
   const unmet = conditions.flatMap((each) => (each.state === "unmet" ? each.name : []));
   if (state === "pending") return again("--wait");
   if (state === "open")
-    return `Brief the release with SHA ${sha}, so that the merge is pinned to that commit`;
+    return forge.briefValues.REPO
+      ? `Brief the release with SHA ${sha}, so that the merge is pinned to that commit`
+      : selfLine("release", "--repo", checkout, "--branch", branch, ...base, ...carried(flags));
   if (unmet.join() === "protected")
     return `Show the operator the changes to the protected paths. If they approve: ${again("--approve", sha ?? "")}`;
   if (unmet.join() === "checks")
@@ -146,11 +154,12 @@ export const GATE_COMMAND: Command = command({
   summary:
     "Decide from the reports, the remote, the repository's checks and CI whether a branch may be released",
   options: OPTIONS,
-  notes: "Exit 0: open. 1: usage or a precondition. 2: git or GitHub could not answer. 3: shut. 4: pending.",
+  notes:
+    "Exit 0: open. 1: usage or a precondition. 2: git or the forge could not answer. 3: shut. 4: pending.",
   exits: STEP_EXITS,
   async run(flags) {
     const { ledger } = openStore(flags);
-    const request = requestOf(flags);
+    const request = await requestOf(flags);
     storeRelabels(
       ledger,
       flags.relabel.map((typed) => toRelabel(ledger, request, typed, flags.reason)),

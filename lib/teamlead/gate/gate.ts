@@ -1,7 +1,5 @@
+import type { Ci, Forge } from "../../forge/forge.ts";
 import { startChecks } from "../../git/checks.ts";
-import { type Ci, readCi } from "../../git/ci.ts";
-import { remoteTip, slugOf } from "../../git/hosting.ts";
-import { pullsOf } from "../../git/pull-request.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { GATED_ROLES, type GatedRole } from "../reports/flaws.ts";
 import type { Weakening } from "../weakened/list.ts";
@@ -13,7 +11,8 @@ import type { Judged } from "./relabels.ts";
 import { type Round, readGateReports } from "./reports.ts";
 
 export interface GateRequest extends Round {
-  /** Such as `origin/main`. Without it, the remote's default branch. */
+  forge: Forge;
+  /** Such as `main` or `origin/main`. Without it, the repository's default branch. */
   base?: string;
   /** The operator approves this commit's changes to protected paths. */
   approve?: string;
@@ -34,32 +33,18 @@ export interface Gate {
   edited: string[];
 }
 
-async function judgeCommit(
-  request: GateRequest,
-  slug: string | undefined,
-  sha: string,
-  mayOpen: boolean,
-): Promise<Condition[]> {
-  const { checkout, branch, known } = request;
+async function judgeCommit(request: GateRequest, sha: string, mayOpen: boolean): Promise<Condition[]> {
+  const { checkout, forge, branch, known } = request;
   // Checks run the commit's code, so not for a commit that the round has not passed.
   if (mayOpen) startChecks(checkout, sha, request.rerun);
-  const ci: Condition = slug
-    ? ciCondition(
-        known?.sha === sha ? known.ci : await readCi({ checkout, slug, branch, sha }, pullsOf(slug, branch)),
-      )
-    : {
-        name: "ci",
-        state: "skipped",
-        reason: "The origin is not on GitHub (or on GH_HOST), so no CI was read",
-      };
+  const ci = ciCondition(known?.sha === sha ? known.ci : await forge.ci({ branch, sha }));
   return [checksCondition(checkout, sha), ci];
 }
 
-/** Decides from the reports, the remote, the repository's checks and CI. Throws when git or GitHub cannot answer. */
+/** Decides from the reports, the remote, the repository's checks and CI. Throws when git or the forge cannot answer. */
 export async function gate(ledger: Ledger, request: GateRequest): Promise<Gate> {
-  const { checkout, branch } = request;
-  const slug = await slugOf(checkout);
-  const sha = await remoteTip(checkout, branch);
+  const { forge, branch } = request;
+  const sha = await forge.branchTip(branch);
   const sensitive = sha ? await readSensitive(ledger, request, sha) : undefined;
   const weakened = sensitive?.weakened ?? [];
   if (sha) await findAuthorsInGit(ledger, request, sha);
@@ -69,7 +54,7 @@ export async function gate(ledger: Ledger, request: GateRequest): Promise<Gate> 
   const skipped = { state: "skipped", reason: "The reports and the remote name no one commit" } as const;
   const commit: Condition[] =
     sha && isReported
-      ? await judgeCommit(request, slug, sha, decide(round) === "open")
+      ? await judgeCommit(request, sha, decide(round) === "open")
       : [
           { name: "checks", ...skipped },
           { name: "ci", ...skipped },

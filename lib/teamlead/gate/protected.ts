@@ -1,4 +1,4 @@
-import { defaultBase, fetchBranches } from "../../git/origin.ts";
+import type { Forge } from "../../forge/forge.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import {
   approve,
@@ -11,17 +11,17 @@ import type { Condition } from "./decision.ts";
 
 interface Request {
   checkout: string;
-  branch: string;
+  forge: Forge;
   base?: string;
   approve?: string;
 }
 
 /** Reads what is sensitive in the branch's tip, and stores the approval that the request gives for that commit. */
 export async function readSensitive(ledger: Ledger, request: Request, sha: string): Promise<SensitiveRecord> {
-  const { checkout, branch } = request;
-  const base = request.base ?? (await defaultBase(checkout));
-  await fetchBranches(checkout, [branch, base.replace(/^origin\//, "")]);
-  await recordSensitive(ledger, checkout, base, sha);
+  const { checkout, forge } = request;
+  const base = await forge.base(request.base);
+  await forge.baseTip(base);
+  await recordSensitive(ledger, checkout, base.ref, sha);
   if (request.approve && sha.startsWith(request.approve.toLowerCase())) approve(ledger, checkout, sha);
   return sensitiveAt(ledger, checkout, sha);
 }

@@ -1,70 +1,7 @@
-import * as v from "valibot";
-import { ghJson, isNotFound } from "../../git/github.ts";
-import { Fault, messageOf } from "../../util/fault.ts";
-import { warn } from "../../util/output.ts";
-
-interface Authority {
-  repo: string;
-  viewer_login: string;
-  owner_login: string;
-  owner_type: string;
-  viewer_permission: string;
-  namespace_owner: boolean;
-  authorized: boolean;
-}
-
-const SLUG = /^(?!\.+\/)[\w.-]+\/(?!\.+$)[\w.-]+$/;
-
-/** GitHub's flags from the most to the least, with the names that its web pages use. */
-const PERMISSIONS = { admin: "admin", maintain: "maintain", push: "write", triage: "triage", pull: "read" };
-
-const UserSchema = v.object({ login: v.pipe(v.string(), v.nonEmpty()) });
-const RepoSchema = v.object({
-  owner: v.object({ ...UserSchema.entries, type: v.string() }),
-  permissions: v.optional(v.record(v.string(), v.unknown()), {}),
-});
-const MembershipSchema = v.object({ role: v.string(), state: v.optional(v.string(), "active") });
-
-/** An invitation that has not been accepted also has a role, so the state counts too. */
-async function administers(organisation: string, login: string): Promise<boolean> {
-  try {
-    const { role, state } = await ghJson(
-      ["api", `orgs/${organisation}/memberships/${login}`],
-      MembershipSchema,
-    );
-    return role === "admin" && state === "active";
-  } catch (error) {
-    if (!isNotFound(error)) warn(`Taking ${login} for no admin of ${organisation}. ${messageOf(error)}`);
-    return false;
-  }
-}
-
-/** Whether the operator owns the repository's namespace. Write permission never counts. */
-export async function authorityOf(repo: string): Promise<Authority> {
-  if (!SLUG.test(repo)) {
-    throw new Fault("usage_error", `"${repo}" is not of the form owner/repo`, {
-      kind: "usage",
-      next: "Give the repository as GitHub names it, such as octocat/hello-world",
-    });
-  }
-  const [viewer, { owner, permissions }] = await Promise.all([
-    ghJson(["api", "user"], UserSchema),
-    ghJson(["api", `repos/${repo}`], RepoSchema),
-  ]);
-  const owns =
-    owner.login.toLowerCase() === viewer.login.toLowerCase() ||
-    (owner.type === "Organization" && (await administers(owner.login, viewer.login)));
-  return {
-    repo,
-    viewer_login: viewer.login,
-    owner_login: owner.login,
-    owner_type: owner.type,
-    viewer_permission:
-      Object.entries(PERMISSIONS).find(([flag]) => permissions[flag] === true)?.[1] ?? "none",
-    namespace_owner: owns,
-    authorized: owns,
-  };
-}
+import { loadRepoSettings } from "../../config/repo.ts";
+import type { Authority, Forge } from "../../forge/forge.ts";
+import { identityOf } from "../../git/repository.ts";
+import { Fault } from "../../util/fault.ts";
 
 /** The briefs' authority lines. `permission` is the operator's own words; without them a stranger's round is read-only. */
 export function authorityValues(
@@ -76,4 +13,31 @@ export function authorityValues(
     AUTHORITY_STATEMENT: `not owner; permitted this round: ${permission ?? "nothing"}`,
     EXTERNAL_PERMISSION: permission ?? "none",
   };
+}
+
+const WRITES: Record<Forge["reach"], string> = {
+  merge: "push, pull request, merge",
+  pull_request: "a pull request from their fork",
+  branch: "the push of a branch",
+};
+
+/** The operator's words that allow writes to a repository: given now, or stored. Null for its owner, who needs none. */
+export async function requirePermission(
+  forge: Forge,
+  checkout: string,
+  given?: string,
+): Promise<string | null> {
+  const { authorized, repo, owner_login, viewer_login, owner_type } = await forge.authority();
+  if (authorized) return null;
+  const permission = given?.trim() || loadRepoSettings(identityOf(checkout)).permission;
+  if (permission) return permission;
+  const whose =
+    owner_type === "unknown"
+      ? `Drover cannot tell who owns ${repo}`
+      : `${repo} belongs to ${owner_login}, and the operator is ${viewer_login}`;
+  const ownFork =
+    forge.reach === "pull_request" ? ". If the work is for the fork itself: repo --land-in origin" : "";
+  throw new Fault("needs_permission", whose, {
+    next: `Ask the operator which writes to ${repo} they permit (${WRITES[forge.reach]}). Repeat the command with --permission '<their words>', or start a task with --read-only${ownFork}`,
+  });
 }

@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { Fault } from "../../util/fault.ts";
+import { shellLine } from "../../util/shell.ts";
 
 export type BriefValues = Record<string, string>;
 
@@ -13,6 +14,10 @@ export const ALWAYS_ACCEPTED = [
   "PHASE",
   "MODE",
   "SHA",
+  "BASE",
+  "REPO",
+  "FORK_OWNER",
+  "REMOTE",
 ];
 
 /** Each mode with its phase. The first is the default, or the first of the phase that was given. */
@@ -58,7 +63,8 @@ function modeAndPhase(role: string, values: BriefValues): BriefValues {
     "open",
     "merge",
   ]);
-  return { MODE: half, PHASE: "release" };
+  // A fork's pull request is for the parent's own people to merge.
+  return { MODE: values.FORK_OWNER ? "open" : half, PHASE: "release" };
 }
 
 /** A blank is no value for a key that a worker cannot do without. */
@@ -76,7 +82,17 @@ export function withAccess(given: BriefValues): BriefValues {
   const hasNoRight =
     /^\s*not (?:the )?owner/i.test(AUTHORITY_STATEMENT) && /^\W*none\W*$/i.test(EXTERNAL_PERMISSION);
   const access = ACCESS || (hasNoRight ? "read-only" : "push");
-  return { ...values, ACCESS: oneOf("ACCESS", access, ["push", "read-only"]) };
+  const REMOTE = oneOf("REMOTE", values.REMOTE ?? "origin", ["origin", "none"]);
+  return { ...values, REMOTE, ACCESS: oneOf("ACCESS", access, ["push", "read-only"]) };
+}
+
+/** With no `--repo`, gh prefers a remote named `upstream`. It also takes `origin/main` for a branch's name. */
+function ghArguments({ REPO, BASE, BRANCH = "", FORK_OWNER }: BriefValues): BriefValues {
+  return {
+    GH_REPO: REPO ? shellLine("--repo", REPO) : '--repo "$(git remote get-url origin)"',
+    GH_HEAD: shellLine(FORK_OWNER ? `${FORK_OWNER}:${BRANCH}` : BRANCH),
+    GH_BASE: BASE ? ` ${shellLine("--base", BASE.replace(/^(?:origin|upstream|drover-parent)\//, ""))}` : "",
+  };
 }
 
 /** Checks a role's values, and adds the defaults and whatever follows from them. */
@@ -88,7 +104,10 @@ export function withDefaults(role: string, given: BriefValues): BriefValues {
     throw invalidValues(`SHA is "${SHA}", but GitHub pins a merge only to a full SHA`);
   if (role === "release" && values.ACCESS === "read-only")
     throw invalidValues("A read-only round has no release");
+  if (role === "release" && values.REMOTE === "none")
+    throw invalidValues("With no remote there is no release brief: run `teamlead.sh release`");
   return {
+    ...(role === "release" && ghArguments(values)),
     ...(REPORT && { REPORTS_DIR: dirname(REPORT) }),
     ...values,
     ...modeAndPhase(role, values),

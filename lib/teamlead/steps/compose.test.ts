@@ -50,9 +50,12 @@ test("findings go in whole, and a seal that they quote is not this brief's", () 
 });
 
 test("the whole release opens the pull request and merges only the verified commit", () => {
-  const content = text("release", { SHA, MERGE_METHOD: "squash" });
-  expect(content).toContain("gh pr create");
-  expect(content).toContain(`gh pr merge feat/totals --squash --match-head-commit ${SHA}`);
+  const content = text("release", { SHA, MERGE_METHOD: "squash", REPO: "acme/app", BASE: "origin/next" });
+  expect(content).toContain("gh pr create --repo acme/app --head feat/totals --base next ");
+  expect(content.match(/`gh pr [^`]*/g).filter((command) => !command.includes("--repo acme/app"))).toEqual(
+    [],
+  );
+  expect(content).toContain(`gh pr merge feat/totals --repo acme/app --squash --match-head-commit ${SHA}`);
   expect(() => text("release", { SHA: SHA.slice(0, 9) })).toThrow("a full SHA");
 });
 

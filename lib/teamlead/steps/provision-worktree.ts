@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { type Program, script } from "../../cli/command.ts";
 import { defaulted, duration, optional, positional, text, toggle } from "../../cli/options.ts";
 import { commitOf, requireRepository } from "../../git/git.ts";
-import { defaultBase, fetchBranches, fetchOrigin, originUrl } from "../../git/origin.ts";
+import { defaultBase, fetchBranches, fetchOrigin, hasRemote, originUrl } from "../../git/origin.ts";
 import { provision, SETUP_COMMAND } from "../../git/provision.ts";
 import { caught, Fault } from "../../util/fault.ts";
 import { DEFAULT_WAIT } from "../../verbs/flags.ts";
@@ -12,6 +12,22 @@ import { checkBranchName, placeInRoot } from "./worktree-place.ts";
 /** The pushed tip; or, for a branch that was never pushed or a SHA, the name itself. */
 async function tipOf(top: string, branch: string): Promise<string> {
   return (await commitOf(top, `refs/remotes/origin/${branch}`)) ? `origin/${branch}` : branch;
+}
+
+/** Fetches the branch and the base, where there is a remote, and gives the base. */
+async function fetchedBase(
+  top: string,
+  branch: string,
+  given: string | undefined,
+  detach: boolean,
+): Promise<string> {
+  if (!(await hasRemote(top))) return given ?? (detach ? branch : await defaultBase(top));
+  await originUrl(top);
+  // The base may be any commit, on any branch.
+  if (given) await fetchOrigin(top);
+  const named = given ?? (detach ? undefined : await defaultBase(top));
+  await fetchBranches(top, [branch, ...(named?.match(/(?<=^origin\/).+/) ?? [])]);
+  return named ?? (await tipOf(top, branch));
 }
 
 const PROVISION = script({
@@ -41,12 +57,7 @@ const PROVISION = script({
     }
     const repository = requireRepository(checkout);
     const { top } = repository;
-    await originUrl(top);
-    // The base may be any commit, on any branch.
-    if (flags["base-ref"]) await fetchOrigin(top);
-    const named = flags["base-ref"] ?? (detach ? undefined : await defaultBase(top));
-    await fetchBranches(top, [branch, ...(named?.match(/(?<=^origin\/).+/) ?? [])]);
-    const base = named ?? (await tipOf(top, branch));
+    const base = await fetchedBase(top, branch, flags["base-ref"], detach);
     const plan = { path, branch: detach ? undefined : branch, base };
     const state = await caught(() => provision(repository, plan, flags.timeout));
     if (state instanceof Fault) return { fault: state, exit: state.code === "setup_running" ? 4 : undefined };

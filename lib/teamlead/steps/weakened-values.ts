@@ -7,12 +7,11 @@ import { findSensitive } from "../weakened/find.ts";
 import { type BriefValues, withDefaults } from "./brief-values.ts";
 
 async function listOf({ SHARED_CHECKOUT = "", BRANCH = "", BASE, SHA }: BriefValues): Promise<string> {
-  const base = (BASE || (await defaultBase(SHARED_CHECKOUT))).replace(/^origin\//, "");
-  const [tip] = await fetchBranches(SHARED_CHECKOUT, [BRANCH, base]);
+  const base = BASE || (await defaultBase(SHARED_CHECKOUT));
+  const [tip, baseTip] = await fetchBranches(SHARED_CHECKOUT, [BRANCH, base.replace(/^origin\//, "")]);
   const commit = SHA || tip;
-  return listFor(
-    (commit && (await findSensitive(SHARED_CHECKOUT, `origin/${base}`, commit))?.weakened) || [],
-  );
+  // A fork's base is no branch of the origin, and has been fetched by `verify-authority.sh`.
+  return listFor((commit && (await findSensitive(SHARED_CHECKOUT, baseTip ?? base, commit))?.weakened) || []);
 }
 
 /** Adds the list of weakened tests to the values of a judge that is to examine a commit. */
