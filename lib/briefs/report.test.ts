@@ -42,6 +42,16 @@ test("a doubt names its line, and is raised only about a report that would other
   expect(parseReport(text.replace("None", "- [blocking] It is")).doubts).toEqual([]);
 });
 
+test("a remark below the verdict is a doubt, and one more field is not", () => {
+  const below = (text) => CLEAN.replace("pass\n", `pass\n${text}\n`);
+  expect([below("(provided the index is added)"), below("Issue: #7")].map(passes)).toEqual([false, true]);
+});
+
+test("a doubt about an item is known again once the item has its label", () => {
+  const doubts = (label) => parseReport(findings(`- [${label}] It throws`)).doubts.map(({ text }) => text);
+  expect([doubts("nit"), doubts("advisory")]).toEqual([["It throws"], ["It throws"]]);
+});
+
 test("in a report that fails, a label in the wrong place is a finding like any other", () => {
   const text = CLEAN.replace("pass", "fail").replace("Blocking I/O is avoided.", "- It leaks [blocking]");
   expect(parseReport(text)).toMatchObject({ problems: [], findings: [{ text: "It leaks [blocking]" }] });
@@ -141,6 +151,8 @@ test.each([
   [CLEAN.replace("Verdict: pass\n", ""), 'It has no "Verdict:" line'],
   [CLEAN.replace("Verdict: pass", "Verdict: <pass, fail or blocked>"), "not plainly pass, fail or blocked"],
   [CLEAN.replace("Verdict: pass", "Verdict: pass once the test is fixed"), "not plainly pass"],
+  [CLEAN.replace("Verdict: pass", "Verdict: pass | once the test is fixed"), "not plainly pass"],
+  [findings("\n".repeat(50_000)), "more than the limit of 50000 lines"],
   [`Verdict: fail\n${CLEAN}`, "gives Verdict twice"],
   [CLEAN.replace(SHA, "abc12"), "not one commit"],
   [CLEAN.replace(SHA, `${SHA}..fedcba9`), "not one commit"],
@@ -273,6 +285,7 @@ test("the work grows in step with the text", () => {
     "no fail ",
     "1",
     '"',
+    ".",
     "[",
     "Role: a\n# a\n",
     "- [advisory] a\n",
@@ -280,7 +293,7 @@ test("the work grows in step with the text", () => {
     "```\n",
   ];
   for (const unit of units) {
-    for (const prefix of ["- [blocking]", "## Gates\n", "None. ", "## Summary\n"]) {
+    for (const prefix of ["- [blocking]", "## Gates\n", "None. ", "## Summary\na.b"]) {
       expectLinear(unit, (run) => parseReport(findings(`${prefix}${run}x`)));
     }
   }

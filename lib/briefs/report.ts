@@ -9,6 +9,7 @@ import { describe, isBlank, MARKER, type Objection, withoutMarkup } from "./read
 import {
   doubtsAboutItem,
   doubtsAboutProse,
+  doubtsAfterVerdict,
   hasFailingLabel,
   LABELS_OF,
   mayBeUnmeant,
@@ -27,7 +28,7 @@ export interface Finding {
 
 /** A line of a passing report that is not plainly a pass. Its author's word can settle it. */
 export interface Doubt {
-  /** The line itself, by which it is known again in a corrected report. */
+  /** The line without its marker and label, by which it is known again in a corrected report. */
   text: string;
   message: string;
 }
@@ -39,7 +40,7 @@ export interface Report extends Fields {
   unmet: string[];
   /** What it says of each weakened test, whether it calls that justified or not. */
   answers: string[];
-  /** How many gates it lists, and how many of those plainly passed. */
+  /** How many gates it lists, and how many of those it says passed. */
   gates: { listed: number; passed: number };
   /** What the worker is stuck on. */
   blocked: string | undefined;
@@ -58,7 +59,9 @@ interface Body {
   prose: Section[];
 }
 
-export const REPORT_LIMIT = 16 * MIB;
+const REPORT_LIMIT = 16 * MIB;
+/** Each line takes some hundred bytes to hold, however short it is. */
+const LINE_LIMIT = 50_000;
 
 function withoutSeal(text: string): string {
   const whole = text.trimEnd();
@@ -119,9 +122,10 @@ function contradictions(items: Item[], strays: BodyLine[], runs: GateRun[]): Obj
   ];
 }
 
-function doubtsAbout({ items, prose }: Body, runs: GateRun[]): Doubt[] {
+function doubtsAbout({ items, prose }: Body, runs: GateRun[], verdictAt: number): Objection[] {
   const objections = [
-    ...items.filter(({ label }) => label).flatMap(doubtsAboutItem),
+    ...items.filter(({ label }) => !isFailing(label)).flatMap(doubtsAboutItem),
+    ...doubtsAfterVerdict(prose[0]?.lines ?? [], verdictAt),
     ...objectionsToGates(runs, "unclear"),
     ...prose.flatMap(({ name, lines }) => {
       const said = lines.filter(
@@ -130,9 +134,13 @@ function doubtsAbout({ items, prose }: Body, runs: GateRun[]): Doubt[] {
       return name === "pull request" ? [] : doubtsAboutProse(said, name === "head");
     }),
   ];
-  return objections
-    .sort((a, b) => a.line.number - b.line.number)
-    .map((each) => ({ text: each.line.raw.trim(), message: describe(each) }));
+  const onePerLine = new Map(objections.map((each) => [each.line.number, each]));
+  return [...onePerLine.values()].sort((a, b) => a.line.number - b.line.number);
+}
+
+function toDoubt(objection: Objection): Doubt {
+  const text = withoutMarkup(objection.line.raw.trim().replace(MARKER, "")).replace(/^\[[^\]]{0,30}\] ?/, "");
+  return { text, message: describe(objection) };
 }
 
 function problemsOfForm(sections: Section[], { items }: Body): string[] {
@@ -166,8 +174,14 @@ export function statesFailure({
   return findings.some(({ label }) => label === "blocking") || unmet.length > 0 || blocked !== undefined;
 }
 
+const unreadable = (problem: string): Report => ({ ...parseReport(""), problems: [problem] });
+
 /** Never throws, and takes time in proportion to the text. */
 export function parseReport(text: string): Report {
+  if (text.split("\n", LINE_LIMIT + 1).length > LINE_LIMIT)
+    return unreadable(
+      `It has more than the limit of ${LINE_LIMIT} lines. Put long output in a file beside it`,
+    );
   const { stated, sections } = outlineOf(withoutSeal(plain(text).replace(/^\ufeff/, "")));
   const { fields, problems } = settleFields(stated);
   const body = bodyOf(sections);
@@ -191,18 +205,20 @@ export function parseReport(text: string): Report {
     blocked: blockedOn(sections, fields.verdict),
   };
   const contradicted = saysPass ? contradictions(body.items, strays, runs) : [];
-  const named = new Set(contradicted.map(({ line }) => line.raw.trim()));
+  const named = new Set(contradicted.map(({ line }) => line.number));
+  // All that may need a question is raised together, so that one question is enough.
+  const mayPass = contradicted.length > 0 || (fields.verdict !== "fail" && !statesFailure(result));
+  const verdictAt = stated.find(({ name }) => name === "verdict")?.line.number ?? Number.POSITIVE_INFINITY;
+  const doubted = mayPass ? doubtsAbout(body, runs, verdictAt) : [];
+  const hasPassed = (run: GateRun): boolean => run.result === "pass" || run.isLabelledPass;
   return {
     ...fields,
     ...result,
     met: labelled("met").map(textOf),
     answers: labelled("justified", "unjustified").map(textOf),
-    gates: { listed: runs.length, passed: runs.filter((run) => run.result === "pass").length },
+    gates: { listed: runs.length, passed: runs.filter(hasPassed).length },
     problems: [...problems, ...problemsOfForm(sections, body), ...contradicted.map(describe)],
-    doubts:
-      fields.verdict === "fail" || statesFailure(result)
-        ? []
-        : doubtsAbout(body, runs).filter((doubt) => !named.has(doubt.text)),
+    doubts: doubted.filter(({ line }) => !named.has(line.number)).map(toDoubt),
     isConfirmed: stated.some(({ name }) => name === "confirmed"),
   };
 }
@@ -214,6 +230,6 @@ export function readReport(path: string): Report & { text: string } {
     return { ...parseReport(text), text };
   } catch (error) {
     if (!(error instanceof Fault)) throw error;
-    return { ...parseReport(""), problems: [error.message], text: "" };
+    return { ...unreadable(error.message), text: "" };
   }
 }

@@ -40,11 +40,14 @@ export function fieldsIn(line: Line): Stated[] {
   const { cells, text } = line;
   const row =
     cells.length === 2 ? [`${cells[0]?.replace(/:$/, "")}: ${cells[1]?.slice(0, SEEN)}`] : undefined;
-  return (row ?? text.split(/ [|·] /)).flatMap((part): Stated[] => {
-    const [, name, verdict, value = ""] = FIELD.exec(part.trim()) ?? [];
-    const found = (name ?? verdict)?.toLowerCase() as Stated["name"] | undefined;
-    return found ? [{ name: found, value: withoutMarkup(value), line }] : [];
-  });
+  // Several fields may share a line. What follows a separator and is no field belongs to the field before it.
+  return (row ?? text.split(/ [|·] (?=(?:role|mode|branch|sha|verdict) ?[:=])/i)).flatMap(
+    (part): Stated[] => {
+      const [, name, verdict, value = ""] = FIELD.exec(part.trim()) ?? [];
+      const found = (name ?? verdict)?.toLowerCase() as Stated["name"] | undefined;
+      return found ? [{ name: found, value: withoutMarkup(value), line }] : [];
+    },
+  );
 }
 
 /** Two spellings of one commit, the shorter of them abbreviated. */

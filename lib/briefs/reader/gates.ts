@@ -8,6 +8,8 @@ export interface GateRun {
   first: BodyLine;
   command: string;
   result: "pass" | "fail" | "unclear";
+  /** It has the label `[pass]`, whatever else it says. */
+  isLabelledPass: boolean;
 }
 
 const COUNT = "\\d[\\d,.]{0,12}";
@@ -36,11 +38,11 @@ const PLAIN_DETAIL = anyOf(
 const FAILED = /^\W{0,8}(?:fail(?:s|ed|ing)?|red)\b(?!:? 0)|[:—–] ?fail(?:s|ed)?\W{0,4}$/i;
 
 /** A line's name for its gate is free, so these are looked for there too. */
-const NOT_RUN = /^\W{0,8}skip|\b(?:not|never|should|would|\w+n't)\b/i;
+const NOT_RUN = /^\W{0,8}skip|\b(?:not|never|should|would|\w+n't|0 (?:passed|tests(?! fail)))\b/i;
 
 /** What a test runner prints for a failure. */
 const FAILURE =
-  /[❌✗✘]|\bFAIL(?:ED|URE)?\b(?!:? 0)|\b[1-9]\d{0,9} (?:tests? )?(?:[Ff]ail|[Ee]rror)|\b(?:[Ff]ail(?:ed|ures)?|[Ee]rrors)[:=] ?[1-9]|\b[Ee]xit(?:s|ed)?(?: with)?(?: code| status)?:? [1-9]/u;
+  /[❌✗✘]|\bFAIL(?:ED|URE)?\b(?!:? 0)|\b[1-9]\d{0,9} (?:tests? )?(?:[Ff]ail|[Ee]rror)|\b(?:[Ff]ail(?:ed|ures)?|[Ee]rrors)[:=] ?[1-9]|\bfail [1-9]|\b[Ee]xit(?:s|ed)?(?: with)?(?: code| status)?:? [1-9]/u;
 
 export const showsFailure = (text: string): boolean => FAILURE.test(asciiPunctuation(text));
 
@@ -59,7 +61,8 @@ function resultOf(first: BodyLine, below: BodyLine[]): GateRun {
   const [tag = "", label = ""] = /^\W{0,4}\[([a-z ]{1,20})\]:?/i.exec(bare) ?? [];
   const text = bare.slice(tag.length).trim();
   const { command, said } = split(text);
-  const run = (result: GateRun["result"]): GateRun => ({ first, command, result });
+  const isLabelledPass = /^(?:pass(?:ed)?|ok|x)$/i.test(label);
+  const run = (result: GateRun["result"]): GateRun => ({ first, command, result, isLabelledPass });
   const details = below.map(({ raw }) => raw);
   const isShort = [...said.matchAll(/\b(\d{1,9})(?:\/| of )(\d{1,9})\b/g)].some(
     ([, some, all]) => some !== all,
@@ -69,7 +72,7 @@ function resultOf(first: BodyLine, below: BodyLine[]): GateRun {
   const prose = [text, ...below.flatMap(({ raw, isCode }) => (isCode ? [] : raw))];
   if (isShort || NOT_RUN.test(text.replace(/`[^`]{0,400}`/g, "")) || prose.some(soundsLikeTrouble))
     return run("unclear");
-  if (/^(?:pass(?:ed)?|ok|x)$/i.test(label)) return run("pass");
+  if (isLabelledPass) return run("pass");
   const result =
     /[\p{L}✅✓✔]/u.test(said) && !first.isCode ? said : (details.find((raw) => PASS.test(raw)) ?? "");
   return run(

@@ -4,7 +4,7 @@ import type { Item } from "./items.ts";
 import { holdsFailingLabel, isFailing, isNone, labelOf } from "./labels.ts";
 import { isBlank, type Objection } from "./lines.ts";
 import { type BodyLine, groupLabelOf, type SectionName } from "./outline.ts";
-import { doubtAboutProse, soundsLikeTrouble, soundsUnmet } from "./prose.ts";
+import { doubtAboutProse, isNeutralField, soundsLikeTrouble, soundsUnmet } from "./prose.ts";
 
 export const LABELS_OF: Partial<Record<SectionName, string>> = {
   findings: "[blocking] nor [advisory]",
@@ -43,10 +43,18 @@ export function doubtsAboutProse(lines: BodyLine[], isHead = false): Objection[]
   );
 }
 
-/** Doubts about an item whose label lets the change through. */
+/** Text between the verdict and the first section may be a condition on that verdict. */
+export function doubtsAfterVerdict(head: BodyLine[], verdictAt: number): Objection[] {
+  return head.flatMap((line) => {
+    const isRemark = line.number > verdictAt && !line.isCode && !isBlank(line) && !isNeutralField(line);
+    return objection(line, isRemark && "this follows the verdict, so it may qualify it");
+  });
+}
+
+/** Doubts about an item whose label lets the change through, or that has yet to get one. */
 export function doubtsAboutItem({ label, first, opening, below }: Item): Objection[] {
   const sounds = label === "met" ? soundsUnmet : soundsLikeTrouble;
-  const contradicts = `this is labelled ${label}, but may describe a fault or unfinished work`;
+  const contradicts = `this ${label ? `is labelled ${label}, but ` : ""}may describe a fault or unfinished work`;
   // An answer about a weakened test is bound to speak of failing and removed tests.
   const isContradicted = (text: string): boolean => label !== "justified" && sounds(text);
   const isLoose = (line: BodyLine): boolean =>
@@ -65,7 +73,7 @@ export function doubtsAboutItem({ label, first, opening, below }: Item): Objecti
 export function objectionsToGates(runs: GateRun[], result: "fail" | "unclear"): Objection[] {
   const advice = {
     fail: "the verdict is pass, but this gate shows a failure. A gate that fails is a blocking finding; a run that was meant to fail belongs in the Summary",
-    unclear: 'this does not plainly say that the gate passed. If it did, begin the item with "[pass]"',
+    unclear: 'this does not plainly say that the gate passed, as "- [pass] `npm test`" does',
   };
   return runs.flatMap((run) => objection(run.first, run.result === result && advice[result]));
 }

@@ -62,6 +62,8 @@ class Outliner {
   /** A field whose value is on the next line. */
   private awaited: Stated | undefined;
   private isInCode = false;
+  private isDevelopers = false;
+  private hasVerdict = false;
 
   constructor(lines: Line[]) {
     const lastFence = lines.findLast(({ isFence }) => isFence);
@@ -98,7 +100,7 @@ class Outliner {
       ({ name, value }) => name === "verdict" || (name === "confirmed" ? /^yes\.?$/i.test(value) : isHead),
     );
     this.awaited = stated.find(({ value }) => value === "");
-    this.stated.push(...stated.filter(({ value }) => value !== ""));
+    for (const each of stated) if (each.value !== "") this.state(each);
     if (!awaited || stated.length > 0) return stated.length > 0 && this.keepRemark(line, stated);
     // A closing "Verdict" heading over a sentence is one more section, not a second statement of the field.
     const isSection = awaited.name === "verdict" && !isHead && !verdictOf(line.text);
@@ -107,8 +109,14 @@ class Outliner {
       this.keep(awaited.line);
       return false;
     }
-    this.stated.push({ ...awaited, value: line.text, line });
+    this.state({ ...awaited, value: line.text, line });
     return this.keepRemark(line, [awaited]);
+  }
+
+  private state(field: Stated): void {
+    this.stated.push(field);
+    this.isDevelopers ||= field.name === "role" && /^developer/i.test(field.value);
+    this.hasVerdict ||= field.name === "verdict";
   }
 
   /** Only the verdict is read to its end. What follows another field's value is read as prose. */
@@ -135,11 +143,9 @@ class Outliner {
     const group = groupLabelOf(line);
     if (line.level === 0 && !(isFailing(group) && !/\d/.test(line.text))) return false;
     const { name, level } = this.section;
-    const isDeveloper = this.stated.some((each) => each.name === "role" && /^developer/i.test(each.value));
-    if (isDeveloper && name !== "head" && /^pull request$/i.test(line.text))
+    if (this.isDevelopers && name !== "head" && /^pull request$/i.test(line.text))
       return this.open("pull request", line);
-    const hasFields = this.stated.some((each) => each.name === "verdict");
-    const endsSection = name === "head" ? hasFields : line.level < BOLD && line.level <= (level || 6);
+    const endsSection = name === "head" ? this.hasVerdict : line.level < BOLD && line.level <= (level || 6);
     if (group && HOME[group] !== name) this.open(HOME[group], line);
     else if (!group && endsSection && !(labelOf(line) && name !== "head")) this.open("prose", line);
     // The heading itself is still to be read, as the first line of its section.

@@ -54,7 +54,7 @@ const NEUTRAL_TITLE = anyOf(
     "summary|overview|notes?|details?|context|scope|approach|method|environment|setup|evidence|conclusion|assessment",
     "changes?|changed|commits?|files?|decisions?|design|implementation|tests?|testing|coverage|docs|documentation",
     "checked|checks|examined|reviewed|review|verified|verification|tested|tried|ran|criteria|edge cases|strengths",
-    "overall|open questions|saw|advisory|advisories|role|mode|branch|sha|base|range|diff|pushed",
+    "overall|open questions|saw|advisory|advisories|role|mode|branch|sha|base|range|diff|pushed|issue|phase|date|worktree",
   ],
   "g",
 );
@@ -64,7 +64,7 @@ function ownWords(text: string): string {
   return asciiPunctuation(text)
     .replace(/`[^`]{0,400}`|"[^"]{0,400}"|“[^”]{0,400}”/g, "_")
     .replace(/\S+/g, (word) =>
-      /\w[/_.]\w/.test(word.slice(0, 400)) ? word.replace(/[\w/.-]*\w/g, "_") : word,
+      /\w[/_.]\w/.test(word.slice(0, 400)) ? `_${word.slice(-1).replace(/\w/, "")}` : word,
     )
     .replace(/\*/g, "");
 }
@@ -102,6 +102,12 @@ function isForeign(text: string): boolean {
   const words = ownWords(text);
   const isLong = (words.match(/\p{L}{2,}/gu) ?? []).length >= WORDS_TO_TELL;
   return (isLong || /[^\P{L}\p{Script=Latin}]{4}/u.test(words)) && !ENGLISH.test(words);
+}
+
+/** Whether the line is one more field, such as "Issue: #7". */
+export function isNeutralField({ text }: Line): boolean {
+  const name = /^([\p{L} ]{1,20}):/u.exec(text)?.[1];
+  return name !== undefined && saysOnly(name, NEUTRAL_TITLE);
 }
 
 /** Why a line outside the labelled items deserves a question, if it does. */
