@@ -154,6 +154,8 @@ export interface Profile {
   aliases?: string[];
   /** The screen rules were checked against the real CLI, so a screen that they do not fit gets no keys. */
   checked: boolean;
+  /** The version that the live tests run. */
+  testedVersion?: string;
   /**
    * Where the CLI keeps its sign-in and its logs: `below` the folder in `variable`, or else `inHome`.
    * The default is `~/.KIND`.

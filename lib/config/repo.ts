@@ -22,6 +22,8 @@ const RepoSchema = v.object({
   checks: commands,
   /** Globs. A commit that changes a path which matches one needs the operator's approval. */
   protect: v.optional(v.array(filled), []),
+  /** A kind for each worker that `drover run` launches. */
+  hire: v.optional(v.array(filled), []),
   setup_timeout_s: v.optional(seconds, 600),
   checks_timeout_s: v.optional(seconds, 1800),
   merge_method: v.optional(keyword(MERGE_METHODS), "squash"),

@@ -6,6 +6,7 @@ export type { Preferences } from "./launch/posture.ts";
 export { AGENT_NAME, isBeingLaunched, numbered, reserve } from "./launch/reserve.ts";
 export { MEASURE_DEFAULTS, type Measured, type MeasureOptions, measureWorkers } from "./measure.ts";
 export { claimedFault, isClaimed, registerWorker, requireLead, retire, takeOver } from "./membership.ts";
+export { type Notice, notify, runNotifyCommand, showInHerdr } from "./notify.ts";
 export {
   correctedStatus,
   isAtRest,

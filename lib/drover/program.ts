@@ -2,6 +2,10 @@ import { type Command, command, type Program } from "../cli/command.ts";
 import { completionScript, SHELLS } from "../cli/completions.ts";
 import { choice, positional } from "../cli/options.ts";
 import { TEAMLEAD } from "../teamlead/program.ts";
+import { DOCTOR } from "./doctor.ts";
+import { INIT } from "./init/init.ts";
+import { TRIAL_COMMAND } from "./init/trial.ts";
+import { EXITS } from "./verb.ts";
 
 const COMPLETIONS: Command = command({
   name: "completions",
@@ -17,9 +21,12 @@ export const DROVER: Program = {
   name: "drover",
   summary: "Hand tasks to a team of coding agents, and see what they need and what they have done.",
   commands: [
+    INIT,
+    DOCTOR,
     COMPLETIONS,
+    TRIAL_COMMAND,
     // The team lead's code starts its background jobs, and a worker's status line, with the running executable.
     ...TEAMLEAD.commands.filter(({ hidden }) => hidden),
   ],
-  exits: { usage: 2, precondition: 1, invalid: 1, tool: 1 },
+  exits: EXITS,
 };

@@ -131,9 +131,15 @@ export function forgetSetup(path: string): void {
   rmSync(jobFolder(path), { recursive: true, force: true });
 }
 
-/** As `provision`, for a caller that is a background job itself. */
-export async function provisionHere(repository: Repository, plan: WorktreePlan, log: string): Promise<void> {
-  await make(orderFor(repository, plan, { log }));
+/** As `provision`, for a caller that is a background job itself. `setup` stands in for the stored commands. */
+export async function provisionHere(
+  repository: Repository,
+  plan: WorktreePlan,
+  log: string,
+  setup?: string[],
+): Promise<void> {
+  const order = orderFor(repository, plan, { log });
+  await make({ ...order, setup: setup ?? order.setup });
 }
 
 /**

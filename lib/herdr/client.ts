@@ -127,8 +127,18 @@ export class Herdr {
     await this.write("agent.start", { pane_id, name, kind, args, timeout_ms: 300_000 }, AnyReply);
   }
 
-  async notify(title: string, body: string): Promise<void> {
-    await this.write("notification.show", { title, body }, AnyReply);
+  /** Gives `shown`, or why not: `disabled`, `rate_limited`, `no_foreground_client` or `busy`. */
+  async notify(title: string, body: string): Promise<string> {
+    return (await this.write("notification.show", { title, body }, v.object({ reason: v.string() }))).reason;
+  }
+
+  async version(): Promise<string> {
+    return (await this.read("ping", {}, v.object({ version: v.string() }))).version;
+  }
+
+  async plugins(): Promise<{ plugin_id: string; enabled: boolean }[]> {
+    const plugin = v.object({ plugin_id: v.string(), enabled: v.optional(v.boolean(), false) });
+    return (await this.read("plugin.list", {}, v.object({ plugins: v.array(plugin) }))).plugins;
   }
 
   /** Any other call that changes something, for a method that one workflow alone needs. */

@@ -1,4 +1,4 @@
-import { STALL_MS } from "../crew/mod.ts";
+import { notify, STALL_MS } from "../crew/mod.ts";
 import { socketPath } from "../herdr/caller.ts";
 import { tryLock, withLock } from "../ledger/lock.ts";
 import { caught, Fault } from "../util/fault.ts";
@@ -27,7 +27,7 @@ async function announce(team: Team, rows: MemberStatus[]): Promise<void> {
   const lines = news.filter(({ urgent }) => urgent).map(({ line }) => line);
   if (news.some(({ reason }) => reason === "report") && !rows.some(owesReport))
     lines.push("Every worker has reported");
-  if (lines.length > 0) await caught(() => crew.herdr.notify(`Team ${run.name}`, lines.join("; ")));
+  if (lines.length > 0) await notify(crew, { title: `Team ${run.name}`, body: lines.join("; ") });
 }
 
 /** At rest with no report: time will show whether it has stalled, and no event will say so. */

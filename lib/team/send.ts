@@ -1,6 +1,6 @@
 import { checkedText } from "../briefs/pointer.ts";
 import { commaList } from "../cli/options.ts";
-import { printsMessages, sendQueued } from "../crew/mod.ts";
+import { notify, printsMessages, sendQueued } from "../crew/mod.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { caught, Fault, type FaultRecord } from "../util/fault.ts";
 import { dropNote } from "./drops.ts";
@@ -154,10 +154,7 @@ export async function deliverQueued(team: Team, outgoing: Outgoing[], sending: S
         outgoing.map(({ target }) => target),
       ),
     ),
-    attention &&
-      caught(() =>
-        crew.herdr.notify(`${run.name}: ${from} needs attention`, checkedText(text).slice(0, 240)),
-      ),
+    attention && notify(crew, { title: `${run.name}: ${from} needs attention`, body: checkedText(text) }),
   ]);
   return receipts;
 }

@@ -52,6 +52,7 @@ export const claude: Profile = {
   kind: "claude",
   aliases: ["claude-code"],
   checked: true,
+  testedVersion: "2.1.358",
   configFolder: CLAUDE_FOLDER,
   journal: claudeJournal,
   screen: {

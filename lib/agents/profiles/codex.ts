@@ -40,6 +40,7 @@ function parseModels(output: string): Model[] {
 export const codex: Profile = {
   kind: "codex",
   checked: true,
+  testedVersion: "0.177.4",
   configFolder: { variable: "CODEX_HOME" },
   journal: codexJournal,
   screen: {

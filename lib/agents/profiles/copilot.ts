@@ -6,6 +6,7 @@ export const copilot: Profile = {
   kind: "copilot",
   aliases: ["github-copilot"],
   checked: true,
+  testedVersion: "1.0.102",
   configFolder: { variable: "COPILOT_HOME" },
   journal: copilotJournal,
   screen: {

@@ -10,6 +10,7 @@ const FOOTER = /^ ?(?:workspace \(|[~/]\S* ).*(?:sandbox|branch|\/model)|^ (?:\S
 export const gemini: Profile = {
   kind: "gemini",
   checked: true,
+  testedVersion: "0.72.0",
   configFolder: GEMINI_FOLDER,
   journal: geminiJournal,
   screen: {

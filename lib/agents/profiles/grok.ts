@@ -32,6 +32,7 @@ export const grok: Profile = {
   kind: "grok",
   aliases: ["grok-build", "grok build", "grokbuild"],
   checked: true,
+  testedVersion: "1.0.41",
   configFolder: { variable: "GROK_HOME" },
   journal: grokJournal,
   screen: {

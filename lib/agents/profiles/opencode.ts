@@ -31,6 +31,7 @@ function findError(transcript: string[]): string | undefined {
 export const opencode: Profile = {
   kind: "opencode",
   checked: true,
+  testedVersion: "1.19.5",
   configFolder: { variable: "XDG_DATA_HOME", below: "opencode", inHome: ".local/share/opencode" },
   journal: opencodeJournal,
   screen: {

@@ -11,6 +11,7 @@ function parseModels(output: string): Model[] {
 export const pi: Profile = {
   kind: "pi",
   checked: true,
+  testedVersion: "0.73.1",
   configFolder: { variable: "PI_CODING_AGENT_DIR", inHome: ".pi/agent" },
   journal: piJournal,
   screen: {
