@@ -52,7 +52,7 @@ scene("five commands that message one worker at once give five whole messages", 
   await Promise.all(texts.map((text) => ok("send --name busy --message", text)));
   const last = await ok("collect --name busy --wait");
   const prompts = (await stage.worker("busy")).prompts().slice(1);
-  expect(prompts.map((prompt) => prompt.replace(/ \(Answer file[^()]*\)$/, "")).sort()).toEqual(texts);
+  expect(prompts.map((prompt) => prompt.replace(/ \(If your answer[^()]*\)$/, "")).sort()).toEqual(texts);
   expect(new Set([last.deliverable, ...last.earlier_deliverables]).size).toBe(5);
 });
 

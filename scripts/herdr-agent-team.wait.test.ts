@@ -171,7 +171,6 @@ scene(
 scene(
   "a wrong directory and a wrong branch are named, and a moved pane is followed",
   async (stage) => {
-    stage.shellRc(`case $PWD in */lost) cd ${stage.repo.path};; esac`);
     const builder = (branch) => ({ role: "builder", branch });
     const team = await spawnTeam(stage, {
       lost: builder("lost"),
@@ -179,6 +178,7 @@ scene(
       moved: builder("moved"),
     });
     await stage.repo.at(team.path("worktrees/switched")).git("switch", "-c", "other");
+    await (await team.worker("lost")).cd(stage.repo.path);
     const moved = await team.worker("moved");
     const destination = { type: "new_tab", workspace_id: stage.lead.workspace_id };
     await stage.call("pane.move", { pane_id: moved.pane, destination });

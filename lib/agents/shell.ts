@@ -12,6 +12,13 @@ export function shellQuestion(lines: string[]): string | null {
   return asks ? excerpt(lines, 12) : null;
 }
 
+/** A sentence, such as a greeting that a start-up file prints before it reads a key. No shell's prompt looks like one. */
+const SENTENCE = /^\W{0,4}\p{Lu}\p{Ll}+(?:,?(?: [\p{L}'’,()-]+)+ ?[.!…>]*|[.!…]+)$/u;
+
+export function endsInSentence(lines: string[]): boolean {
+  return SENTENCE.test(lines.at(-1)?.trim() ?? "");
+}
+
 /** Prompts come in every shape; these are the common ones. */
 export function endsInPrompt(lines: string[]): boolean {
   return PROMPT.test(lines.at(-1)?.trim() ?? "");

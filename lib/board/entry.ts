@@ -6,7 +6,7 @@ import type { Ledger } from "../ledger/ledger.ts";
 import { queuedFor } from "../ledger/messages.ts";
 import type { Worker, Workflow } from "../ledger/workers.ts";
 
-export type State = Activity | "stalled" | "failed" | "orphaned" | "ended" | "released";
+export type State = Activity | "stalled" | "orphaned" | "ended" | "released";
 
 export interface Report {
   path: string;
@@ -62,7 +62,7 @@ function sinceOf(ledger: Ledger, worker: Worker, state: State, report: Report | 
 /** What the core knows of a worker, whatever its workflow. */
 export function entryOf(ledger: Ledger, worker: Worker, status: Partial<WorkerStatus>): Entry {
   const { name, workflow, kind, task, role, branch } = worker;
-  const { observed, report: file, dialog, limit } = status;
+  const { observed, report: file, dialog, limit, failure } = status;
   const view = observed?.view;
   const state = stateOf(worker, status);
   const report: Report | undefined = file && { ...file, state: file.whole ? "ready" : "partial" };
@@ -81,7 +81,7 @@ export function entryOf(ledger: Ledger, worker: Worker, status: Partial<WorkerSt
     dialog,
     limit,
     screen: view && excerpt(view.composer === null ? view.lines : view.transcript, SCREEN_ROWS),
-    notes: [],
+    notes: failure ? [`Its turn failed: ${failure.message}`] : [],
   };
 }
 

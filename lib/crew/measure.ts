@@ -1,6 +1,7 @@
 import { continuesByItself } from "../agents/continuation.ts";
 import type { Usage, UsageScreen } from "../agents/profile.ts";
 import { excerpt } from "../agents/rows.ts";
+import { USAGE_KEY } from "../ledger/deliveries.ts";
 import type { Worker } from "../ledger/workers.ts";
 import {
   hasSource,
@@ -26,7 +27,7 @@ import {
   showsUsage,
 } from "./observe/observe.ts";
 import { runSlash } from "./send/deliver.ts";
-import { closeUsageScreen, holdsLine, readyToType, USAGE_KEY, withPaneLock } from "./send/preflight.ts";
+import { closeUsageScreen, holdsLine, readyToType, withPaneLock } from "./send/preflight.ts";
 
 export interface UsageOptions {
   deadlineMs: number;

@@ -2,11 +2,11 @@
 
 export { asOnlooker, type Crew, crewOfCaller, openCrew, ownWorkers, serves } from "./crew.ts";
 export { checkLaunch, type Launched, launch, previewLaunch, requireKind } from "./launch/launch.ts";
-export type { Preferences } from "./launch/posture.ts";
 export { AGENT_NAME, isBeingLaunched, numbered, reserve } from "./launch/reserve.ts";
 export { MEASURE_DEFAULTS, type Measured, type MeasureOptions, measureWorkers } from "./measure.ts";
 export { claimedFault, isClaimed, registerWorker, requireLead, retire, takeOver } from "./membership.ts";
-export { type Notice, notify, runNotifyCommand, showInHerdr } from "./notify.ts";
+export { notify, runNotifyCommand, showInHerdr } from "./notify.ts";
+export { readJournal } from "./observe/journal.ts";
 export {
   correctedStatus,
   isAtRest,
@@ -32,7 +32,7 @@ export { deliver } from "./send/deliver.ts";
 export { type CommandIdentity, identifyCommand } from "./send/idempotency.ts";
 export { stopWorker } from "./send/interrupt.ts";
 export { leadAsRecipient, printsMessages, unreadMail } from "./send/lead-mail.ts";
-export { blockedFault, obstacle, readyToType, USAGE_KEY, withPaneLock } from "./send/preflight.ts";
+export { blockedFault, obstacle, readyToType, withPaneLock } from "./send/preflight.ts";
 export {
   briefOrHold,
   drainObserved,
@@ -66,7 +66,8 @@ export { type Assignment, deliveryState, isOver, needsLead, type WorkerStatus } 
 export {
   EXCERPT_CHARS,
   HISTORY_LINES,
-  readPane,
+  longReplyOf,
+  readReply,
   turnError,
   turnFacts,
   withoutResting,

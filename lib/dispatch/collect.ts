@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { toggle } from "../cli/options.ts";
-import { EXCERPT_CHARS, resumeUnconfirmed } from "../crew/mod.ts";
+import { EXCERPT_CHARS, longReplyOf, resumeUnconfirmed } from "../crew/mod.ts";
 import { tail } from "../util/text.ts";
 import { REPEAT_OPTIONS } from "../verbs/flags.ts";
 import { COMMON, TARGET } from "./flags.ts";
@@ -47,6 +47,7 @@ export const RESULT: Command = command({
         status: "done",
         cached: true,
         result_excerpt: row.excerpt,
+        reply_file: [longReplyOf(attempt)].find((path) => path && existsSync(path)),
         result_source,
       });
     }

@@ -9,7 +9,7 @@ import {
   isOver,
   needsLead,
   overtakenTurns,
-  readPane,
+  readReply,
   type SendOptions,
   statusNow,
   type Turn,
@@ -65,9 +65,10 @@ export async function collectResult(
 ): Promise<Envelope> {
   const { row, attempt } = job;
   const status = await awaitTurn(crew, job, attempt ? timeoutMs : 0);
-  const pane = await readPane(crew, status, lines);
-  if (pane && existsSync(folderOf(job))) writeWhole(dumpOf(job), `${pane.text}\n`);
-  const excerpt = pane?.excerpt ?? (row.collected_attempt === attempt?.id ? row.excerpt : null) ?? "";
+  const read = await readReply(crew, status, lines);
+  if (read && existsSync(folderOf(job))) writeWhole(dumpOf(job), `${read.pane}\n`);
+  const excerpt =
+    read?.reply.result_excerpt ?? (row.collected_attempt === attempt?.id ? row.excerpt : null) ?? "";
   const earlier_deliverables = earlierDeliverables(crew, job);
   if (attempt && needsLead(status)) {
     crew.ledger.update("dispatch_jobs", row, {
@@ -82,7 +83,7 @@ export async function collectResult(
     next: collectLine(job, "--wait"),
   });
   const error = errorOf(status) ?? (isOver(status) ? undefined : unfinished);
-  return { ...(await envelopeOf(crew, status, excerpt, error)), earlier_deliverables };
+  return { ...(await envelopeOf(crew, status, excerpt, error)), ...read?.reply, earlier_deliverables };
 }
 
 async function underWay(crew: Crew, job: Job): Promise<Envelope> {

@@ -98,10 +98,6 @@ export class Herdr {
     await this.write("pane.send_keys", { pane_id, keys }, AnyReply);
   }
 
-  async prompt(target: string, text: string): Promise<void> {
-    await this.write("agent.prompt", { target, text }, AnyReply);
-  }
-
   async openWorkspace(label: string, shell: Shell): Promise<Pane> {
     return (await this.write("workspace.create", { label, ...shell, focus: false }, RootReply)).root_pane;
   }

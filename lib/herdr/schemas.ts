@@ -52,7 +52,14 @@ export const ProcessesSchema = v.object({
   shell_pid: v.nullish(v.number()),
   foreground_process_group_id: v.nullish(v.number()),
   foreground_processes: v.nullish(
-    v.array(v.object({ pid: v.number(), name: v.string(), argv: v.nullish(v.array(v.string()), []) })),
+    v.array(
+      v.object({
+        pid: v.number(),
+        name: v.string(),
+        argv: v.nullish(v.array(v.string()), []),
+        cwd: maybeText,
+      }),
+    ),
     [],
   ),
 });

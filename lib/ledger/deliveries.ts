@@ -12,7 +12,7 @@ export interface Delivery {
   entered: number;
   /** How often the line stood in the transcript beforehand. */
   echoes: number;
-  /** 0 when it went through `agent.prompt`, with no look at the composer. */
+  /** 0 when it took the generic path, on which the composer is not recognised. */
   checked: number;
   at: number;
 }
@@ -27,4 +27,15 @@ export function deliveryByKey(ledger: Ledger, worker: { id: number }, key: strin
 
 export function latestDelivery(ledger: Ledger, worker: Worker): Delivery | undefined {
   return ledger.get("SELECT * FROM deliveries WHERE worker_id = ? ORDER BY id DESC LIMIT 1", worker.id);
+}
+
+/** The keys of the two slash commands that Drover sends. Any other delivery is a prompt. */
+export const CLEAR_KEY = "clear";
+export const USAGE_KEY = "usage";
+
+/** The last prompt or clear that got its Enter. */
+export function lastSent(ledger: Ledger, worker: Worker): Delivery | undefined {
+  const sql =
+    "SELECT * FROM deliveries WHERE worker_id = ? AND key != ? AND entered ORDER BY id DESC LIMIT 1";
+  return ledger.get(sql, worker.id, USAGE_KEY);
 }

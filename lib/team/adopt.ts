@@ -35,7 +35,7 @@ export interface Adopted {
   sent?: Sent;
 }
 
-const NO_BRIEF = "Carry on with the work that you have, if any. The god will message you.";
+const NO_BRIEF = "Carry on with the work that you have, if any. The god will send you any new task.";
 
 /** The agent to adopt, unless it is the caller or somebody else's worker. */
 export async function findAdoptee(crew: Crew, pane: string): Promise<[Session, Agent]> {

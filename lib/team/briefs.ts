@@ -42,8 +42,8 @@ function withPlaces(text: string, run: RunFacts, member: MemberFacts): string {
 export function composeBrief(run: RunFacts, member: MemberFacts, text: string, opening: string[]): string {
   const rules = [
     ...opening,
-    `Follow your team protocol, \`${protocolPath(run, member.name)}\`. It says how to use Git and how to reach the god.`,
-    `When you stop, your report is \`${reportPath(run, member.name)}\`, with \`${SEAL}\` as its last line.`,
+    `Follow your team protocol, \`${protocolPath(run, member.name)}\`. It says how to use Git and how to reach the god, the agent that leads this team.`,
+    `Before you stop, write your report to \`${reportPath(run, member.name)}\`, with \`${SEAL}\` as its last line.`,
   ];
   return `${rules.join("\n")}\n\n---\n\n${withPlaces(text, run, member).trim()}\n`;
 }

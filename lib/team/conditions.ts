@@ -27,7 +27,7 @@ function hopeless({ member, outcome, abandoned, taskless }: MemberStatus): strin
   if (!isLive(member)) return member.lifecycle;
   if (abandoned) return "not_launched";
   if (taskless && outcome === "stalled") return "no_task";
-  return outcome === "stalled" || outcome === "out_of_quota" ? outcome : undefined;
+  return outcome === "stalled" || outcome === "out_of_quota" || outcome === "failed" ? outcome : undefined;
 }
 
 /** The workers whose reports a condition asks for. One that was killed, or has no task, owes none. */

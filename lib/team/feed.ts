@@ -6,7 +6,7 @@ import type { Team } from "./team.ts";
 import { triage } from "./triage.ts";
 
 /** The board shows these in its own way. */
-const SHOWN: ErrorCode[] = ["attention", "blocked", "out_of_quota"];
+const SHOWN: ErrorCode[] = ["attention", "blocked", "out_of_quota", "turn_failed"];
 
 function stateOf(row: MemberStatus, seen: State | undefined): State {
   const { lifecycle, attention } = row.member;
@@ -36,7 +36,7 @@ function teamEntry({ crew, run }: Team, row: MemberStatus): Entry {
     report: report && { ...report, state: ready ? (read ? "read" : "unread") : "partial" },
     queued: row.queued,
     attention: (member.lifecycle === "running" && member.attention) || undefined,
-    notes: findings.map(({ message }) => message),
+    notes: [...(core?.notes ?? []), ...findings.map(({ message }) => message)],
   };
 }
 

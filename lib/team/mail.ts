@@ -30,7 +30,7 @@ export function post(team: Team, note: Note, recipient: Worker, midTurn: boolean
   const { line, file } = lineFor(
     label + text,
     join(run.dir, "messages"),
-    label ? `${label}a message.` : undefined,
+    label ? `${label}(the text is in a file).` : undefined,
   );
   const shown = file && text.length > SHOWN_CHARACTERS ? `${head(text, SHOWN_CHARACTERS)} in ${file}` : text;
   return crew.ledger.transaction(() => {

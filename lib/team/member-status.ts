@@ -54,9 +54,7 @@ export function isStoppedNotDone({
   taskless,
 }: MemberStatus): boolean {
   if (taskless) return false;
-  return isLive(member)
-    ? !report && (activity === "idle" || activity === "out_of_quota") && queued === 0
-    : !ready;
+  return isLive(member) ? !report && /idle|out_of_quota|failed/.test(activity ?? "") && queued === 0 : !ready;
 }
 
 function isBeingSpawned({ run }: Team): boolean {

@@ -42,6 +42,7 @@ export function pointersOf({ crew, run }: Team, row: MemberStatus): Pointer[] {
         true,
       ),
     outcome === "out_of_quota" && say(outcome, spell, "is out of quota; status has the reset time", true),
+    outcome === "failed" && say("turn_failed", spell, "has had its turn fail; status has the error", true),
     outcome === "stalled" &&
       !member.attention &&
       !row.taskless &&

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Failure } from "../agents/failure.ts";
 import { adviceFor, type Trouble } from "../crew/mod.ts";
 import { repositoryAt } from "../git/repository.ts";
 import type { ErrorCode } from "../util/error-codes.ts";
@@ -18,6 +19,7 @@ export interface Finding {
   next: string;
   dialog?: string;
   resets?: string | null;
+  remedy?: Failure["remedy"];
 }
 
 /** Reads git's own file, because a wait asks at every look. A rebase detaches HEAD only for a while. */
@@ -85,7 +87,7 @@ function ofPlace(run: TeamRun, { member, observed }: MemberStatus): Found | unde
 }
 
 function ofScreen(run: TeamRun, row: MemberStatus): Found | undefined {
-  const { member, attempt, limit, dialog, heldBy, ready } = row;
+  const { member, attempt, limit, dialog, failure, heldBy, ready } = row;
   const found = (code: ErrorCode, what: string, trouble: Trouble): Found => ({
     code,
     message: `${member.name} ${what}`,
@@ -96,6 +98,11 @@ function ofScreen(run: TeamRun, row: MemberStatus): Found | undefined {
     return { ...found("out_of_quota", `is out of quota${when}`, "out_of_quota"), resets: limit.resets };
   }
   if (dialog) return { ...found("blocked", "is blocked at a dialog", "blocked"), dialog };
+  if (failure && !ready)
+    return {
+      ...found("turn_failed", `ended its turn in an error: ${failure.message}`, failure.remedy),
+      remedy: failure.remedy,
+    };
   if (heldBy && row.activity === "idle")
     return found("messages_held", `has ${row.queued} queued: ${heldBy.message}`, "held");
   if (member.lifecycle !== "running" || member.attention || !isStoppedNotDone(row)) return undefined;

@@ -21,7 +21,10 @@ import type { Workstream } from "./tables.ts";
 import TEMPLATE from "./workstream-brief.md" with { type: "text" };
 
 const NOTE = `Do the work yourself: start no other agents, and type into no other pane.
-End by writing the answer file: what you changed, how you verified it and with what result, and what is left open.`;
+Finish by writing the answer file that is named below. Say in it what you changed, how you verified it and with what result, and what is left open.`;
+
+/** The workstreams that one command set out to launch, by name, each with the posture of its worker if that started. */
+export type Launches = Map<string, string | undefined>;
 
 const listed = (items: string[]): string => items.map((item) => `- ${item}`).join("\n");
 
@@ -46,7 +49,7 @@ function briefFor(tower: Tower, { name, terms }: Workstream): string {
   }).text;
 }
 
-async function bringUp(tower: Tower, workstream: Workstream): Promise<void> {
+async function bringUp(tower: Tower, workstream: Workstream, launched: Launches): Promise<void> {
   const { crew, run } = tower;
   const { kind, role, model, effort, args, handover } = workstream.terms;
   const key = `workstream:${workstream.id}:${handover?.key ?? ""}`;
@@ -66,7 +69,7 @@ async function bringUp(tower: Tower, workstream: Workstream): Promise<void> {
     started_at: workstream.started_at ?? Date.now(),
   });
   try {
-    await launch(crew, worker, {
+    const { posture } = await launch(crew, worker, {
       model,
       effort,
       args,
@@ -75,6 +78,7 @@ async function bringUp(tower: Tower, workstream: Workstream): Promise<void> {
       paneLabel: role,
       writable: [folder],
     });
+    launched.set(workstream.name, posture.says);
     await beginTurn(crew, worker, { folder, key, text: briefFor(tower, workstream), note: NOTE });
   } catch (error) {
     if (latestDelivery(crew.ledger, worker)?.entered) return;
@@ -96,8 +100,8 @@ async function resumeBriefs(tower: Tower, launching: Workstream[]): Promise<void
   if (waiting.length > 0) await drainObserved(crew, await observeAll(crew, waiting));
 }
 
-/** Launches every workstream that nothing holds, side by side, and any whose launch was killed. Gives their names. */
-export async function advance(tower: Tower): Promise<string[]> {
+/** Launches every workstream that nothing holds, side by side, and any whose launch was killed.  */
+export async function advance(tower: Tower): Promise<Launches> {
   const { ledger } = tower.crew;
   const due = ledger.transaction(() => {
     const all = workstreamsOf(tower);
@@ -107,10 +111,12 @@ export async function advance(tower: Tower): Promise<string[]> {
     for (const workstream of free) ledger.update("tower_workstreams", workstream, { state: "running" });
     return all.filter((each) => lacksTurn(tower, each));
   });
+  const launched: Launches = new Map(due.map(({ name }) => [name, undefined]));
   const launches = due.map((each) =>
     withLock(lockOf(each), async () => {
       const workstream = requireWorkstream(tower, each.name);
-      const fault = lacksTurn(tower, workstream) && (await caught(() => bringUp(tower, workstream)));
+      const fault =
+        lacksTurn(tower, workstream) && (await caught(() => bringUp(tower, workstream, launched)));
       if (!(fault instanceof Fault)) return;
       if (isOutage(fault)) throw fault;
       ledger.update("tower_workstreams", workstream, {
@@ -121,5 +127,5 @@ export async function advance(tower: Tower): Promise<string[]> {
     }),
   );
   await Promise.all([...launches, resumeBriefs(tower, due)]);
-  return due.map(({ name }) => name);
+  return launched;
 }

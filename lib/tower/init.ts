@@ -1,14 +1,15 @@
+import { profileOf } from "../agents/profile-of.ts";
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { optional, text } from "../cli/options.ts";
-import { type Crew, requireKind, requireLead, takeOver } from "../crew/mod.ts";
+import { type Crew, previewLaunch, requireKind, requireLead, takeOver } from "../crew/mod.ts";
 import { repositoryAt } from "../git/repository.ts";
 import { Fault } from "../util/fault.ts";
 import { requireFolder } from "../util/paths.ts";
 import { selfLine } from "../util/shell.ts";
 import { CWD } from "../verbs/flags.ts";
 import { labelsFor } from "./labels.ts";
-import { currentRun, postureOf, towersCrew } from "./run.ts";
+import { currentRun, towersCrew } from "./run.ts";
 import type { TowerRun } from "./tables.ts";
 
 function inherit(crew: Crew, from: string, labels: Partial<TowerRun>): void {
@@ -82,7 +83,7 @@ export const INIT: Command = command({
       kind,
       label: run.label,
       cwd: run.cwd,
-      posture: postureOf({ crew, run }, { kind }),
+      posture: previewLaunch(profileOf(crew.settings, { kind }), run.cwd, { writable: [] }).posture,
     });
   },
 });

@@ -61,6 +61,6 @@ export const PROMPT: Command = command({
       return await beginTurn(tower.crew, owner.worker, turn, { resend, unchecked });
     });
     if (state === "unconfirmed") identity.keepOpen();
-    return answer({ ...(await outcomeOf(tower, name, [])), id: identity.id });
+    return answer({ ...(await outcomeOf(tower, name)), id: identity.id });
   },
 });

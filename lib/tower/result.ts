@@ -1,6 +1,6 @@
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { awaitTurn, readPane, resumeUnconfirmed, turnFacts } from "../crew/mod.ts";
+import { awaitTurn, readReply, resumeUnconfirmed, turnFacts } from "../crew/mod.ts";
 import { REPEAT_OPTIONS } from "../verbs/flags.ts";
 import { changesOf } from "./changes.ts";
 import { leadTower, NAME, ownerOf, requireWorkstream, type Tower, workstreamsOf } from "./run.ts";
@@ -12,13 +12,13 @@ export async function reviewOf(
   tower: Tower,
   { workstream, status }: WorkstreamStatus,
 ): Promise<Record<string, unknown>> {
-  const [changes, pane] = await Promise.all([
+  const [changes, read] = await Promise.all([
     changesOf(tower, workstream),
-    status && readPane(tower.crew, status),
+    status && readReply(tower.crew, status),
   ]);
   return {
     deliverable: status ? turnFacts(status).deliverable : null,
-    result_excerpt: pane?.excerpt,
+    ...read?.reply,
     ...changes,
   };
 }

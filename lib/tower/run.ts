@@ -1,15 +1,6 @@
 import { join } from "node:path";
-import { profileOf } from "../agents/profile-of.ts";
 import { matching, type Option } from "../cli/options.ts";
-import {
-  type Assignment,
-  type Crew,
-  crewOfCaller,
-  type Launched,
-  type Preferences,
-  previewLaunch,
-  requireLead,
-} from "../crew/mod.ts";
+import { type Assignment, type Crew, crewOfCaller, requireLead } from "../crew/mod.ts";
 import { changedSince, markTree } from "../git/changes.ts";
 import { repositoryAt } from "../git/repository.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
@@ -84,11 +75,6 @@ export function withWorkstream<T>(
 export function ownerOf({ crew }: Tower, workstream: Workstream): Assignment | undefined {
   const worker = workerById(crew.ledger, workstream.worker_id);
   return worker && { worker, attempt: latestAttempt(crew.ledger, worker) };
-}
-
-/** What a worker on these terms may do unasked, or what will prompt. */
-export function postureOf({ crew, run }: Tower, terms: Preferences & { kind: string }): Launched["posture"] {
-  return previewLaunch(profileOf(crew.settings, terms), run.cwd, { ...terms, writable: [] }).posture;
 }
 
 export const filesOf = ({ top }: TowerRun): string => join(top, ".herd-tower");

@@ -12,8 +12,9 @@ import {
 } from "../crew/mod.ts";
 import { Fault, type FaultRecord } from "../util/fault.ts";
 import { selfLine } from "../util/shell.ts";
+import type { Launches } from "./advance.ts";
 import { blockersOf } from "./blockers.ts";
-import { ownerOf, postureOf, type Tower, workstreamsOf } from "./run.ts";
+import { ownerOf, type Tower, workstreamsOf } from "./run.ts";
 import { isOpen, type Workstream } from "./tables.ts";
 
 /** A workstream, and its owner's status while it runs. */
@@ -57,7 +58,10 @@ function errorOf(
       wait: selfLine("wait"),
       resend: selfLine("result", "--name", name, "--resend"),
       nudge: selfLine("prompt", "--name", name, "--message", "Go on with your task"),
-      replace: status.outcome === "out_of_quota" ? `${reassign} --kind <the user's choice>` : reassign,
+      replace:
+        status.limit || status.failure?.remedy === "sign_in"
+          ? `${reassign} --kind <the user's choice>`
+          : reassign,
       recover: selfLine("recover"),
     });
   }
@@ -110,19 +114,22 @@ export function summaryOf(tower: Tower, seen: WorkstreamStatus, all: Workstream[
 }
 
 /** The answer of a verb that acted on one workstream, with the others that it thereby set going. */
-export async function outcomeOf(tower: Tower, name: string, launched: string[]): Promise<Envelope> {
+export async function outcomeOf(
+  tower: Tower,
+  name: string,
+  launched: Launches = new Map(),
+): Promise<Envelope> {
   const all = workstreamsOf(tower);
   const seen = await workstreamsNow(
     tower,
-    all.filter((each) => each.name === name || launched.includes(each.name)),
+    all.filter((each) => each.name === name || launched.has(each.name)),
   );
-  const summaries = seen.map((each): Record<string, unknown> => {
-    const isNew = each.status && launched.includes(each.workstream.name);
-    return {
+  const summaries = seen.map(
+    (each): Record<string, unknown> => ({
       ...summaryOf(tower, each, all),
-      posture: isNew ? postureOf(tower, each.workstream.terms).says : undefined,
-    };
-  });
+      posture: launched.get(each.workstream.name),
+    }),
+  );
   const own = summaries.find((each) => each.name === name);
   const others = summaries.filter((each) => each !== own);
   return { ok: !own?.error, ...own, launched: others.length > 0 ? others : undefined };

@@ -145,6 +145,7 @@ export type ErrorCode =
   | "timeout"
   | "too_few_workers"
   | "too_many_workers"
+  | "turn_failed"
   | "unknown_agent"
   | "unknown_kind"
   | "unknown_ref"

@@ -1,13 +1,16 @@
 import { existsSync, readFileSync } from "node:fs";
 import * as v from "valibot";
 import { annotate, factsOf } from "../agents/explain.ts";
+import type { JournalReading } from "../agents/journal/reader.ts";
+import { hasBackgroundWork } from "../agents/journal/turn.ts";
+import type { Profile } from "../agents/profile.ts";
 import { profileOf } from "../agents/profile-of.ts";
 import { readScreen } from "../agents/view.ts";
 import { type Command, command } from "../cli/command.ts";
 import { optional, positional, text } from "../cli/options.ts";
 import { usageFault } from "../cli/parse.ts";
 import { loadSettings } from "../config/settings.ts";
-import { correctedStatus, obstacle, onlyShell } from "../crew/mod.ts";
+import { correctedStatus, obstacle, onlyShell, readJournal } from "../crew/mod.ts";
 import { socketPath } from "../herdr/caller.ts";
 import { Herdr } from "../herdr/client.ts";
 import type { HerdrStatus } from "../herdr/schemas.ts";
@@ -68,12 +71,15 @@ interface Shot {
   herdr: HerdrStatus;
   /** The shell has the keyboard, whatever a dead agent has left on screen. */
   isShell?: boolean;
+  /** What the journal says of the last prompt, read with this profile. Only a worker of Drover's has one. */
+  journal?(profile: Profile): Promise<JournalReading>;
 }
 
 async function shoot(target: string): Promise<Shot> {
   const herdr = new Herdr(socketPath());
   const { panes, agents } = await herdr.session();
-  const workers = servingWorkers(new Ledger(), herdr.socket);
+  const ledger = new Ledger();
+  const workers = servingWorkers(ledger, herdr.socket);
   const named = [...agents, ...workers].filter(({ name }) => name);
   const terminal = named.find(({ name }) => name === target)?.terminal_id;
   const pane = panes.find(({ pane_id, terminal_id }) => pane_id === target || terminal_id === terminal);
@@ -85,19 +91,35 @@ async function shoot(target: string): Promise<Shot> {
   }
   const isThere = ({ terminal_id }: { terminal_id: string }): boolean => terminal_id === pane.terminal_id;
   const [capture, processes] = await Promise.all([herdr.screen(pane), herdr.processes(pane.pane_id)]);
+  const worker = workers.find(isThere);
   return {
     capture,
     name: named.find(isThere)?.name ?? target,
-    kind: pane.agent ?? workers.find(isThere)?.kind,
+    kind: pane.agent ?? worker?.kind,
     pane_id: pane.pane_id,
     herdr: pane.agent_status,
     isShell: onlyShell(processes),
+    journal: worker && ((profile) => readJournal({ herdr, ledger }, { worker, profile })),
   };
 }
 
 function load(path: string, kind: string | undefined): Shot {
   const capture = readCapture(path);
   return { capture, name: path, kind: kind ?? savedKind(path), pane_id: path, herdr: "unknown" };
+}
+
+function describeJournal(reading: JournalReading): object {
+  if (!reading.turn) return { used: false, why: `Only the screen is read, because ${reading.problem}` };
+  const { state, failure, limit, tokens } = reading.turn;
+  const error = failure?.message ?? limit?.banner;
+  return {
+    used: true,
+    path: reading.path,
+    state,
+    background: hasBackgroundWork(reading.turn),
+    error: error && redact(error),
+    tokens,
+  };
 }
 
 export const CAPTURE_COMMAND: Command = command({
@@ -126,8 +148,19 @@ export const CAPTURE_COMMAND: Command = command({
     const saved = save ? saveCapture(save, capture, expected) : undefined;
     const verdict = { status, herdr_status: shot.herdr, takes_a_brief: !why_not, why_not };
     const usage = profile.usage?.parse(view.lines);
+    const journal = describeJournal(
+      (await shot.journal?.(profile)) ?? { problem: "this is no worker of Drover's" },
+    );
     return {
-      json: { ok: true, ...expected, ...verdict, usage, screen: annotate(capture, profile.screen), saved },
+      json: {
+        ok: true,
+        ...expected,
+        ...verdict,
+        journal,
+        usage,
+        screen: annotate(capture, profile.screen),
+        saved,
+      },
     };
   },
 });

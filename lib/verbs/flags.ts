@@ -7,7 +7,7 @@ export const DEFAULT_WAIT = `${DEFAULT_WAIT_MS / 1000}s`;
 export const TIMEOUT = defaulted(duration("ms", "How long to wait"), DEFAULT_WAIT);
 
 export const UNCHECKED = toggle(
-  "Let Herdr type it, with no look at the composer, when the CLI's screen has changed",
+  "Type it without recognising the composer, when the CLI's screen has changed",
 );
 
 export const CONFIRM_PANES = toggle(

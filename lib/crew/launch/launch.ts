@@ -11,10 +11,12 @@ import { withTap } from "../../quota/tap.ts";
 import { caught, Fault, messageOf } from "../../util/fault.ts";
 import { WITHOUT_FORGE_TOKENS } from "../../util/forge-tokens.ts";
 import { canonical, requireFolder } from "../../util/paths.ts";
-import { selfLine } from "../../util/shell.ts";
+import { redact } from "../../util/redact.ts";
+import { selfLine, shellLine } from "../../util/shell.ts";
 import { findProgram } from "../../util/subprocess.ts";
 import type { Crew } from "../crew.ts";
 import { retire } from "../membership.ts";
+import { namesAgent, observe } from "../observe/observe.ts";
 import { withPaneLock } from "../send/preflight.ts";
 import { type Place, placeWorker } from "./place.ts";
 import { type Posture, type Preferences, planCommand } from "./posture.ts";
@@ -77,11 +79,36 @@ export function launchCommand(profile: Profile, cwd: string, plan: Launching): L
   return { words: withTap(profile, cwd, words), posture };
 }
 
+/** The posture of the process that really started. An alias or a wrapper in the user's shell may add or drop flags. */
+async function truePosture(
+  crew: Crew,
+  worker: Worker,
+  { words, posture }: LaunchCommand,
+): Promise<Launched["posture"]> {
+  const profile = profileOf(crew.settings, worker);
+  const argv = (await observe(crew, worker))?.process?.argv;
+  if (!argv) return posture;
+  const added = argv
+    .slice(argv.findIndex((word) => namesAgent(word, profile)) + 1)
+    .filter((word) => word && !words.includes(word));
+  const dropped = profile.launch.entrusted.flags.filter((flag) => posture.entrusted && !argv.includes(flag));
+  const setsPermissions = !planCommand(profile, { args: added }, { trusted: true, writable: [] }).posture
+    .entrusted;
+  if (!setsPermissions && dropped.length === 0) return posture;
+  const changes = [
+    setsPermissions && `added ${redact(shellLine(...added))}`,
+    dropped.length > 0 && `dropped ${shellLine(...dropped)}`,
+  ];
+  const says = `as its own flags say: an alias or a wrapper in the user's shell ${changes.filter(Boolean).join(" and ")}`;
+  return { ...posture, entrusted: false, says };
+}
+
 async function bringUp(crew: Crew, worker: Worker, plan: LaunchPlan): Promise<Launched> {
   // Without this, Herdr would start the shell in the home folder.
   const cwd = requireFolder(plan.cwd);
-  const { words, ...launched } = launchCommand(profileOf(crew.settings, worker), cwd, plan);
-  if (!worker.stage) return launched;
+  const planned = launchCommand(profileOf(crew.settings, worker), cwd, plan);
+  const { words } = planned;
+  if (!worker.stage) return { posture: await truePosture(crew, worker, planned) };
   const launch = JSON.stringify(words);
   crew.ledger.update("workers", worker, { cwd, launch, worktree: plan.worktree, branch: plan.branch });
   await placeWorker(crew, worker, plan.place, { cwd, env: { ...plan.env, ...WITHOUT_FORGE_TOKENS } });
@@ -90,9 +117,9 @@ async function bringUp(crew: Crew, worker: Worker, plan: LaunchPlan): Promise<La
     // A label is cosmetic.
     caught(() => crew.herdr.label("pane", worker.pane_id, plan.paneLabel ?? worker.name)),
   ]);
-  if (!(started instanceof Fault)) return launched;
-  if (started.code === "agent_blocked") return { ...launched, blocked: started };
-  throw started;
+  const blocked = started instanceof Fault ? started : undefined;
+  if (blocked && blocked.code !== "agent_blocked") throw blocked;
+  return { posture: await truePosture(crew, worker, planned), blocked };
 }
 
 /** Places and starts a reserved worker. Safe to kill and repeat. A failure leaves no pane and no name behind. */

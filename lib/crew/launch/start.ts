@@ -1,18 +1,20 @@
 import type { Profile } from "../../agents/profile.ts";
 import { excerpt } from "../../agents/rows.ts";
-import { endsInPrompt } from "../../agents/shell.ts";
+import { endsInPrompt, shellQuestion } from "../../agents/shell.ts";
 import { loadRepoSettings } from "../../config/repo.ts";
 import { identityOf } from "../../git/repository.ts";
 import { refusalOf } from "../../herdr/request.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import type { ErrorCode } from "../../util/error-codes.ts";
 import { Fault } from "../../util/fault.ts";
+import { canonical, isWithin } from "../../util/paths.ts";
 import { shellLine } from "../../util/shell.ts";
+import { findProgram } from "../../util/subprocess.ts";
 import { heldFor, until } from "../../util/until.ts";
 import type { Crew } from "../crew.ts";
-import { isAtRest, type Observation, observe } from "../observe/observe.ts";
+import { isAtRest, type Observation, observe, onlyShell } from "../observe/observe.ts";
 import { agentOf } from "../observe/panes.ts";
-import { blockedFault } from "../send/preflight.ts";
+import { blockedFault, hasDrawn } from "../send/preflight.ts";
 
 const AGENT_START_MS = 30_000;
 /** A shell whose screen stands still this long is at its prompt, whatever that looks like. */
@@ -21,6 +23,9 @@ const ODD_PROMPT_MS = 1000;
 const EXITED_MS = 500;
 /** A shell's start-up can print a line that reads like a question, and go on. */
 const QUESTION_MS = 300;
+/** It prints greetings far more often, and can take seconds to get from one of those to its prompt. */
+const GREETING_MS = 4000;
+const MAX_INTERRUPTS = 6;
 
 /** Assignments to put before the command. They are worked out at each start, so revoked trust stays revoked. */
 function trustVariables({ cwd }: Worker, { launch }: Profile, words: string[]): string[] {
@@ -29,18 +34,29 @@ function trustVariables({ cwd }: Worker, { launch }: Profile, words: string[]): 
   return Object.entries(environment(words)).map(([name, value]) => `${name}=${shellLine(value)}`);
 }
 
-async function typeCommand(crew: Crew, { worker, pane, profile }: Observation): Promise<void> {
+/** The folder that the agent runs in, if that is outside the worker's own. */
+function strayFolder({ worker, process: agent }: Observation): string | undefined {
+  const found = agent?.cwd;
+  return found && worker.cwd && !isWithin(worker.cwd, canonical(found)) ? found : undefined;
+}
+
+/** Types the launch command. `directly` goes past any alias or function of that name in the user's shell. */
+async function typeCommand(crew: Crew, observed: Observation, directly: boolean): Promise<void> {
+  const { worker, pane, profile } = observed;
   const [executable = "", ...args]: string[] = JSON.parse(worker.launch ?? "[]");
-  crew.ledger.update("workers", worker, { stage: "starting" });
+  // The shell's start-up files may have changed folder.
+  const hasMoved = directly || canonical(pane.foreground_cwd ?? worker.cwd ?? "") !== worker.cwd;
   const variables = trustVariables(worker, profile, [executable, ...args]);
+  const command = [...variables, shellLine(directly ? findProgram(executable) : executable, ...args)].join(
+    " ",
+  );
+  const text = hasMoved ? `${shellLine("cd", worker.cwd ?? "")}; ${command}` : command;
   const typeIt = (): Promise<void> =>
-    crew.herdr.send("pane.send_input", {
-      pane_id: pane.pane_id,
-      text: [...variables, shellLine(executable, ...args)].join(" "),
-      keys: ["enter"],
-    });
-  // Herdr starts only a kind's own executable, with no variables. The next look at this agent gives it its name.
-  if (executable !== profile.launch.executable || variables.length > 0) return await typeIt();
+    crew.herdr.send("pane.send_input", { pane_id: pane.pane_id, text, keys: ["enter"] });
+  crew.ledger.update("workers", worker, { stage: "starting", pgid: null });
+  // Herdr can start only a kind's own executable, where the shell is and with no variables.
+  // The next look gives this agent its name.
+  if (hasMoved || variables.length > 0 || executable !== profile.launch.executable) return await typeIt();
   try {
     await crew.herdr.startAgent(pane.pane_id, worker.name, worker.kind, args);
   } catch (error) {
@@ -52,10 +68,22 @@ async function typeCommand(crew: Crew, { worker, pane, profile }: Observation): 
   }
 }
 
+/** Ends an agent that this launch has only just started. Gives whether its shell came back. Some CLIs need Ctrl-C twice. */
+async function interruptAgent({ herdr }: Crew, { pane_id }: Worker): Promise<boolean> {
+  for (let presses = 0; presses < MAX_INTERRUPTS; presses++) {
+    await herdr.press(pane_id, ["ctrl+c"]);
+    if (await until(EXITED_MS, async () => onlyShell(await herdr.processes(pane_id)))) return true;
+  }
+  return false;
+}
+
 /** A checked profile sees for itself that start-up is over. Anything else waits for Herdr to say so. */
-async function isUp(crew: Crew, { worker, profile, view, pane }: Observation): Promise<boolean> {
+async function isUp(crew: Crew, observed: Observation): Promise<boolean> {
+  const { worker, profile, view, pane } = observed;
   if (profile.checked && (view.started || view.working)) return true;
-  if (!isAtRest(pane.agent_status) || (profile.checked && view.composer === null)) return false;
+  // Herdr calls any agent ready after about 4 s, even one that has drawn nothing.
+  if (!isAtRest(pane.agent_status) || !hasDrawn(observed) || (profile.checked && view.composer === null))
+    return false;
   return agentOf(await crew.herdr.session(), worker)?.launch_pending === false;
 }
 
@@ -80,6 +108,8 @@ export async function startAgent(
   const stoodStill = heldFor(ODD_PROMPT_MS);
   const backAtPrompt = heldFor(EXITED_MS);
   const keptAsking = heldFor(QUESTION_MS);
+  const keptWaiting = heldFor(GREETING_MS);
+  let directly = false;
   // A killed launch may have died just before it typed the command.
   let mayBeUntyped = worker.stage === "starting";
   let lines: string[] = [];
@@ -92,14 +122,26 @@ export async function startAgent(
     const isStill = stoodStill(lines.length > 0 && Bun.deepEquals(lines, observed.view.lines));
     lines = observed.view.lines;
     if (!observed.shell) {
+      const stray = strayFolder(observed);
+      if (stray) {
+        // A wrapper of the user's has changed folder, or a slow start-up file did so after we looked.
+        // Back at `placed`, the worker takes no brief.
+        crew.ledger.update("workers", worker, { stage: "placed", pgid: null });
+        if (directly || !(await interruptAgent(crew, worker)))
+          throw failure(worker, "start_failed", `started in "${stray}", not in "${worker.cwd}"`, lines);
+        directly = true;
+        return false;
+      }
       if (observed.status === "blocked") throw blockedFault(observed);
       return (await isUp(crew, observed)) && observed;
     }
-    if (keptAsking(worker.stage === "placed" && observed.status === "blocked")) throw blockedFault(observed);
+    const waitsForKey = worker.stage === "placed" && observed.status === "blocked";
+    if (keptAsking(waitsForKey && shellQuestion(lines) !== null) || keptWaiting(waitsForKey))
+      throw blockedFault(observed);
     const isAtPrompt =
       observed.shell === "alone" && observed.status !== "blocked" && (endsInPrompt(lines) || isStill);
     if (worker.stage === "placed") {
-      if (isAtPrompt) await typeCommand(crew, observed);
+      if (isAtPrompt) await typeCommand(crew, observed, directly);
     } else if (backAtPrompt(isAtPrompt)) {
       if (!mayBeUntyped) throw failure(worker, "start_failed", "exited as it started", lines);
       mayBeUntyped = backAtPrompt(false);

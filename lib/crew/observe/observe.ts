@@ -1,17 +1,19 @@
 import { basename } from "node:path";
+import type { JournalTurn } from "../../agents/journal/turn.ts";
 import type { Profile } from "../../agents/profile.ts";
 import { profileOf } from "../../agents/profile-of.ts";
 import { excerpt } from "../../agents/rows.ts";
-import { shellQuestion } from "../../agents/shell.ts";
+import { endsInSentence, shellQuestion } from "../../agents/shell.ts";
 import { readScreen, type View } from "../../agents/view.ts";
 import { unlessPaneGone } from "../../herdr/request.ts";
-import type { HerdrStatus, Pane, Processes } from "../../herdr/schemas.ts";
+import type { HerdrStatus, Pane, Processes, Session } from "../../herdr/schemas.ts";
 import { latestDelivery } from "../../ledger/deliveries.ts";
 import { type Worker, workerById } from "../../ledger/workers.ts";
 import { Fault } from "../../util/fault.ts";
 import { until } from "../../util/until.ts";
 import { type Crew, ownWorkers } from "../crew.ts";
 import { adoptedCommand } from "../launch/adopted-command.ts";
+import { readJournal, withJournal } from "./journal.ts";
 import { agentOf, conversationIn, paneOf, reconcile } from "./panes.ts";
 
 const SHELL = /^-?(?:(?:ba|da|z|k|mk|c|tc|xon)?sh|fish|elvish|nu|pwsh)$/;
@@ -40,14 +42,29 @@ export function onlyShell({ foreground_processes: processes }: Processes): boole
   return processes.every(({ name }) => SHELL.test(name));
 }
 
+type Process = Processes["foreground_processes"][number];
+
+export const namesAgent = (word: string, { kind, launch }: Profile): boolean =>
+  [kind, launch.executable].includes(basename(word).replace(/\.(?:exe|js)$/, ""));
+
+/** The second word counts too, for a CLI that is a script run by `node` or a shell. */
+export const isAgentProcess = (
+  { name, argv }: Processes["foreground_processes"][number],
+  profile: Profile,
+): boolean => [name, ...argv.slice(0, 2)].some((word) => namesAgent(word, profile));
+
+/** The CLI's own process: not a shell script that wraps it, and not a helper that it has started. */
+function agentProcess({ foreground_processes: all }: Processes, profile: Profile): Process | undefined {
+  const own = all.filter(
+    (each) => isAgentProcess(each, profile) && !SHELL.test(basename(each.argv[0] ?? "")),
+  );
+  return own.sort((a, b) => a.pid - b.pid)[0];
+}
+
 /** A killed agent leaves its composer on screen, so only the processes can say that it is there. */
 export function holdsForeground(processes: Processes, pane: Pane, profile: Profile): boolean {
-  const names = [profile.kind, profile.launch.executable];
-  const isAgent = (word: string): boolean => names.includes(basename(word).replace(/\.(?:exe|js)$/, ""));
-  const named = processes.foreground_processes.some(({ name, argv }) =>
-    [name, ...argv.slice(0, 2)].some(isAgent),
-  );
-  return named || (pane.agent === profile.kind && !onlyShell(processes));
+  const isNamed = processes.foreground_processes.some((each) => isAgentProcess(each, profile));
+  return isNamed || (pane.agent === profile.kind && !onlyShell(processes));
 }
 
 /** One look at a living worker. */
@@ -59,6 +76,10 @@ export interface Observation {
   status: HerdrStatus;
   /** Set while the pane shows its shell, before the agent has started. */
   shell?: "alone" | "busy";
+  /** What its journal says of its last prompt. Only `observeAll` reads that, and only for a worker that is not in a turn. */
+  turn?: JournalTurn;
+  /** The agent's process, where `observe` could tell which that is. */
+  process?: Process;
 }
 
 /** Longer than Herdr takes to notice that a turn has ended. */
@@ -78,8 +99,10 @@ function toShellObservation(
   processes: Processes,
 ): Observation {
   const view = readScreen(capture, undefined);
-  const dialog = shellQuestion(view.lines);
   const shell = onlyShell(processes) ? "alone" : "busy";
+  // A shell that runs no program and shows a sentence in place of its prompt is waiting for a key.
+  const dialog =
+    shell === "alone" && endsInSentence(view.lines) ? excerpt(view.lines, 12) : shellQuestion(view.lines);
   return { worker, pane, profile, view: { ...view, dialog }, status: dialog ? "blocked" : "unknown", shell };
 }
 
@@ -127,12 +150,8 @@ export async function observe(crew: Crew, worker: Worker): Promise<Observation |
   const launch = flagsSeen(worker, profile, processes);
   const session = conversationIn(pane, worker);
   ledger.update("workers", worker, { pane_id: pane.pane_id, pgid, stage: null, launch, session });
-  return toObservation(
-    worker,
-    pane,
-    profile,
-    pane.scroll?.offset_from_bottom ? await herdr.screen(pane) : capture,
-  );
+  const live = pane.scroll?.offset_from_bottom ? await herdr.screen(pane) : capture;
+  return { ...toObservation(worker, pane, profile, live), process: agentProcess(processes, profile) };
 }
 
 export function goneFault(worker: Worker): Fault {
@@ -172,30 +191,58 @@ function showsOurUsage({ ledger }: Crew, observed: Observation): boolean {
   return isAsked && view.composer === null && showsUsage(observed);
 }
 
-/** A cheaper look, for reporting on many workers. Typing needs `look`. */
+/** Reads a worker's screen, and trusts Herdr's snapshot for the rest unless something looks wrong. */
+async function observeCheaply(
+  crew: Crew,
+  session: Session,
+  worker: Worker,
+): Promise<Observation | undefined> {
+  const pane = paneOf(session, worker);
+  if (!pane) return undefined;
+  if (worker.stage || pane.agent !== worker.kind || agentOf(session, worker)?.name !== worker.name)
+    return await observe(crew, worker);
+  const capture = await unlessPaneGone(crew.herdr.screen(pane));
+  if (capture === undefined) return undefined;
+  const observed = toObservation(worker, pane, profileOf(crew.settings, worker), capture);
+  // A dialog or an error ends a wait, and may be the last screen of an agent that Herdr has not yet seen die.
+  const { limit, failure, dialog } = observed.view;
+  if (!limit && !failure && !dialog) return observed;
+  const sure = await observe(crew, worker);
+  // Our own usage screen asks nothing of anybody, and is closed before the next text goes in.
+  return sure && showsOurUsage(crew, sure)
+    ? { ...sure, status: "idle", view: { ...sure.view, dialog: null } }
+    : sure;
+}
+
+/** Looks at many workers and their journals, for reporting on them. Typing needs `observe`. */
 export async function observeAll(crew: Crew, workers: Worker[]): Promise<(Observation | undefined)[]> {
   const session = await crew.herdr.session();
   const others = ownWorkers(crew).filter(({ id }) => !workers.some((worker) => worker.id === id));
   await reconcile(crew, session, [...workers, ...others]);
   return await Promise.all(
     workers.map(async (worker) => {
-      const pane = paneOf(session, worker);
-      if (!pane) return undefined;
-      if (worker.stage || pane.agent !== worker.kind || agentOf(session, worker)?.name !== worker.name)
-        return await observe(crew, worker);
-      const capture = await unlessPaneGone(crew.herdr.screen(pane));
-      if (capture === undefined) return undefined;
-      const observed = toObservation(worker, pane, profileOf(crew.settings, worker), capture);
-      // These end a wait at once, and may be the last screen of an agent that Herdr has not yet seen die.
-      if (!observed.view.limit && !observed.view.dialog) return observed;
-      const sure = await observe(crew, worker);
-      // Our own usage screen asks nothing of anybody, and is closed before the next text goes in.
-      return sure && showsOurUsage(crew, sure)
-        ? { ...sure, status: "idle", view: { ...sure.view, dialog: null } }
-        : sure;
+      const observed = await observeCheaply(crew, session, worker);
+      if (!observed || observed.shell || observed.view.working) return observed;
+      const { turn } = (await unlessPaneGone(readJournal(crew, observed))) ?? {};
+      return { ...observed, turn, view: withJournal(observed.view, turn) };
     }),
   );
 }
 
 /** Herdr can see a dialog that no pattern of ours fits, and then the end of the screen stands for it. */
 export const dialogText = (view: View): string => view.dialog ?? excerpt(view.lines);
+
+/** Looks again and again until `holds` or the deadline, and gives the last look. */
+export async function observeUntil(
+  crew: Crew,
+  worker: Worker,
+  deadlineMs: number,
+  holds: (now: Observation) => boolean,
+): Promise<Observation> {
+  let latest!: Observation;
+  await until(deadlineMs, async () => {
+    latest = await requireObservation(crew, worker);
+    return holds(latest);
+  });
+  return latest;
+}

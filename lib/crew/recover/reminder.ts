@@ -8,7 +8,7 @@ import { enqueue } from "../send/queue.ts";
 import { unfinishedAttempt } from "../supervise/report.ts";
 
 const KEY = "recover:";
-const CUT_OFF = "Your turn was cut off. See what is already done, and do not do it twice.";
+const CUT_OFF = "Your turn was cut off. Check what is already done, so that you do not repeat it.";
 
 export const isReminder = ({ key }: Message): boolean => key.startsWith(KEY);
 

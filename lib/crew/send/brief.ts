@@ -66,9 +66,11 @@ export function recordBrief(crew: Crew, worker: Worker, brief: Brief, flags: Fie
   });
 }
 
-/** A turn began: it is running, it stopped at something, or the transcript goes on after our line. */
-export function showsTurn({ status, view, profile }: Observation, line: string): boolean {
-  if (status === "working" || status === "blocked") return true;
+/** Whether a turn has begun with this delivery: it is running, the journal has its end, or the transcript goes on after our line. */
+export function showsTurn({ status, view, profile, turn }: Observation, { line, state }: Delivery): boolean {
+  if (status === "working" || turn?.state === "ended") return true;
+  // A dialog is no proof that the text arrived. It may be one that came up in its place.
+  if (status === "blocked") return state === "confirmed";
   if (view.composer === null) return false;
   const spoken = view.transcript.filter((row) => !profile.screen?.chrome?.test(row));
   return !view.fresh && !unspaced(spoken.join("")).endsWith(unspaced(line).slice(-40));
@@ -93,7 +95,7 @@ export async function deliverBrief(
   if (delivery.state !== "confirmed" || attempt.started_at) return delivery;
   const hasBegun = async (): Promise<boolean> => {
     const observed = await observe(crew, worker);
-    return !observed || showsTurn(observed, line);
+    return !observed || showsTurn(observed, delivery);
   };
   const began =
     !delivery.checked || (await until(options.startMs ?? START_MS, () => arrived() || hasBegun()));

@@ -1,11 +1,11 @@
 import { excerpt } from "../../agents/rows.ts";
-import type { Delivery } from "../../ledger/deliveries.ts";
+import { CLEAR_KEY, lastSent } from "../../ledger/deliveries.ts";
 import { Fault } from "../../util/fault.ts";
 import { heldFor } from "../../util/until.ts";
 import type { Crew } from "../crew.ts";
 import { isAtRest, type Observation } from "../observe/observe.ts";
 import { runSlash } from "./deliver.ts";
-import { isUnchecked, USAGE_KEY } from "./preflight.ts";
+import { isUnchecked } from "./preflight.ts";
 
 export interface ClearOptions {
   deadlineMs: number;
@@ -13,18 +13,10 @@ export interface ClearOptions {
   unchecked?: boolean;
 }
 
-const CLEAR_KEY = "clear";
 /** Where a clear leaves no mark on the screen, only time can show that it is not still to come. */
 const INVISIBLE_MS = 2500;
-/** Longer than the 300 ms after which `agent.prompt` presses Enter. */
+/** With no composer to read, a clear counts as done once the screen has changed and then stood still this long. */
 const UNCHECKED_STILL_MS = 1000;
-
-/** What we last sent this worker, a usage command aside. */
-function lastSent(crew: Crew, { worker }: Observation): Delivery | undefined {
-  const sql =
-    "SELECT * FROM deliveries WHERE worker_id = ? AND key != ? AND entered ORDER BY id DESC LIMIT 1";
-  return crew.ledger.get(sql, worker.id, USAGE_KEY);
-}
 
 function proofOfClear(
   before: Observation,
@@ -58,7 +50,7 @@ export async function clearContext(
 ): Promise<Observation> {
   const { worker, profile, view, pane } = observed;
   const byHand = `Clear pane ${pane.pane_id} by hand, then repeat the command for this worker with --no-clear`;
-  const last = lastSent(crew, observed);
+  const last = lastSent(crew.ledger, worker);
   const isUntouched = !last || (last.key === CLEAR_KEY && last.state === "confirmed");
   if (view.fresh && view.composer === "" && isUntouched) return observed;
   // The new session that shows may be the work of a killed run's clear, with ours still to come.

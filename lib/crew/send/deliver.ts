@@ -1,13 +1,21 @@
-import type { View } from "../../agents/view.ts";
-import { refusalOf } from "../../herdr/request.ts";
+import type { JournalReader } from "../../agents/journal/reader.ts";
 import { type Delivery, deliveryByKey } from "../../ledger/deliveries.ts";
 import type { Worker } from "../../ledger/workers.ts";
-import { unspaced } from "../../util/text.ts";
 import { heldFor, until } from "../../util/until.ts";
 import type { Crew } from "../crew.ts";
-import { type Observation, observe, requireObservation, rereadScreen } from "../observe/observe.ts";
+import { journalOf } from "../observe/journal.ts";
+import { type Observation, requireObservation, rereadScreen } from "../observe/observe.ts";
 import { type Submission, submit } from "./keystrokes.ts";
-import { holdsLine, IN_FLIGHT_MS, isUnchecked, readyToType, type TypingOptions } from "./preflight.ts";
+import {
+  awaitKeysInFlight,
+  holdsLine,
+  IN_FLIGHT_MS,
+  isUnchecked,
+  readyToType,
+  type TypingIntent,
+  type TypingOptions,
+} from "./preflight.ts";
+import { endOfLine, submitUnchecked, timesShown } from "./unchecked.ts";
 
 export interface SendRequest extends TypingOptions {
   /** One safe line: see `briefs/pointer.ts`. */
@@ -26,14 +34,17 @@ const CONFIRM_MS = 8000;
 /** An empty composer alone proves nothing until it has lasted: for one frame it can be a redraw. */
 const STAYS_EMPTY_MS = 600;
 
-function echoesOf(view: View, line: string): number {
-  return unspaced(view.transcript.join("")).split(unspaced(line)).length - 1;
+/** How often the line is on screen before it is typed, so that one more can be told from those. */
+function echoesBefore(observed: Observation, intent: TypingIntent & { line: string }): number {
+  const { view } = observed;
+  return timesShown(view.transcript, isUnchecked(observed, intent) ? endOfLine(intent.line) : intent.line);
 }
 
 function showsEcho({ view }: Observation, delivery: Delivery): boolean {
-  // With neither a composer nor a dialog the frame may be torn, and the "echo" our unsent text.
+  if (!delivery.checked) return false;
+  // With neither a composer nor a dialog the frame may be half drawn, and the "echo" our own unsent text.
   const isWhole = view.composer === "" || (view.composer === null && view.dialog !== null);
-  return isWhole && echoesOf(view, delivery.line) > delivery.echoes;
+  return isWhole && timesShown(view.transcript, delivery.line) > delivery.echoes;
 }
 
 function proofOfTaking(before: Observation, delivery: Delivery): (now: Observation) => boolean {
@@ -50,16 +61,9 @@ function proofOfTaking(before: Observation, delivery: Delivery): (now: Observati
   };
 }
 
-/** Herdr pastes and presses Enter itself, and only a change of status can confirm it. */
-export async function promptUnchecked(crew: Crew, observed: Observation, delivery: Delivery): Promise<void> {
-  crew.ledger.update("deliveries", delivery, { entered: 1, checked: 0 });
-  try {
-    await crew.herdr.prompt(observed.pane.pane_id, delivery.line);
-  } catch (error) {
-    if (refusalOf(error)) crew.ledger.update("deliveries", delivery, { entered: 0 });
-    throw error;
-  }
-}
+/** Once the composer no longer holds the line, the CLI's own record of it is a receipt. */
+const isLogged = (journal: JournalReader, now: Observation, { line }: Delivery): boolean =>
+  !holdsLine(now, line) && journal.read().turn !== undefined;
 
 async function send(
   crew: Crew,
@@ -68,15 +72,17 @@ async function send(
   request: SendRequest,
 ): Promise<boolean> {
   const { settleMs, deadlineMs = CONFIRM_MS, arrived } = request;
-  if (isUnchecked(observed, request)) {
-    await promptUnchecked(crew, observed, delivery);
-    const began = async (): Promise<boolean> =>
-      /working|blocked/.test((await observe(crew, observed.worker))?.status ?? "");
-    return Boolean(await until(deadlineMs, () => arrived?.() || began()));
-  }
-  const onScreen = proofOfTaking(observed, delivery);
-  const taken = (now: Observation): boolean => onScreen(now) || Boolean(arrived?.());
-  return Boolean(await submit(crew, observed, { delivery, taken, deadlineMs, settleMs }));
+  const journal = await journalOf(crew, observed, delivery);
+  const unchecked = isUnchecked(observed, request);
+  // With no composer to read, only the start of a turn shows on screen that the text was taken.
+  const onScreen = unchecked
+    ? (now: Observation): boolean => now.status === "working"
+    : proofOfTaking(observed, delivery);
+  const taken = (now: Observation): boolean =>
+    onScreen(now) || Boolean(arrived?.()) || isLogged(journal, now, delivery);
+  return Boolean(
+    await (unchecked ? submitUnchecked : submit)(crew, observed, { delivery, taken, deadlineMs, settleMs }),
+  );
 }
 
 /** Gives the state of an earlier try, or undefined when it is safe to go on with it. */
@@ -88,14 +94,11 @@ async function settleEarlier(
 ): Promise<Delivery["state"] | undefined> {
   if (earlier.state === "confirmed" || request.arrived?.()) return "confirmed";
   let observed = await requireObservation(crew, worker);
-  const isPlain = (): boolean => holdsLine(observed, earlier.line) || showsEcho(observed, earlier);
-  if (!isPlain() && earlier.state === "pending") {
-    await until(earlier.at + IN_FLIGHT_MS - Date.now(), async () => {
-      observed = await rereadScreen(crew, observed);
-      return isPlain();
-    });
-  }
+  const isDecided = (now: Observation): boolean => holdsLine(now, earlier.line) || showsEcho(now, earlier);
+  observed = await awaitKeysInFlight(crew, observed, earlier, isDecided);
   if (showsEcho(observed, earlier)) return "confirmed";
+  if (earlier.entered && isLogged(await journalOf(crew, observed, earlier), observed, earlier))
+    return "confirmed";
   return earlier.entered && !holdsLine(observed, earlier.line) ? "unconfirmed" : undefined;
 }
 
@@ -136,7 +139,7 @@ export async function deliver(
       worker_id: worker.id,
       key,
       line,
-      echoes: echoesOf(observed.view, line),
+      echoes: echoesBefore(observed, request),
       ...fresh,
     });
   ledger.update("deliveries", delivery, fresh);
@@ -162,14 +165,15 @@ export async function runSlash(
   observed: Observation,
   slash: Slash,
 ): Promise<[Delivery, Observation | undefined]> {
-  const { key, line, taken, deadlineMs } = slash;
-  const fields = { worker_id: observed.worker.id, key, line, state: "pending", at: Date.now() } as const;
-  const delivery = crew.ledger.insert<Delivery>("deliveries", fields);
-  if (!isUnchecked(observed, slash)) return [delivery, await submit(crew, observed, { ...slash, delivery })];
-  await promptUnchecked(crew, observed, delivery);
-  const proof = await until(deadlineMs, async () => {
-    const now = await requireObservation(crew, observed.worker);
-    return taken(now) && now;
-  });
-  return [delivery, proof];
+  const { key, line } = slash;
+  const fields = {
+    worker_id: observed.worker.id,
+    key,
+    line,
+    echoes: echoesBefore(observed, slash),
+    at: Date.now(),
+  };
+  const delivery = crew.ledger.insert<Delivery>("deliveries", { ...fields, state: "pending" });
+  const type = isUnchecked(observed, slash) ? submitUnchecked : submit;
+  return [delivery, await type(crew, observed, { ...slash, delivery })];
 }

@@ -19,13 +19,24 @@ export interface Submission {
 const MAX_ENTERS = 3;
 /** Each paste gets longer than the last, since a slow agent that shows two has to be refused. */
 const PASTE_PATIENCE = [1, 2, 3, 4];
-const PASTE_SETTLE_MS = 2000;
+export const PASTE_SETTLE_MS = 2000;
 const ENTER_SETTLE_MS = 700;
 
-async function insertText({ herdr }: Crew, { pane, profile }: Observation, line: string): Promise<void> {
+export async function insertText(
+  { herdr }: Crew,
+  { pane, profile }: Observation,
+  line: string,
+): Promise<void> {
   if (line.startsWith("/") && profile.typesCommands) return await herdr.type(pane.pane_id, line);
   const pieces = line.match(new RegExp(`.{1,${profile.maxPasteLength ?? ""}}`, "gsu")) ?? [];
   for (const piece of pieces) await herdr.paste(pane.pane_id, piece);
+}
+
+export function pasteFault({ worker, view }: Observation, problem: string): Fault {
+  return new Fault("paste_dropped", `${worker.name} ${problem}, so no Enter was sent`, {
+    next: "Repeat the command once the worker takes input",
+    details: { screen: excerpt(view.lines) },
+  });
 }
 
 async function paste(
@@ -47,21 +58,18 @@ async function paste(
     if (fault) throw fault;
     if (holdsLine(observed, line)) return observed;
   }
-  throw new Fault(
-    "paste_dropped",
-    `${observed.worker.name} never showed the pasted text, so no Enter was sent`,
-    {
-      next: "Repeat the command once the worker takes input",
-      details: { screen: excerpt(observed.view.lines) },
-    },
-  );
+  throw pasteFault(observed, "never showed the pasted text");
 }
 
-/** The Enter is the very next call after the read that allows it. */
-async function pressEnter(
+/**
+ * Presses Enter if a last read shows no dialog and `showsText`. The key is the very next call after that read.
+ * Gives that read if the key was withheld.
+ */
+export async function pressEnter(
   crew: Crew,
   from: Observation,
   delivery: Delivery,
+  showsText = (now: Observation): boolean => holdsLine(now, delivery.line),
 ): Promise<Observation | undefined> {
   const alive = await requireObservation(crew, from.worker);
   const { entered } = delivery;
@@ -71,7 +79,7 @@ async function pressEnter(
     crew.ledger.update("deliveries", delivery, { entered });
     throw error;
   });
-  if (observed.view.dialog === null && holdsLine(observed, delivery.line)) {
+  if (observed.view.dialog === null && showsText(observed)) {
     const key =
       (observed.status === "working" && !delivery.line.startsWith("/") && observed.profile.midTurnKey) ||
       "enter";
@@ -117,12 +125,8 @@ export async function submit(
     return performance.now() - takenAt >= echoMs && observed;
   });
   if (delivery.entered) return proof;
-  const lost = new Fault(
-    "paste_dropped",
-    `The pasted text left ${observed.worker.name}'s composer before any Enter`,
-    {
-      next: "Repeat the command",
-    },
+  throw (
+    obstacle(observed, { line: delivery.line, midTurn: true }) ??
+    pasteFault(observed, "lost the pasted text from its composer")
   );
-  throw obstacle(observed, { line: delivery.line, midTurn: true }) ?? lost;
 }

@@ -1,6 +1,6 @@
 import { OUT_OF_VIEW } from "../../agents/composer.ts";
 import { excerpt } from "../../agents/rows.ts";
-import { latestDelivery } from "../../ledger/deliveries.ts";
+import { type Delivery, latestDelivery, USAGE_KEY } from "../../ledger/deliveries.ts";
 import { withLock } from "../../ledger/lock.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { Fault } from "../../util/fault.ts";
@@ -13,6 +13,7 @@ import {
   isAtRest,
   type Observation,
   observeSteadily,
+  observeUntil,
   requireObservation,
   showsUsage,
 } from "../observe/observe.ts";
@@ -20,7 +21,7 @@ import { ownPaneFault } from "../observe/panes.ts";
 
 /** As much of a sight as a saved screen can give. */
 type ScreenFacts = Pick<Observation, "profile" | "view" | "status"> & {
-  worker: Pick<Observation["worker"], "name" | "kind">;
+  worker: Pick<Worker, "name" | "kind"> & Partial<Worker>;
   pane: Pick<Observation["pane"], "pane_id">;
 };
 
@@ -29,7 +30,7 @@ export interface TypingIntent {
   line?: string;
   /** The text may join a turn that is under way. */
   midTurn?: boolean;
-  /** Go through `agent.prompt`, with no look at the composer. */
+  /** Take the generic path, as for a kind with no profile: see `unchecked.ts`. */
   unchecked?: boolean;
 }
 
@@ -55,6 +56,26 @@ export function blockedFault({ worker, pane, view }: ScreenFacts): Fault {
   });
 }
 
+/** False while the screen is blank, or still ends in the shell's echo of the command that started the agent. */
+export function hasDrawn({ view, worker, profile }: ScreenFacts): boolean {
+  if (view.composer !== null) return true;
+  const [executable = profile.launch.executable, ...args]: string[] = JSON.parse(worker.launch ?? "[]");
+  // The terminal wraps the command as it likes, and Herdr quotes it in its own way.
+  const bare = (words: string[]): string => words.join("").replace(/[\s'"\\]/g, "");
+  const command = bare([executable, ...args]);
+  const isEcho =
+    bare(view.lines).endsWith(command) &&
+    (args.length > 0 || /\S+$/.exec(view.lines.at(-1) ?? "")?.[0] === executable);
+  return view.lines.length > 0 && !isEcho;
+}
+
+export function notStillFault({ worker, pane, view }: ScreenFacts, problem: string): Fault {
+  return new Fault("screen_unrecognised", `${worker.name} ${problem}, so nothing was sent`, {
+    next: `Repeat the command once pane ${pane.pane_id} is at its prompt`,
+    details: { agent: worker.name, pane_id: pane.pane_id, screen: excerpt(view.lines) },
+  });
+}
+
 /** Why no key may go to this worker now, if there is a reason. */
 export function obstacle(observed: ScreenFacts, intent: TypingIntent): Fault | undefined {
   const { worker, pane, profile, view, status } = observed;
@@ -68,6 +89,7 @@ export function obstacle(observed: ScreenFacts, intent: TypingIntent): Fault | u
       details: where,
     });
   }
+  if (unchecked && !hasDrawn(observed)) return notStillFault(observed, "has drawn nothing yet");
   if (view.composer === null && !unchecked) {
     return new Fault(
       "screen_unrecognised",
@@ -78,7 +100,7 @@ export function obstacle(observed: ScreenFacts, intent: TypingIntent): Fault | u
       },
     );
   }
-  if (view.composer && (unchecked || !holdsLine(observed, intent.line))) {
+  if (view.composer && !holdsLine(observed, intent.line)) {
     return new Fault(
       "composer_occupied",
       `${worker.name}'s composer holds unaccounted text, so nothing was sent`,
@@ -105,7 +127,6 @@ const KEY_EFFECT_MS = 3000;
 
 /** A paste from a run that was just killed may still be on its way to the screen. */
 export const IN_FLIGHT_MS = 1500;
-export const USAGE_KEY = "usage";
 
 /** Everything that types into a pane runs inside this, so that two commands never interleave their keys. */
 export function withPaneLock<T>(worker: Worker, job: () => Promise<T>, patienceMs?: number): Promise<T> {
@@ -115,17 +136,12 @@ export function withPaneLock<T>(worker: Worker, job: () => Promise<T>, patienceM
 /** Presses keys once, and waits for their effect. */
 async function pressUntil(
   crew: Crew,
-  observed: Observation,
+  { worker, pane }: Observation,
   keys: string[],
   done: (now: Observation) => boolean,
 ): Promise<Observation> {
-  let latest = observed;
-  await crew.herdr.press(observed.pane.pane_id, keys);
-  await until(KEY_EFFECT_MS, async () => {
-    latest = await requireObservation(crew, observed.worker);
-    return done(latest);
-  });
-  return latest;
+  await crew.herdr.press(pane.pane_id, keys);
+  return await observeUntil(crew, worker, KEY_EFFECT_MS, done);
 }
 
 /** Closes a usage screen, but only one that we opened and that is still what the pane shows. */
@@ -147,43 +163,46 @@ function patienceFor(crew: Crew, observed: Observation, intent: TypingIntent): n
   const { worker, view, pane, status } = observed;
   if (status === "blocked" || view.started || view.working) return 0;
   // Herdr calls an agent that it has resumed idle before that has drawn anything.
-  if (pane.agent_status === "unknown" || view.lines.length === 0) return START_UP_MS;
+  if (pane.agent_status === "unknown" || !hasDrawn(observed)) return START_UP_MS;
   if (view.composer === null) return isUnchecked(observed, intent) ? 0 : REDRAW_MS;
   // Herdr calls a slow starter idle while its composer is still provisional.
   return latestDelivery(crew.ledger, worker)?.entered ? 0 : START_UP_MS;
 }
 
-/** Until a killed run's paste has shown, the composer only looks empty. */
-async function awaitStrayPaste(crew: Crew, seen: Observation): Promise<Observation> {
-  const last = latestDelivery(crew.ledger, seen.worker);
-  if (
-    last?.state !== "pending" ||
-    last.entered ||
-    last.at + IN_FLIGHT_MS < Date.now() ||
-    seen.view.composer !== ""
-  )
-    return seen;
-  let observed = seen;
-  await until(last.at + IN_FLIGHT_MS - Date.now(), async () => {
-    observed = await requireObservation(crew, seen.worker);
-    return holdsLine(observed, last.line);
-  });
-  return observed;
+/**
+ * A command that was just killed may have sent keys that have yet to reach the screen. If `delivery` is that
+ * recent and still pending, this waits until `hasShown`, or until they can no longer be on their way.
+ */
+export async function awaitKeysInFlight(
+  crew: Crew,
+  from: Observation,
+  delivery: Delivery,
+  hasShown: (now: Observation) => boolean,
+): Promise<Observation> {
+  const leftMs = delivery.at + IN_FLIGHT_MS - Date.now();
+  if (delivery.state !== "pending" || leftMs <= 0 || hasShown(from)) return from;
+  return await observeUntil(crew, from.worker, leftMs, hasShown);
 }
 
 async function clearTheWay(crew: Crew, seen: Observation, options: TypingOptions): Promise<Observation> {
-  let observed = await closeUsageScreen(crew, await awaitStrayPaste(crew, seen));
+  // Until a killed command's paste has shown, the composer only looks empty.
+  const last = latestDelivery(crew.ledger, seen.worker);
+  let observed =
+    last && !last.entered
+      ? await awaitKeysInFlight(crew, seen, last, ({ view }) => view.composer !== "")
+      : seen;
+  observed = await closeUsageScreen(crew, observed);
   const { cancelKey, recoverKeys } = observed.profile;
   if (options.force && !observed.shell && observed.view.dialog !== null && cancelKey) {
     observed = await pressUntil(crew, observed, [cancelKey], (now) => !obstacle(now, options));
   }
   // A command of ours that a killed run left in the composer is nobody's draft.
-  const left = latestDelivery(crew.ledger, observed.worker);
+
   const isLeftOver =
-    left?.state !== "confirmed" && left?.line.startsWith("/") && holdsLine(observed, left.line);
+    last?.state !== "confirmed" && last?.line.startsWith("/") && holdsLine(observed, last.line);
   if (obstacle(observed, options)?.code !== "composer_occupied") return observed;
   const keys = isLeftOver
-    ? Array.from(left?.line ?? "", () => "backspace")
+    ? Array.from(last?.line ?? "", () => "backspace")
     : options.allowRecovery && recoverKeys;
   return keys ? await pressUntil(crew, observed, keys, (now) => now.view.composer === "") : observed;
 }

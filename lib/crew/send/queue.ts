@@ -120,7 +120,7 @@ export interface SendOptions extends Omit<DrainOptions, "through"> {
 
 export interface Sent {
   state: "delivered" | "unconfirmed" | "queued";
-  /** False when it went through `agent.prompt`, with no look at the composer. */
+  /** False when it was typed without recognising the composer. */
   checked: boolean;
   /** What keeps it in the queue. */
   reason?: Fault;

@@ -34,10 +34,10 @@ function briefOf(worker: Worker, turn: Turn): Brief & { report: string } {
   const text = checkedText(turn.text);
   const report = join(folder, `reply-${digest(worker.terminal_id, key).slice(0, 8)}.md`);
   const seal = sealFor(report);
-  const closing = `The answer file for this turn is ${report}. Write it only when all else is done, and end it with this line:`;
+  const closing = `If your answer is longer than a few lines, or you were asked for an answer file, write it to ${report}. Write that file last, when all other work is done, and end it with this line:`;
   const content = `${[text, "---", note?.trim(), closing, seal].filter(Boolean).join("\n\n")}\n`;
   const path = frozenPath(folder, "brief", content);
-  const inline = `${text} (Answer file: \`${seal}\` names it, and is its last line.)`;
+  const inline = `${text} (If your answer is long, write it to ${report} and end that file with "REPORT: <its path>".)`;
   const line =
     !note && isSafeLine(inline) ? inline : pointerTo(path, `You have a ${note ? "task" : "message"}.`);
   return { content, path, line, report, seal };
@@ -116,7 +116,7 @@ export function overtakenTurns(
     if ([keyOfAttempt(latest), latestDelivery(ledger, worker)?.key].includes(message.key)) return [];
     if (tells) printsMessages(crew, [message]);
     // As a new turn, since nothing waits for the old one's answer file.
-    const text = `If you have not had the message in ${attempt.brief}, act on it now, but use this turn's answer file`;
+    const text = `An earlier message may not have reached you. If you have not seen the one in ${attempt.brief}, act on it now, but ignore the answer file that it names`;
     return { brief: attempt.brief, next: followUp("--id", `again-${attempt.id}`, "--message", text) };
   });
   return overtaken.length > 0 ? overtaken : undefined;

@@ -1,9 +1,12 @@
-import type { Outcome } from "./outcome.ts";
+import type { Failure } from "../../agents/failure.ts";
 import type { WorkerStatus } from "./status.ts";
 
-/** Why an attempt cannot go on without the lead. `unconfirmed` and `held` are about its brief's delivery. */
+/**
+ * Why an attempt cannot go on without the lead. `unconfirmed` and `held` are about its brief's delivery, and a
+ * failed turn is one of three troubles, by what its error calls for.
+ */
 export type Trouble =
-  Exclude<Outcome, "complete" | "settled" | "working" | "resting"> | "unconfirmed" | "held";
+  "blocked" | "out_of_quota" | "gone" | "stalled" | "unsealed" | "unconfirmed" | "held" | Failure["remedy"];
 
 /** A workflow's own way to do each thing that a remedy calls for: a command line, or a few words. */
 export interface RemedyCommands {
@@ -39,12 +42,21 @@ const REMEDIES: Record<Trouble, [advice: string, command: keyof RemedyCommands][
     ["Once", "nudge"],
     ["If that fails too", "replace"],
   ],
+  sign_in: [
+    ["Go on once the user has signed in again in PANE, or renewed its API key", "nudge"],
+    ["Or give the work to another worker", "replace"],
+  ],
+  retry: [
+    ["The error is likely to pass. Tell it to go on", "nudge"],
+    ["If it fails again", "replace"],
+  ],
+  hand_on: [["This session would fail again. Give the work to another worker", "replace"]],
   unsealed: [["The report may be partial. Read it and PANE, and only if it is unfinished", "nudge"]],
   unconfirmed: [["Look at PANE. Only if the text never arrived", "resend"]],
   held: [["Once the user has brought PANE back to an empty prompt, this sends it", "wait"]],
 };
 
-interface Remedy {
+interface Advice {
   advice: string;
   command: string;
 }
@@ -53,11 +65,11 @@ export function remediesFor(
   trouble: Trouble,
   pane: string | undefined,
   commands: RemedyCommands,
-): [Remedy, ...Remedy[]] {
+): [Advice, ...Advice[]] {
   return REMEDIES[trouble].map(([advice, name]) => ({
     advice: advice.replace("PANE", `pane ${pane}`),
     command: commands[name] ?? commands.nudge,
-  })) as [Remedy];
+  })) as [Advice];
 }
 
 /** All the remedies as one text, for an error's `next`. */
@@ -69,7 +81,8 @@ export function adviceFor(trouble: Trouble, pane: string | undefined, commands: 
 
 /** What has gone wrong with an attempt, if anything. */
 export function troubleOf(status: WorkerStatus): Trouble | undefined {
-  const { outcome, delivery, heldBy } = status;
+  const { outcome, delivery, heldBy, failure } = status;
+  if (outcome === "failed") return failure?.remedy;
   if (outcome === "complete" || outcome === "settled") return undefined;
   if (outcome !== "working" && outcome !== "resting" && outcome !== "stalled") return outcome;
   if (delivery === "unconfirmed" || (delivery === "held" && heldBy)) return delivery;

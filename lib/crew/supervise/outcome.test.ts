@@ -11,6 +11,7 @@ const RESTED = {
   turnBegan: true,
 };
 const [SEALED, UNSEALED] = [{ sealed: true }, { sealed: false }];
+const FAILED = seen("idle", { failure: { remedy: "retry" } });
 const DIALOG = seen("blocked", { dialog: "Proceed?" });
 
 test.each([
@@ -32,6 +33,10 @@ test.each([
     { report: UNSEALED, quietMs: QUIET_MS, sealOnScreen: true, wasCompleted: true },
   ],
   ["a limit banner at rest", "out_of_quota", { observed: seen("idle", { limit: {} }), owesReport: false }],
+  ["a turn that ended in an error", "failed", { observed: FAILED, owesReport: false, wasSent: true }],
+  ["an error that has only just shown", "resting", { observed: FAILED, restingMs: 0, wasSent: true }],
+  ["an error from before a held brief", "resting", { observed: FAILED, wasSent: false }],
+  ["an error after a sealed report", "complete", { observed: FAILED, report: SEALED, wasSent: true }],
   ["a short rest with a report owed", "resting", {}],
   ["a long rest with a report owed", "stalled", { restingMs: STALL_MS }],
   [

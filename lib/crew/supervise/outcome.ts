@@ -6,7 +6,8 @@ import type { WrittenReport } from "./report.ts";
 // The pure decisions about a worker: what it is doing, and what has become of its attempt.
 
 /** What a worker is doing at one look, whatever it owes. */
-export type Activity = "gone" | "starting" | "out_of_quota" | "blocked" | "working" | "idle" | "unknown";
+export type Activity =
+  "gone" | "starting" | "out_of_quota" | "blocked" | "working" | "failed" | "idle" | "unknown";
 
 /** What has become of an attempt. This takes time into account, and the report. */
 export type Outcome =
@@ -18,6 +19,8 @@ export type Outcome =
   | "settled"
   | "blocked"
   | "out_of_quota"
+  /** The CLI ended the turn with an error of its own. */
+  | "failed"
   | "gone"
   /** The worker has been at rest for `STALL_MS` without the report that it owes, or without starting its turn. */
   | "stalled"
@@ -36,6 +39,8 @@ export interface Evidence {
   restingMs: number;
   /** False where a turn that simply ends is an answer too. */
   owesReport: boolean;
+  /** False while the brief is held. An error on screen is then from an earlier turn. */
+  wasSent: boolean;
   turnBegan: boolean;
   /** An earlier command has already recorded the attempt as completed. */
   wasCompleted: boolean;
@@ -53,7 +58,10 @@ export function activityOf(observed: Observation | undefined): Activity {
   if (view.limit && !view.working) return "out_of_quota";
   if (status === "blocked" && !isDisputed(status, view)) return "blocked";
   if (shell) return "starting";
-  if (view.background || status === "working") return "working";
+  if (view.background) return "working";
+  // Herdr can go on saying working after a turn has failed.
+  if (view.failure) return "failed";
+  if (status === "working") return status;
   return status === "unknown" ? status : "idle";
 }
 
@@ -74,6 +82,7 @@ export function outcomeOf(evidence: Evidence): Outcome {
   if (activity === "gone" || activity === "out_of_quota" || activity === "blocked") return activity;
   const unsettled = activity === "working" ? "working" : "resting";
   if (observed?.view.background || restingMs < SETTLE_MS) return unsettled;
+  if (activity === "failed" && evidence.wasSent) return activity;
   // Herdr can be stuck on working for minutes, so from here on a screen that stands still is enough.
   if (report && owesReport) {
     if (evidence.quietMs < QUIET_MS) return "resting";

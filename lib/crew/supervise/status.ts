@@ -1,3 +1,4 @@
+import type { Failure } from "../../agents/failure.ts";
 import type { Limit } from "../../agents/limit.ts";
 import { showsSeal } from "../../briefs/report-file.ts";
 import { type Attempt, closeAttempt, deliveryOf, markStarted } from "../../ledger/attempts.ts";
@@ -8,6 +9,7 @@ import type { Worker } from "../../ledger/workers.ts";
 import { subscriberOf } from "../../quota/account.ts";
 import { recordBanner } from "../../quota/banner.ts";
 import type { Fault } from "../../util/fault.ts";
+import { redact } from "../../util/redact.ts";
 import { digest } from "../../util/text.ts";
 import type { Crew } from "../crew.ts";
 import { dialogText, isDisputed, type Observation } from "../observe/observe.ts";
@@ -38,6 +40,7 @@ export interface WorkerStatus extends Assignment {
   heldBy: Fault | undefined;
   dialog: string | undefined;
   limit: Limit | undefined;
+  failure: Failure | undefined;
 }
 
 type DeliveryState = "confirmed" | "unconfirmed" | "held";
@@ -93,10 +96,9 @@ export class StatusTracker {
       const state_since = prompt?.entered && prompt.at > (worker.state_since ?? 0) ? prompt.at : Date.now();
       ledger.update("workers", worker, { state, state_screen, state_since });
     }
-    const awaitsStart =
-      attempt?.state === "open" && deliveryOf(ledger, attempt)?.entered && !attempt.started_at;
-    if (awaitsStart && observed && showsTurn(observed, attempt.line) && !observed.view.composer)
-      markStarted(ledger, attempt);
+    if (attempt?.state !== "open" || attempt.started_at || !observed || observed.view.composer) return;
+    const delivery = deliveryOf(ledger, attempt);
+    if (delivery?.entered && showsTurn(observed, delivery)) markStarted(ledger, attempt);
   }
 
   /** The status by the last look and by the report as it is now. It closes an attempt that is over. */
@@ -112,6 +114,7 @@ export class StatusTracker {
       };
     }
     const [queued] = queuedFor(crew.ledger, worker, 1);
+    const delivery = deliveryState(crew.ledger, attempt);
     const activity = activityOf(observed);
     const owesReport = worker.workflow === "teamlead" || worker.workflow === "team";
     const outcome = outcomeOf({
@@ -121,6 +124,7 @@ export class StatusTracker {
       observed,
       restingMs: now - (this.rest?.since ?? now),
       owesReport,
+      wasSent: delivery !== "held",
       // A restored worker is idle until it has been reminded of its brief, and that is not the end of a turn.
       turnBegan: Boolean(attempt?.started_at) && !owesReport && !awaitsReminder(crew.ledger, attempt),
       wasCompleted: attempt?.state === "completed",
@@ -132,7 +136,7 @@ export class StatusTracker {
       this.banner = limit.banner;
       recordBanner(crew.ledger, subscriberOf(crew, worker), limit);
     }
-    const delivery = deliveryState(crew.ledger, attempt);
+    const failure = activity === "failed" && observed?.view.failure;
     const waiting = delivery === "held" ? attempt : queued;
     return {
       ...assignment,
@@ -147,6 +151,8 @@ export class StatusTracker {
           : undefined,
       dialog: observed && activity === "blocked" ? dialogText(observed.view) : undefined,
       limit,
+      // An authentication error can quote the key.
+      failure: failure ? { ...failure, message: redact(failure.message) } : undefined,
     };
   }
 }

@@ -3,9 +3,11 @@ import { lastReply } from "../../agents/reply.ts";
 import { readScreen } from "../../agents/view.ts";
 import { unlessPaneGone } from "../../herdr/request.ts";
 import type { HerdrStatus } from "../../herdr/schemas.ts";
+import type { Attempt } from "../../ledger/attempts.ts";
 import type { ErrorCode } from "../../util/error-codes.ts";
 import { Fault } from "../../util/fault.ts";
-import { tail } from "../../util/text.ts";
+import { writeWhole } from "../../util/files.ts";
+import { plain, tail } from "../../util/text.ts";
 import type { Crew } from "../crew.ts";
 import { START_MS } from "../send/brief.ts";
 import { adviceFor, type RemedyCommands, troubleOf } from "./advice.ts";
@@ -27,7 +29,7 @@ export function withoutResting<S extends WorkerStatus>(status: S): S {
 
 /** The turn's trouble as an error, with the workflow's own commands in its `next`. */
 export function turnError(status: WorkerStatus, commands: RemedyCommands): Fault | undefined {
-  const { worker, attempt, observed, limit, heldBy } = status;
+  const { worker, attempt, observed, limit, heldBy, failure } = status;
   const trouble = troubleOf(status);
   if (!trouble) return undefined;
   const continues = Boolean(observed && continuesByItself(observed.view));
@@ -39,6 +41,8 @@ export function turnError(status: WorkerStatus, commands: RemedyCommands): Fault
     new Fault(code, `${worker.name} ${what}`, { next, details });
   if (trouble === "held" && heldBy)
     return new Fault(heldBy.code, `${heldBy.message}; the text is held`, { next, details: heldBy.details });
+  if (failure && trouble === failure.remedy)
+    return error("turn_failed", `failed: ${failure.message}`, { remedy: failure.remedy });
   switch (trouble) {
     case "gone":
       return error("worker_gone", `is no longer running in pane ${worker.pane_id}`);
@@ -66,32 +70,54 @@ export function turnFacts(status: WorkerStatus): {
   deliverable: string | null;
   result_excerpt: string | undefined;
 } {
-  const { outcome, delivery, report, dialog, limit } = status;
+  const { outcome, delivery, report, dialog, limit, failure } = status;
   const live = status.observed?.status ?? "unknown";
   if (!isOver(status)) {
     const word = outcome === "working" ? outcome : live;
-    return { status: word, outcome, delivery, deliverable: null, result_excerpt: dialog ?? limit?.banner };
+    const result_excerpt = dialog ?? limit?.banner ?? (outcome === "failed" ? failure?.message : undefined);
+    return { status: word, outcome, delivery, deliverable: null, result_excerpt };
   }
   // A turn that is over is at rest, whatever its pane has gone on to show.
   const word = live === "idle" ? live : "done";
   return { status: word, outcome, delivery, deliverable: report?.path ?? null, result_excerpt: undefined };
 }
 
-/** The pane's text, and the part of it that the lead should read. Undefined when the worker is gone. */
-export async function readPane(
+/** Where a reply is kept whole when it is too long for `result_excerpt`: beside the turn's answer file. */
+export function longReplyOf(attempt: Attempt | undefined): string | undefined {
+  return attempt?.report?.replace(/\.md$/, "-chat.md");
+}
+
+export interface TurnReply {
+  result_excerpt: string;
+  reply_source?: "journal" | "screen";
+  reply_file?: string;
+}
+
+/** The pane's text, and the reply that the lead should read. Undefined when the worker is gone. */
+export async function readReply(
   crew: Crew,
   status: WorkerStatus,
   lines = HISTORY_LINES,
-): Promise<{ text: string; excerpt: string } | undefined> {
+): Promise<{ pane: string; reply: TurnReply } | undefined> {
   const { observed, attempt } = status;
   const capture = observed && (await unlessPaneGone(crew.herdr.history(observed.pane.pane_id, lines)));
   if (!observed || capture === undefined) return undefined;
   const view = readScreen(capture, observed.profile.screen);
-  // Until a turn has begun, the last reply on screen answers the turn before it.
-  const reply =
-    attempt?.started_at || isOver(status) ? lastReply(view, observed.profile.screen, attempt?.line) : "";
+  const pane = view.lines.join("\n");
+  const trouble = turnFacts(status).result_excerpt;
+  // Until a turn has begun, the last reply answers the turn before it.
+  if (trouble || !(attempt?.started_at || isOver(status)))
+    return { pane, reply: { result_excerpt: tail(trouble ?? "", EXCERPT_CHARS) } };
+  const exact = plain(observed.turn?.reply ?? "").trim();
+  const text = exact || lastReply(view, observed.profile.screen, attempt?.line);
+  const reply_file = text.length > EXCERPT_CHARS ? longReplyOf(attempt) : undefined;
+  if (reply_file) writeWhole(reply_file, `${text}\n`);
   return {
-    text: view.lines.join("\n"),
-    excerpt: tail(turnFacts(status).result_excerpt ?? reply, EXCERPT_CHARS),
+    pane,
+    reply: {
+      result_excerpt: tail(text, EXCERPT_CHARS),
+      reply_source: exact ? "journal" : "screen",
+      reply_file,
+    },
   };
 }

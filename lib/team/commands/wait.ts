@@ -65,7 +65,7 @@ export const WAIT: Command = verb({
   notes: [
     "Exit 0: reached. 1: an error, or the run had already ended.",
     "2: not yet, from a timeout or because an awaited worker newly needs the god.",
-    "3: a needed worker failed, was orphaned, stalled, ran out of quota, has no task or was never launched. 4: the run ended meanwhile.",
+    "3: a needed worker failed, was orphaned, stalled, had its turn fail, ran out of quota, has no task or was never launched. 4: the run ended meanwhile.",
   ].join("\n"),
   async answer({ until, timeout, run: dir }) {
     const team = requireActive(openTeam(dir));

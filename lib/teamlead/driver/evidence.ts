@@ -24,7 +24,7 @@ function fromFault(fault: Fault): Assessment {
 }
 
 function fromStatus({ flags }: TaskContext, status: WorkerStatus | undefined): Assessment {
-  const { outcome, dialog, limit, report, observed } = status ?? {};
+  const { outcome, dialog, limit, failure, report, observed } = status ?? {};
   switch (outcome) {
     case "blocked":
       return { state: outcome, dialog };
@@ -35,6 +35,8 @@ function fromStatus({ flags }: TaskContext, status: WorkerStatus | undefined): A
         limit,
         isResting: true,
       };
+    case "failed":
+      return { state: outcome, reason: failure?.message, failure, isResting: true };
     case "gone":
       return { state: outcome, reason: "Its agent is no longer running" };
     case "stalled":

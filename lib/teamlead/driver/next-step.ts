@@ -23,7 +23,7 @@ export function nextStep(context: Pick<TaskContext, "flags">, snapshot: TaskSnap
     taskLine(context, "next", task.name, "--id", idOf(snapshot), ...words, "--wait", ...patience);
   const finish = taskLine(context, "finish", task.name);
   const abandon = taskLine(context, "abandon", task.name);
-  const { seat, worker, fault } = troubled(snapshot) ?? {};
+  const { seat, worker, fault, failure } = troubled(snapshot) ?? {};
   const role = seat?.role ?? "";
   const state = stateOf(snapshot);
   const retry = next("--retry", role);
@@ -51,18 +51,21 @@ export function nextStep(context: Pick<TaskContext, "flags">, snapshot: TaskSnap
       };
     case "blocked":
     case "out_of_quota":
+    case "failed":
     case "gone":
     case "stalled": {
       // A worker that has left this lead cannot be recovered, and `--retry` hands a gone worker's seat on.
       if (state === "gone" && worker?.retired_at) return { next: retry };
-      const [best, other] = remediesFor(state, worker?.pane_id, {
+      const trouble = state === "failed" ? (failure?.remedy ?? "hand_on") : state;
+      const [best, other] = remediesFor(trouble, worker?.pane_id, {
         wait: wait(),
         nudge: retry,
         replace: state === "gone" ? retry : handOn,
         recover: taskLine(context, "recover"),
         afterReset: wait("--for-reset"),
       });
-      return { first: state === "blocked" ? best.advice : undefined, next: best.command, or: other?.command };
+      const needsPerson = trouble === "blocked" || trouble === "sign_in";
+      return { first: needsPerson ? best.advice : undefined, next: best.command, or: other?.command };
     }
     case "undelivered":
       return { first: fault?.next, next: wait(), or: handOn };

@@ -1,3 +1,4 @@
+import type { Failure } from "../../agents/failure.ts";
 import type { Limit } from "../../agents/limit.ts";
 import type { Report } from "../../briefs/report.ts";
 import type { Attempt } from "../../ledger/attempts.ts";
@@ -13,6 +14,7 @@ import type { Seat, Stage, Task } from "./tables.ts";
 const TROUBLES = [
   "blocked",
   "out_of_quota",
+  "failed",
   "gone",
   "undelivered",
   "stalled",
@@ -42,6 +44,7 @@ export interface SeatView {
   dialog?: string;
   screen?: string;
   limit?: Limit | null;
+  failure?: Failure;
   fault?: FaultRecord;
 }
 

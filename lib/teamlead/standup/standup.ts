@@ -36,6 +36,7 @@ const NOTES: Record<string, string> = {
   worker_gone: "gone",
   worker_replaced: "gone",
   gone: "gone",
+  failed: "its turn failed",
   unknown_agent: "not running",
   serves_another: "serves another lead",
   complete: "unreadable answer",

@@ -28,7 +28,9 @@ export const APPLY: Command = command({
     "no-clear": toggle("Keep the worker's context, because you have cleared it by hand"),
     "allow-recovery": toggle("Delete a draft in the composer, where the CLI has a safe key for that"),
     resend: toggle("Send a brief again although an earlier run may have delivered it"),
-    unchecked: toggle("Send through Herdr's own prompt, with no look at the composer"),
+    unchecked: toggle(
+      "Type it without recognising the composer, once the screen is still and shows no dialog",
+    ),
     now: NOW,
     "composer-settle": defaulted(duration("s", "How long a paste may take to show; 2 s at least"), "2"),
     "start-timeout": defaulted(duration("ms", "How long the turn may take to begin"), "15000"),

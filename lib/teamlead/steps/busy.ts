@@ -5,10 +5,9 @@ import {
   type Observation,
   observeSteadily,
   sameAttempt,
-  USAGE_KEY,
 } from "../../crew/mod.ts";
 import { deliveryOf, latestAttempt } from "../../ledger/attempts.ts";
-import { latestDelivery } from "../../ledger/deliveries.ts";
+import { latestDelivery, USAGE_KEY } from "../../ledger/deliveries.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { caught, Fault } from "../../util/fault.ts";
 import { until } from "../../util/until.ts";

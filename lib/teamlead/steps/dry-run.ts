@@ -24,10 +24,12 @@ export function dryRun(
   const known = [...servingWorkers(store.ledger, socketPath()), ...store.settings.agents];
   const kind = known.find((each) => each.name === name)?.kind ?? "unknown";
   const profile = profileOf(store.settings, { kind, name });
-  const send = (line: string, method = "pane.send_input"): object[] =>
-    profile.screen || kind === "unknown"
-      ? [call(method, line), call("pane.read"), call("pane.send_keys", "enter"), call("pane.read")]
-      : [call("agent.prompt", line), call("pane.get")];
+  const send = (line: string, method = "pane.send_input"): object[] => [
+    call(method, line),
+    call("pane.read"),
+    call("pane.send_keys", "enter"),
+    call("pane.read"),
+  ];
   const clear = send(
     profile.clearCommand ?? "CLEAR-COMMAND-RESOLVED-AT-RUN-TIME",
     profile.typesCommands ? "pane.send_text" : undefined,

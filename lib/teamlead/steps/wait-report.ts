@@ -98,21 +98,21 @@ const EXITS: Partial<Record<Outcome, number>> = { complete: 0, blocked: 3, unsea
 
 /** Why there is no report, and what to do about it. */
 function explain(status: WorkerStatus, isSpent: boolean, wait: string, recover: string): object {
-  const { outcome, observed, worker, dialog, limit } = status;
+  const { outcome, observed, worker, dialog, limit, failure } = status;
   if (outcome === "complete" || outcome === "settled") return {};
   const screen = observed && !dialog && !limit ? excerpt(observed.view.lines) : undefined;
   if (outcome === "working" || outcome === "resting") {
     const next = `It has had ${BUDGET_MS / 60_000} minutes. Read pane ${worker.pane_id}; if it is getting somewhere: ${wait}`;
     return isSpent ? { reason: "budget_spent", screen, next } : { reason: "timeout", next: wait };
   }
-  const next = adviceFor(outcome, worker.pane_id, {
+  const next = adviceFor(outcome === "failed" ? (failure?.remedy ?? "hand_on") : outcome, worker.pane_id, {
     wait,
     recover,
     afterReset: wait,
     nudge: "brief it again, with a fresh REPORT",
     replace: "plan and apply the role without this worker",
   });
-  return { reason: outcome, dialog, ...limit, screen, next };
+  return { reason: outcome, dialog, ...limit, ...failure, screen, next };
 }
 
 export const WAIT_REPORT: Program = script({
@@ -126,7 +126,7 @@ export const WAIT_REPORT: Program = script({
     ...LEAD_OPTIONS,
   },
   notes:
-    "Exit 0: the report is there; `problems`, if any, say why the gate would refuse it. 1: none yet; `reason` is timeout, budget_spent, stalled, gone or out_of_quota. 2: bad arguments, or Herdr failed. 3: the worker shows a dialog. 4: the file is there without its closing line.",
+    "Exit 0: the report is there; `problems`, if any, say why the gate would refuse it. 1: none yet; `reason` is timeout, budget_spent, stalled, failed, gone or out_of_quota. 2: bad arguments, or Herdr failed. 3: the worker shows a dialog. 4: the file is there without its closing line.",
   exits: { usage: 2, precondition: 2, invalid: 2, tool: 2 },
   async run(flags) {
     const { agent, "report-path": report_path, timeout } = flags;
