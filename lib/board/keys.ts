@@ -1,5 +1,5 @@
 import type { Entry, Report } from "./entry.ts";
-import type { BoardAction } from "./source.ts";
+import type { BoardAction } from "./feed.ts";
 
 export interface Key {
   /** As `node:readline` names it, with `ctrl-` in front where that was held. */

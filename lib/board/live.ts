@@ -3,11 +3,10 @@ import { type Crew, withPaneLock } from "../crew/mod.ts";
 import { servingWorkers, type Worker } from "../ledger/workers.ts";
 import { caught, Fault } from "../util/fault.ts";
 import type { Entry, Report } from "./entry.ts";
-import { headroomReader } from "./headroom.ts";
+import { type BoardAction, type BoardSource, Roster } from "./feed.ts";
 import { afterFailure, type Controls, type Effect, type Key, press, selectedIn } from "./keys.ts";
-import { page, previewReader } from "./report.ts";
-import { Roster } from "./roster.ts";
-import type { BoardAction, BoardSource } from "./source.ts";
+import { page, previewReader } from "./preview.ts";
+import { headroomReader } from "./snapshot.ts";
 import { Terminal } from "./terminal.ts";
 
 const TICK_MS = 1000;

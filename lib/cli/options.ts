@@ -1,5 +1,6 @@
 import * as v from "valibot";
-import { filled } from "../util/input.ts";
+import { Fault } from "../util/fault.ts";
+import { filled, readText } from "../util/input.ts";
 
 /** One flag or positional argument. The schema turns what was typed into what `run` receives. */
 export interface Option<T = unknown> {
@@ -92,4 +93,38 @@ export function commaList(typed: string): string[] {
     .split(",")
     .map((item) => item.trim())
     .filter(Boolean);
+}
+
+const WORD = /(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\])+/gs;
+const QUOTED = /'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)/gs;
+
+function unquoted(word: string): string {
+  return word.replace(
+    QUOTED,
+    (_, single, double, escaped) => single ?? double?.replace(/\\(["\\$`])/g, "$1") ?? escaped,
+  );
+}
+
+/** A flag whose value is split into words as a shell splits it. Nothing is expanded. */
+export function words(help: string): Option<string[]> {
+  const schema = v.pipe(
+    v.string(),
+    v.check((line) => line.replace(WORD, "").trim() === "", "a quote is not closed"),
+    v.transform((line) => (line.match(WORD) ?? []).map(unquoted)),
+  );
+  return { help, value: "WORDS", schema };
+}
+
+export const MESSAGE: Record<"message" | "message-file", Option<string | undefined>> = {
+  message: optional(text("TEXT", "What to say; - reads standard input")),
+  "message-file": optional(text("FILE", "A file that holds what to say; it wins over --message")),
+};
+
+export function messageIn({ message, "message-file": file }: Values<typeof MESSAGE>): string {
+  const path = file ?? (message === "-" ? "-" : undefined);
+  const said = path ? readText(path, { what: "message file", code: "bad_message_file" }) : message;
+  if (said?.trim()) return said;
+  throw new Fault("message_missing", path ? `The message in "${path}" is empty` : "There is no message", {
+    next: "Give --message TEXT or --message-file FILE",
+  });
 }

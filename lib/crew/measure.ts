@@ -100,14 +100,11 @@ export function askUsage(
       });
     }
     if (usage) return usage;
-    throw new Fault(
-      "parse_error",
-      `${worker.name} gave no usage figures that can be read for ${screen.command}`,
-      {
-        next: `Read them by hand in pane ${after.pane.pane_id}`,
-        details,
-      },
-    );
+    const message = `${worker.name} gave no usage figures that can be read for ${screen.command}`;
+    throw new Fault("parse_error", message, {
+      next: `Read them by hand in pane ${after.pane.pane_id}`,
+      details,
+    });
   });
 }
 

@@ -1,4 +1,4 @@
-import type { Agent, Pane, Session } from "../herdr/schemas.ts";
+import { type Agent, folderOfPane, type Pane, type Session } from "../herdr/schemas.ts";
 import { latestAttempt, release } from "../ledger/attempts.ts";
 import { withLock } from "../ledger/lock.ts";
 import { servingWorkers, type Worker } from "../ledger/workers.ts";
@@ -16,13 +16,10 @@ export function isClaimed(crew: Crew, session: Session, worker: Worker): boolean
 }
 
 export function claimedFault(worker: Worker): Fault {
-  return new Fault(
-    "serves_another",
-    `${worker.name} serves the ${worker.workflow} lead in pane ${worker.lead}`,
-    {
-      next: "Use another worker. To take that lead's work over, repeat the command with --take-over",
-    },
-  );
+  const message = `${worker.name} serves the ${worker.workflow} lead in pane ${worker.lead}`;
+  return new Fault("serves_another", message, {
+    next: "Use another worker. To take that lead's work over, repeat the command with --take-over",
+  });
 }
 
 /** Makes this pane the lead of all that `lead` led in this workflow. */
@@ -63,7 +60,7 @@ export function registerWorker(crew: Crew, session: Session, { agent, name, orig
       });
       return known;
     }
-    const place = { socket: herdr.socket, pane_id, terminal_id, cwd: agent.foreground_cwd ?? agent.cwd };
+    const place = { socket: herdr.socket, pane_id, terminal_id, cwd: folderOfPane(agent) };
     return ledger.insert<Worker>("workers", {
       ...place,
       name,
@@ -115,11 +112,8 @@ export async function requireLead(crew: Crew): Promise<Pane> {
   // An agent that a lead has only borrowed is its own again between briefs.
   const isBound = worker && (worker.origin === "owned" || latestAttempt(ledger, worker)?.state === "open");
   if (!isBound || !(await observe(crew, worker))) return pane;
-  throw new Fault(
-    "worker_cannot_dispatch",
-    `This pane is the worker ${worker.name}, of the lead in ${worker.lead}`,
-    {
-      next: "Do the work yourself, or say in your reply what help it needs",
-    },
-  );
+  const message = `This pane is the worker ${worker.name}, of the lead in ${worker.lead}`;
+  throw new Fault("worker_cannot_dispatch", message, {
+    next: "Do the work yourself, or say in your reply what help it needs",
+  });
 }

@@ -3,6 +3,7 @@
 export { asOnlooker, type Crew, crewOfCaller, openCrew, ownWorkers, serves } from "./crew.ts";
 export { checkLaunch, type Launched, launch, previewLaunch, requireKind } from "./launch/launch.ts";
 export { AGENT_NAME, isBeingLaunched, numbered, reserve } from "./launch/reserve.ts";
+export { AGENT_START_MS } from "./launch/start.ts";
 export { MEASURE_DEFAULTS, type Measured, type MeasureOptions, measureWorkers } from "./measure.ts";
 export { claimedFault, isClaimed, registerWorker, requireLead, retire, takeOver } from "./membership.ts";
 export { notify, runNotifyCommand, showInHerdr } from "./notify.ts";
@@ -26,11 +27,13 @@ export {
   briefWorker,
   deliverBrief,
   recordBrief,
+  START_MS,
   sameAttempt,
 } from "./send/brief.ts";
 export { deliver } from "./send/deliver.ts";
 export { type CommandIdentity, identifyCommand } from "./send/idempotency.ts";
 export { stopWorker } from "./send/interrupt.ts";
+export { PASTE_SETTLE_MS } from "./send/keystrokes.ts";
 export { leadAsRecipient, printsMessages, unreadMail } from "./send/lead-mail.ts";
 export { blockedFault, obstacle, readyToType, withPaneLock } from "./send/preflight.ts";
 export {

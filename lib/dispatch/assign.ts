@@ -2,8 +2,16 @@ import { checkedText } from "../briefs/pointer.ts";
 import { fill } from "../briefs/template.ts";
 import { type Command, command, type Reply } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { MESSAGE, messageIn } from "../cli/message.ts";
-import { choice, defaulted, optional, text, toggle, type Values } from "../cli/options.ts";
+import {
+  choice,
+  defaulted,
+  MESSAGE,
+  messageIn,
+  optional,
+  text,
+  toggle,
+  type Values,
+} from "../cli/options.ts";
 import {
   type Crew,
   identifyCommand,
@@ -26,11 +34,20 @@ import { requireFolder } from "../util/paths.ts";
 import { selfLine } from "../util/shell.ts";
 import { oneLine } from "../util/text.ts";
 import { PREFERENCES, REPEAT_OPTIONS } from "../verbs/flags.ts";
+import { takeTurn } from "./collect.ts";
 import { guideOf } from "./field-guide.ts";
-import { COMMON, jobName, toName } from "./flags.ts";
-import { captainsCrew, filesAt, folderOf, homeOf, type Job, recordJob } from "./jobs.ts";
-import { mirror } from "./mirror.ts";
-import { takeTurn } from "./result.ts";
+import {
+  COMMON,
+  captainsCrew,
+  filesAt,
+  folderOf,
+  homeOf,
+  type Job,
+  jobName,
+  recordJob,
+  toName,
+} from "./jobs.ts";
+import { mirror } from "./record.ts";
 import WORKER_NOTE from "./worker-note.md" with { type: "text" };
 import { prepareWorktree, surveyWorktrees, takeBackWorktree, type Workplace } from "./worktree.ts";
 

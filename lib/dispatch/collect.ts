@@ -1,15 +1,143 @@
 import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { type Command, command } from "../cli/command.ts";
-import { answer } from "../cli/envelope.ts";
+import { answer, type Envelope } from "../cli/envelope.ts";
 import { toggle } from "../cli/options.ts";
-import { EXCERPT_CHARS, longReplyOf, resumeUnconfirmed } from "../crew/mod.ts";
+import {
+  awaitTurn,
+  beginTurn,
+  type CommandIdentity,
+  type Crew,
+  EXCERPT_CHARS,
+  isOver,
+  longReplyOf,
+  needsLead,
+  overtakenTurns,
+  readReply,
+  resumeUnconfirmed,
+  type SendOptions,
+  statusNow,
+  type Turn,
+  turnFacts,
+  withoutResting,
+} from "../crew/mod.ts";
+import type { Attempt } from "../ledger/attempts.ts";
+import { Fault } from "../util/fault.ts";
+import { writeWhole } from "../util/files.ts";
 import { tail } from "../util/text.ts";
 import { REPEAT_OPTIONS } from "../verbs/flags.ts";
-import { COMMON, TARGET } from "./flags.ts";
-import { captainsCrew } from "./jobs.ts";
-import { dumpOf, recordOf } from "./record.ts";
-import { collectResult } from "./result.ts";
-import { requireJob } from "./target.ts";
+import {
+  COMMON,
+  captainsCrew,
+  folderOf,
+  type Job,
+  type JobRow,
+  type JobStatus,
+  requireJob,
+  TARGET,
+} from "./jobs.ts";
+import { collectLine, dumpOf, errorOf, generationOf, mirror, recordOf, sendLine, seqOf } from "./record.ts";
+
+const MAX_EARLIER = 10;
+
+/** Answers to turns that a later message overtook, which the captain has therefore not been given. */
+function earlierDeliverables(crew: Crew, { row, attempt }: Job): string[] | undefined {
+  const sql = `SELECT report FROM attempts WHERE worker_id = ? AND id > ? AND id < ? ORDER BY id DESC LIMIT ${MAX_EARLIER}`;
+  const told = (row.collected_attempt ?? 0) - (row.collected_outcome === "over" ? 0 : 1);
+  const earlier = crew.ledger.all<Attempt>(sql, row.id, told, attempt?.id ?? 0);
+  const files = earlier.flatMap(({ report }) => (report && existsSync(report) ? report : [])).reverse();
+  return files.length > 0 ? files : undefined;
+}
+
+async function envelopeOf(
+  crew: Crew,
+  job: JobStatus,
+  excerpt: string,
+  error: Fault | undefined,
+): Promise<Envelope> {
+  const facts = turnFacts(job);
+  mirror(crew.ledger, job.row.home);
+  return {
+    ok: !error,
+    ...recordOf(crew.ledger, job),
+    ...facts,
+    state_change_seq: seqOf(await crew.herdr.lastSession(), job),
+    prompt_error: (job.delivery !== "confirmed" && error?.code) || null,
+    partial_deliverable: facts.deliverable ? undefined : job.report?.path,
+    result_excerpt: excerpt,
+    result_source: facts.deliverable ? "file" : excerpt ? "pane" : null,
+    unconfirmed_messages: overtakenTurns(crew, job, sendLine.bind(null, job), true),
+    error: error ?? null,
+  };
+}
+
+/** Waits for the job's turn, for no time at all if `timeoutMs` is 0, and gives what there is of its answer. */
+export async function collectResult(
+  crew: Crew,
+  job: Job,
+  timeoutMs: number,
+  lines: number,
+): Promise<Envelope> {
+  const { row, attempt } = job;
+  const status = await awaitTurn(crew, job, attempt ? timeoutMs : 0);
+  const read = await readReply(crew, status, lines);
+  if (read && existsSync(folderOf(job))) writeWhole(dumpOf(job), `${read.pane}\n`);
+  const excerpt =
+    read?.reply.result_excerpt ?? (row.collected_attempt === attempt?.id ? row.excerpt : null) ?? "";
+  const earlier_deliverables = earlierDeliverables(crew, job);
+  if (attempt && needsLead(status)) {
+    crew.ledger.update("dispatch_jobs", row, {
+      collected_attempt: attempt.id,
+      collected_outcome: isOver(status) ? "over" : status.outcome,
+      collected_at: Date.now(),
+      excerpt,
+    });
+  }
+  const code = timeoutMs ? "timeout" : "still_working";
+  const unfinished = new Fault(code, `${row.name} has not finished its turn`, {
+    next: collectLine(job, "--wait"),
+  });
+  const error = errorOf(status) ?? (isOver(status) ? undefined : unfinished);
+  return { ...(await envelopeOf(crew, status, excerpt, error)), ...read?.reply, earlier_deliverables };
+}
+
+async function underWay(crew: Crew, job: Job): Promise<Envelope> {
+  const [status] = (await statusNow(crew, [job])).map(withoutResting) as [JobStatus];
+  const envelope = await envelopeOf(crew, status, turnFacts(status).result_excerpt ?? "", errorOf(status));
+  return { ...envelope, next: envelope.ok ? collectLine(job, "--wait") : undefined };
+}
+
+interface TurnOptions extends SendOptions {
+  identity: CommandIdentity;
+  mode: JobRow["mode"];
+  timeout: number | undefined;
+  lines: number;
+}
+
+/** Begins a turn, and waits for it if there is a `timeout`. */
+export async function takeTurn(
+  crew: Crew,
+  job: Job,
+  said: Pick<Turn, "text" | "note">,
+  { identity, mode, timeout, lines, ...sending }: TurnOptions,
+): Promise<Envelope> {
+  const folder = folderOf(job);
+  const baseline_seq = seqOf(await crew.herdr.session(), job);
+  const turn = { ...said, folder, key: identity.key };
+  const { attempt, state, checked } = await beginTurn(crew, job.worker, turn, sending);
+  if (state === "unconfirmed") identity.keepOpen();
+  const isNew = attempt.id !== job.attempt?.id;
+  crew.ledger.update("dispatch_jobs", job.row, { mode, ...(isNew && { baseline_seq }) });
+  const current = { ...job, attempt };
+  if (attempt.brief && existsSync(attempt.brief)) {
+    writeWhole(join(folder, "brief.md"), readFileSync(attempt.brief, "utf8"));
+    writeWhole(join(folder, "generation"), `${generationOf(current)}\n`);
+  }
+  const envelope = await (timeout === undefined
+    ? underWay(crew, current)
+    : collectResult(crew, current, timeout, lines));
+  return { ...envelope, id: identity.id, composer_checked: checked ? undefined : false };
+}
 
 export const COLLECT: Command = command({
   name: "collect",

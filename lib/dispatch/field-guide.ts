@@ -2,8 +2,7 @@ import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from
 import { join } from "node:path";
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { MESSAGE, messageIn } from "../cli/message.ts";
-import { defaulted, matching, optional, text } from "../cli/options.ts";
+import { defaulted, MESSAGE, matching, messageIn, optional, text } from "../cli/options.ts";
 import { requireLead } from "../crew/mod.ts";
 import { repositoryAt } from "../git/repository.ts";
 import { findCaller } from "../herdr/caller.ts";
@@ -56,13 +55,10 @@ export const NOTE: Command = command({
     const path = join(folder, `${values.topic.replace(/\.md$/i, "")}.md`);
     const said = oneLine(messageIn(values));
     if (said.length > MAX_ENTRY) {
-      throw new Fault(
-        "entry_too_long",
-        `The entry has ${said.length} characters; the limit is ${MAX_ENTRY}`,
-        {
-          next: "Keep the surprise, and cite a path or an error string for the rest",
-        },
-      );
+      const message = `The entry has ${said.length} characters; the limit is ${MAX_ENTRY}`;
+      throw new Fault("entry_too_long", message, {
+        next: "Keep the surprise, and cite a path or an error string for the rest",
+      });
     }
     if (!isWithin(join(folder, ".."), canonical(path))) {
       throw new Fault("path_outside", `"${path}" is a link that leads out of the repository`, {

@@ -1,9 +1,61 @@
 import { join } from "node:path";
-import { type Crew, crewOfCaller, isBeingLaunched, ownWorkers, type WorkerStatus } from "../crew/mod.ts";
+import * as v from "valibot";
+import { count, defaulted, duration, type Option, toggle } from "../cli/options.ts";
+import {
+  AGENT_START_MS,
+  type Crew,
+  callerPane,
+  claimedFault,
+  crewOfCaller,
+  HISTORY_LINES,
+  isBeingLaunched,
+  ownWorkers,
+  requireLead,
+  serves,
+  takeOver,
+  type WorkerStatus,
+} from "../crew/mod.ts";
 import { type Attempt, latestAttempt } from "../ledger/attempts.ts";
 import type { Fields, Ledger } from "../ledger/ledger.ts";
 import type { SchemaPart } from "../ledger/schema.ts";
-import type { Worker } from "../ledger/workers.ts";
+import { servingWorkers, type Worker } from "../ledger/workers.ts";
+import { Fault } from "../util/fault.ts";
+import { selfLine } from "../util/shell.ts";
+import { CWD, TIMEOUT } from "../verbs/flags.ts";
+
+/** The nearest name that Herdr takes; empty when nothing of `typed` is left. */
+export function toName(typed: string): string {
+  const kept = typed
+    .trim()
+    .toLowerCase()
+    .replace(/\s+/g, "-")
+    .replace(/[^a-z0-9_-]/g, "");
+  return kept.replace(/^(?=[^a-z])/, "w").slice(0, 32);
+}
+
+export function jobName(help: string): Option<string> {
+  const schema = v.pipe(
+    v.string(),
+    v.transform(toName),
+    v.nonEmpty("a name needs letters from a to z or digits"),
+  );
+  return { help, value: "NAME", schema };
+}
+
+export const TARGET = {
+  name: jobName("The job"),
+  "take-over": toggle("Make this pane the captain of that job, and of all that its captain leads"),
+};
+
+export const COMMON = {
+  cwd: CWD,
+  timeout: TIMEOUT,
+  "start-timeout": defaulted(
+    duration("ms", "How long a new agent may take to start"),
+    `${AGENT_START_MS / 1000}s`,
+  ),
+  lines: defaulted(count("How many rows of the pane to keep in result.md"), String(HISTORY_LINES)),
+};
 
 export interface JobRow {
   /** Its worker's id. */
@@ -50,10 +102,12 @@ const DISPATCH: SchemaPart = {
 
 export const captainsCrew = (): Crew => crewOfCaller("dispatch", DISPATCH);
 
-export const filesAt = (home: string, ...parts: string[]): string => join(home, ".herd-dispatch", ...parts);
+const FILES = ".herd-dispatch";
+
+export const filesAt = (home: string, ...parts: string[]): string => join(home, FILES, ...parts);
 
 /** A job that runs in another job's worktree keeps its files outside that, so that they outlive it. */
-export const homeOf = (cwd: string): string => cwd.split("/.herd-dispatch/worktrees/")[0] ?? cwd;
+export const homeOf = (cwd: string): string => cwd.split(`/${FILES}/worktrees/`)[0] ?? cwd;
 
 export const folderOf = ({ row }: Job): string => filesAt(row.home, "jobs", row.name);
 
@@ -81,4 +135,56 @@ export function isLaunching({ worker, attempt }: Job): boolean {
 
 export function ownJobs(crew: Crew): Job[] {
   return ownWorkers(crew).flatMap((worker) => jobOf(crew.ledger, worker) ?? []);
+}
+
+interface Target {
+  name: string;
+  "take-over": boolean;
+}
+
+/** This captain's running job of that name. Somebody else's is refused, unless it is taken over. */
+export async function findJob(crew: Crew, target: Target): Promise<Job | undefined> {
+  const namesakes = servingWorkers(crew.ledger, crew.herdr.socket).filter(({ name }) => name === target.name);
+  const worker = namesakes.findLast((each) => serves(each, crew)) ?? namesakes.at(-1);
+  if (!worker) return undefined;
+  if (!serves(worker, crew)) {
+    if (!target["take-over"] || worker.workflow !== crew.workflow) throw claimedFault(worker);
+    await requireLead(crew);
+    takeOver(crew, worker.lead);
+    worker.lead = crew.lead;
+  }
+  // A launch that was killed at its first step has a worker and no row.
+  return (
+    jobOf(crew.ledger, worker) ??
+    recordJob(crew.ledger, worker, { home: worker.cwd ?? process.cwd(), mode: "assign" })
+  );
+}
+
+/** The last job of that name that this captain has stopped. */
+function stoppedJob(crew: Crew, name: string): Job | undefined {
+  const { ledger } = crew;
+  const sql = `SELECT * FROM workers WHERE workflow = 'dispatch' AND socket = ? AND lead = ? AND name = ?
+    AND pane_id != '' ORDER BY id DESC LIMIT 1`;
+  const worker = ledger.get<Worker>(sql, crew.herdr.socket, crew.lead, name);
+  return worker && jobOf(ledger, worker);
+}
+
+/** Why a name is no job of this captain's. */
+export async function noJobFault(crew: Crew, name: string): Promise<Fault> {
+  const session = await crew.herdr.session();
+  const agent = session.agents.find((each) => each.name === name);
+  if (!agent)
+    return new Fault("no_such_job", `This captain has no job "${name}"`, { next: selfLine("status") });
+  if (agent.terminal_id === (await callerPane(crew, session))?.terminal_id) {
+    return new Fault("self_target", `"${name}" is the captain's own pane`, { next: "Name a worker" });
+  }
+  return new Fault("not_our_worker", `The agent "${name}" was not started by this captain`, {
+    next: `Leave it to the user, or talk to it with: ${selfLine("send", "--name", name)} --message <text>`,
+  });
+}
+
+export async function requireJob(crew: Crew, target: Target): Promise<Job> {
+  const job = (await findJob(crew, target)) ?? stoppedJob(crew, target.name);
+  if (job) return job;
+  throw await noJobFault(crew, target.name);
 }

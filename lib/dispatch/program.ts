@@ -4,15 +4,12 @@ import { SETUP_COMMAND } from "../git/provision.ts";
 import { SHARED_COMMANDS } from "../verbs/commands.ts";
 import { ASSIGN, HANDOFF } from "./assign.ts";
 import { COLLECT, RESULT } from "./collect.ts";
-import { DOCTOR, WHOAMI } from "./doctor.ts";
+import { DOCTOR, MODELS, WHOAMI } from "./doctor.ts";
 import { NOTE } from "./field-guide.ts";
-import { LIST } from "./list.ts";
-import { MODELS } from "./models.ts";
 import { RECOVER } from "./recover.ts";
 import { SEND } from "./send.ts";
-import { STATUS } from "./status.ts";
+import { LIST, STATUS, WATCH } from "./status.ts";
 import { STOP } from "./stop.ts";
-import { WATCH } from "./watch.ts";
 
 export const DISPATCH_PROGRAM: Program = {
   name: "herd-dispatch",

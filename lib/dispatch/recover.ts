@@ -5,7 +5,7 @@ import { recover, requireLead } from "../crew/mod.ts";
 import { selfLine } from "../util/shell.ts";
 import { claimLostWorkers, FROM, RECOVER_OPTIONS, recoverSelf, recoveryResult } from "../verbs/recover.ts";
 import { captainsCrew, ownJobs } from "./jobs.ts";
-import { mirror } from "./mirror.ts";
+import { mirror } from "./record.ts";
 
 export const RECOVER: Command = command({
   name: "recover",

@@ -1,17 +1,14 @@
 import { checkedText } from "../briefs/pointer.ts";
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { MESSAGE, messageIn } from "../cli/message.ts";
-import { toggle } from "../cli/options.ts";
+import { MESSAGE, messageIn, toggle } from "../cli/options.ts";
 import { type Crew, identifyCommand, registerWorker, requireLead } from "../crew/mod.ts";
-import type { Pane } from "../herdr/schemas.ts";
+import { folderOfPane, type Pane } from "../herdr/schemas.ts";
 import { makeIgnored } from "../util/files.ts";
 import { requireFolder } from "../util/paths.ts";
 import { REPEAT_OPTIONS, UNCHECKED } from "../verbs/flags.ts";
-import { COMMON, TARGET } from "./flags.ts";
-import { captainsCrew, filesAt, type Job, recordJob } from "./jobs.ts";
-import { takeTurn } from "./result.ts";
-import { findJob, noJobFault } from "./target.ts";
+import { takeTurn } from "./collect.ts";
+import { COMMON, captainsCrew, filesAt, findJob, type Job, noJobFault, recordJob, TARGET } from "./jobs.ts";
 
 /** Naming a live agent that serves nobody makes it this captain's worker. Its pane stays its own. */
 async function adopt(crew: Crew, captain: Pane, name: string, cwd: string | undefined): Promise<Job> {
@@ -19,7 +16,7 @@ async function adopt(crew: Crew, captain: Pane, name: string, cwd: string | unde
   const agent = session.agents.find((each) => each.name === name && each.terminal_id !== captain.terminal_id);
   if (!agent) throw await noJobFault(crew, name);
   // Its own folder is the one that its sandbox can write.
-  const home = requireFolder(cwd ?? agent.foreground_cwd ?? agent.cwd ?? ".");
+  const home = requireFolder(cwd ?? folderOfPane(agent) ?? ".");
   return recordJob(crew.ledger, registerWorker(crew, session, { agent, name, origin: "adopted" }), {
     home,
     mode: "send_message",

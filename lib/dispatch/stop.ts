@@ -4,14 +4,13 @@ import { answer } from "../cli/envelope.ts";
 import { toggle } from "../cli/options.ts";
 import { type Crew, requireLead, retire } from "../crew/mod.ts";
 import { removeWorktree, whyNotRemovable } from "../git/removal.ts";
+import { folderOfPane } from "../herdr/schemas.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { Fault } from "../util/fault.ts";
 import { canonical, isWithin } from "../util/paths.ts";
 import { selfLine } from "../util/shell.ts";
-import { TARGET } from "./flags.ts";
-import { captainsCrew } from "./jobs.ts";
-import { mirror } from "./mirror.ts";
-import { requireJob } from "./target.ts";
+import { captainsCrew, requireJob, TARGET } from "./jobs.ts";
+import { mirror } from "./record.ts";
 import { worktreeOf } from "./worktree.ts";
 
 /** Asked before the pane closes, so that the worker is still there to commit what it left. */
@@ -19,17 +18,14 @@ async function requireRemovable(crew: Crew, worker: Worker, worktree: string): P
   const [loss, { agents }] = await Promise.all([whyNotRemovable(worktree), crew.herdr.session()]);
   if (loss) throw loss;
   const other = agents.find(
-    ({ terminal_id, foreground_cwd, cwd }) =>
-      terminal_id !== worker.terminal_id && isWithin(worktree, canonical(foreground_cwd ?? cwd ?? "/")),
+    (agent) =>
+      agent.terminal_id !== worker.terminal_id && isWithin(worktree, canonical(folderOfPane(agent) ?? "/")),
   );
   if (!other) return;
-  throw new Fault(
-    "worktree_in_use",
-    `The agent ${other.name ?? other.pane_id} is in the worktree "${worktree}"`,
-    {
-      next: "Stop that one first, or leave --remove-worktree out",
-    },
-  );
+  const message = `The agent ${other.name ?? other.pane_id} is in the worktree "${worktree}"`;
+  throw new Fault("worktree_in_use", message, {
+    next: "Stop that one first, or leave --remove-worktree out",
+  });
 }
 
 export const STOP: Command = command({

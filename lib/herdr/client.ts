@@ -1,7 +1,6 @@
 import * as v from "valibot";
 import { parseLine } from "../util/json-line.ts";
-import { converse } from "./connection.ts";
-import { request, unlessPaneGone } from "./request.ts";
+import { converse, request, unlessPaneGone } from "./request.ts";
 import {
   EventSchema,
   type Pane,

@@ -75,3 +75,7 @@ export type Pane = v.InferOutput<typeof PaneSchema>;
 export type Agent = v.InferOutput<typeof AgentSchema>;
 export type Session = v.InferOutput<typeof SessionSchema>;
 export type Processes = v.InferOutput<typeof ProcessesSchema>;
+
+/** The folder that a pane's program runs in. */
+export const folderOfPane = ({ foreground_cwd, cwd }: Pane | Agent): string | undefined =>
+  foreground_cwd ?? cwd ?? undefined;

@@ -1,8 +1,7 @@
 import { type Database, SQLiteError } from "bun:sqlite";
 import { existsSync } from "node:fs";
 import { stateDir } from "../util/paths.ts";
-import { ledgerFault } from "./failure.ts";
-import { migrate, openDatabase } from "./open.ts";
+import { ledgerFault, migrate, openDatabase } from "./open.ts";
 import { CORE, type SchemaPart } from "./schema.ts";
 
 type Value = string | number | null;

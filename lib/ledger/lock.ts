@@ -1,20 +1,23 @@
 import { Database } from "bun:sqlite";
 import { mkdirSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
 import { codeOf, Fault } from "../util/fault.ts";
 import { stateDir } from "../util/paths.ts";
 import { digest } from "../util/text.ts";
 import { until } from "../util/until.ts";
-import { ledgerFault } from "./failure.ts";
+import { ledgerFault } from "./open.ts";
+
+const pathOf = (name: string): string => stateDir("locks", digest(name));
 
 /**
  * Takes the lock called `name` if it is free, and returns the function that gives it back. A lock is an
  * exclusive transaction on a database of its own, so it ends when its holder dies.
  */
 export function tryLock(name: string): (() => void) | undefined {
-  const path = stateDir("locks", digest(name));
+  const path = pathOf(name);
   let db: Database | undefined;
   try {
-    mkdirSync(stateDir("locks"), { recursive: true, mode: 0o700 });
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     db = new Database(path);
     db.run("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
     return () => db?.close();
@@ -27,7 +30,7 @@ export function tryLock(name: string): (() => void) | undefined {
 
 /** For a lock whose name will never be used again. */
 export function forgetLock(name: string): void {
-  rmSync(stateDir("locks", digest(name)), { force: true });
+  rmSync(pathOf(name), { force: true });
 }
 
 export async function withLock<T>(name: string, job: () => Promise<T>, patienceMs = 60_000): Promise<T> {

@@ -1,18 +1,17 @@
 import type { Program } from "../cli/command.ts";
 import { SETUP_COMMAND } from "../git/provision.ts";
 import { SHARED_COMMANDS } from "../verbs/commands.ts";
-import { ADOPT } from "./commands/adopt.ts";
-import { BOARD } from "./commands/board.ts";
-import { INBOX } from "./commands/inbox.ts";
-import { KILL } from "./commands/kill.ts";
-import { MSG } from "./commands/msg.ts";
-import { ACTION, HOOK } from "./commands/plugin.ts";
-import { RECOVER } from "./commands/recover.ts";
-import { REPORT } from "./commands/report.ts";
-import { SPAWN } from "./commands/spawn.ts";
-import { STATUS } from "./commands/status.ts";
-import { WAIT } from "./commands/wait.ts";
-import { faultLines } from "./render.ts";
+import { ADOPT } from "./adopt.ts";
+import { BOARD } from "./board.ts";
+import { INBOX, REPORT } from "./inbox.ts";
+import { KILL } from "./kill.ts";
+import { MSG } from "./msg.ts";
+import { ACTION, HOOK } from "./plugin.ts";
+import { RECOVER } from "./recover.ts";
+import { SPAWN } from "./spawn.ts";
+import { STATUS } from "./status.ts";
+import { faultLines } from "./verb.ts";
+import { WAIT } from "./wait.ts";
 
 const NAME = "herdr-agent-team";
 

@@ -1,17 +1,60 @@
+import { join } from "node:path";
+import { frozenPath } from "../briefs/freeze.ts";
 import { checkedText } from "../briefs/pointer.ts";
 import { commaList } from "../cli/options.ts";
-import { notify, printsMessages, sendQueued } from "../crew/mod.ts";
+import {
+  type Brief,
+  enqueue,
+  notify,
+  printsMessages,
+  recordBrief,
+  reportOf,
+  sameAttempt,
+  sendQueued,
+} from "../crew/mod.ts";
+import { keyOfAttempt } from "../ledger/attempts.ts";
+import { type Message, messageByKey } from "../ledger/messages.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { caught, Fault, type FaultRecord } from "../util/fault.ts";
-import { dropNote } from "./drops.ts";
+import { head, oneLine } from "../util/text.ts";
+import { briefOf, composeBrief } from "./briefs.ts";
 import { logEvent } from "./folders.ts";
 import { reachGod } from "./god.ts";
-import { acknowledge, collect, drainTeam, post } from "./mail.ts";
+import { acknowledge, collect, drainTeam, dropNote, post } from "./mail.ts";
 import { markDeadMembers } from "./member-status.ts";
-import { type Posted, postTask } from "./new-task.ts";
-import { attemptOf, currentReport } from "./reports.ts";
-import { isLive, type TeamMember } from "./tables.ts";
+import { archiveReport, attemptOf, currentReport } from "./reports.ts";
+import { isLive, type TeamMember, type TeamRun } from "./tables.ts";
 import { godOf, isGodPane, members, requireMember, runLine, type Team, workerOf } from "./team.ts";
+
+export interface Posted {
+  message: Message;
+  /** Where the previous report went. */
+  archived?: string;
+}
+
+/** Opens an attempt and queues its brief, which never joins a turn. `id` is the command's. */
+export function postTask(team: Team, member: TeamMember, worker: Worker, text: string, id: string): Posted {
+  const { crew, run } = team;
+  const words = checkedText(text);
+  const task = oneLine(head(words, 200).split("\n")[0] ?? "").replace(/^#+ /, "");
+  const briefWith = (taskId: string): Brief => {
+    const content = composeBrief(run, member, words, [
+      `This is a new task (${taskId}), and it needs a new report.`,
+    ]);
+    const path = frozenPath(join(run.dir, "briefs"), member.name, content);
+    return briefOf(run, { ...member, task }, path, content, "You have a new task.");
+  };
+  return crew.ledger.transaction(() => {
+    const same = sameAttempt(crew, worker, briefWith(member.task_id ?? id));
+    const isRepeat = same && (member.task_id === id || (same.state === "open" && !reportOf(same)?.sealed));
+    const archived = isRepeat ? undefined : archiveReport(run, member);
+    const attempt = isRepeat ? same : recordBrief(crew, worker, briefWith(id), { held: 1 });
+    if (!isRepeat)
+      crew.ledger.update("team_members", member, { task, task_id: id, taskless: 0, read_mark: null });
+    const letter = { line: attempt.line, key: keyOfAttempt(attempt), sender: "god" };
+    return { message: enqueue(crew, worker, letter, attempt), archived };
+  });
+}
 
 export interface Sending {
   /** `god`, `all`, or workers' names joined by commas. */
@@ -161,4 +204,20 @@ export async function deliverQueued(team: Team, outgoing: Outgoing[], sending: S
 
 export async function sendText(team: Team, sending: Sending): Promise<Receipt[]> {
   return await deliverQueued(team, await queueMessage(team, sending), sending);
+}
+
+export function resendLine(run: Pick<TeamRun, "dir">, name: string, { key }: Message): string {
+  return runLine(run, "msg", name, "--resend", "--id", key.replace(/^id:/, ""));
+}
+
+/** The message that a `resendLine` names. A brief's key is its attempt's, and no command's id. */
+export function earlierMessage(team: Team, target: string, id: string): Outgoing {
+  const { ledger } = team.crew;
+  const member = requireMember(team, target);
+  const worker = workerOf(team, member);
+  const message = worker && (messageByKey(ledger, worker, `id:${id}`) ?? messageByKey(ledger, worker, id));
+  if (message) return { target, member, worker, message };
+  throw new Fault("no_such_message", `${target} was sent no message with the id "${id}"`, {
+    next: "Give the text too",
+  });
 }

@@ -1,144 +1,175 @@
-import { join } from "node:path";
 import { profileOf } from "../agents/profile-of.ts";
-import { briefOrHold, type Crew, type Launched, launch, numbered, reserve, type Sent } from "../crew/mod.ts";
-import { requireRepository } from "../git/git.ts";
-import { provision } from "../git/provision.ts";
-import type { Provisioned } from "../git/worktree.ts";
-import type { Pane } from "../herdr/schemas.ts";
-import { deliveryOf, latestAttempt } from "../ledger/attempts.ts";
-import { withLock } from "../ledger/lock.ts";
-import type { Worker } from "../ledger/workers.ts";
-import { caught, Fault } from "../util/fault.ts";
-import { selfLine } from "../util/shell.ts";
-import { createRun, firstBrief, type Plan, printOf, setupOf } from "./create.ts";
-import { handoutsOf, inboxOf, logEvent } from "./folders.ts";
-import { drainTeam } from "./mail.ts";
-import { checkBranches } from "./plan.ts";
-import { isLive, membersOf, runsOfPane, type TeamMember } from "./tables.ts";
-import { members, refresh, requireActive, rosterLock, type Team, workerOf } from "./team.ts";
+import type { Command } from "../cli/command.ts";
+import { commaList, defaulted, duration, optional, positional, text, toggle } from "../cli/options.ts";
+import { loadSettings, type Settings } from "../config/settings.ts";
+import { previewLaunch } from "../crew/mod.ts";
+import { requireCaller, socketPath } from "../herdr/caller.ts";
+import { Fault } from "../util/fault.ts";
+import { print } from "../util/output.ts";
+import { selfLine, shellLine } from "../util/shell.ts";
+import { DEFAULT_WAIT } from "../verbs/flags.ts";
+import { checkBranches, type Plan, planTeam } from "./create.ts";
+import { inboxOf, protocolPath, reportPath } from "./folders.ts";
+import { becomeGod, findGod } from "./god.ts";
+import { advanceTeam, runFor, type Spawned } from "./launch.ts";
+import { adhocSpec, loadSpec, type Spec } from "./spec.ts";
+import { crewFor, openLedger, openTeam, requireActive, runLine, type Team, workerOf } from "./team.ts";
+import { type Answer, evidence, faultLines, misuse, postureLines, table, verb } from "./verb.ts";
 
-/** What this command did for one worker. Nothing is set for one that was not pending. */
-export interface Spawned {
-  member: TeamMember;
-  launched?: Launched;
-  /** Its branch was there before this team. */
-  continues?: boolean;
-  sent?: Sent;
-  fault?: Fault;
-}
+export async function dryRun(settings: Settings, plan: Plan): Promise<Answer> {
+  await checkBranches(plan);
+  const { name, topology, cwd, setup } = plan;
 
-/** Long enough for another spawn of this run to get through its setup. */
-const PATIENCE_MS = 15 * 60_000;
-
-/** The run that an earlier `spawn` of this plan made, or else a new one. */
-export function runFor(crew: Crew, plan: Plan, god: Pane): Promise<Team & { isNew: boolean }> {
-  const { ledger, herdr, lead } = crew;
-  return withLock(`the runs of ${lead} on ${herdr.socket}`, async () => {
-    for (const run of runsOfPane(ledger, herdr.socket, lead)) {
-      if (run.name !== plan.name || run.cwd !== plan.cwd || run.god_pane !== lead) continue;
-      const live = membersOf(ledger, run).filter(isLive);
-      if (live.length === 0) continue;
-      if (run.print === printOf(plan)) {
-        ledger.update("team_runs", run, setupOf(plan));
-        return { crew, run, isNew: false };
-      }
-      if (live.some(({ lifecycle }) => lifecycle === "pending")) {
-        throw new Fault(
-          "half_spawned",
-          `Team ${run.name} is half spawned from another version of this spec`,
-          {
-            next: `Finish it with \`${selfLine("spawn", "--resume", run.dir)}\`, or end it with \`${selfLine("kill", run.dir, "--remove-worktrees")}\``,
-          },
-        );
-      }
-    }
-    return { ...createRun(crew, { ...plan, ...(await checkBranches(plan)) }, god), isNew: true };
+  const workers = plan.workers.map((worker) => {
+    const { launcher, agent, role, branch = null } = worker;
+    const { words, posture } = previewLaunch(profileOf(settings, launcher), cwd, {
+      ...worker,
+      command: launcher.command,
+      writable: [inboxOf({ dir: "<run>" })],
+    });
+    return {
+      worker: worker.name,
+      agent,
+      role,
+      branch,
+      command: words,
+      queues_midturn: launcher.midTurn,
+      posture,
+    };
   });
+  const lines = [
+    `dry run: team ${name} (${topology}) in ${cwd}`,
+    ...setup.map((each) => `setup: ${each}`),
+    ...table(
+      workers.map((each) => [
+        each.worker,
+        each.role,
+        each.branch ?? "shared tree",
+        shellLine(...each.command),
+      ]),
+    ),
+    ...postureLines(workers),
+  ];
+  return { json: { ok: true, dry_run: true, team: name, topology, cwd, setup, workers }, lines };
 }
 
-async function makeWorktree(
-  { run }: Team,
-  { name, cwd, branch }: TeamMember,
-  patienceMs: number,
-): Promise<Provisioned | undefined> {
-  if (!branch) return undefined;
-  const setup = {
-    setup: JSON.parse(run.setup),
-    timeoutMs: run.setup_timeout_ms ?? undefined,
-    log: join(run.dir, "logs", `setup-${name}.log`),
+export const DEFAULT_SPEC = "herdr-team.toml";
+
+function explain(team: Team, { member, sent, fault }: Spawned): string[] {
+  if (fault)
+    return faultLines(member.name, {
+      ...fault.toJSON(),
+      next:
+        fault.code === "setup_failed"
+          ? `Read ${fault.details.log}. If you correct "setup" in the spec, repeat the spawn of the spec, which resumes this run`
+          : fault.next,
+    });
+  const pane = workerOf(team, member)?.pane_id;
+  if (sent?.state === "unconfirmed")
+    return [`${member.name}: its brief was entered, but nothing shows that it arrived; look at pane ${pane}`];
+  if (!sent?.reason) return [];
+  const next = `  next: Have the user deal with pane ${pane}. The brief then goes out during: ${runLine(team.run, "wait", "--until", "any-report")}`;
+  return [
+    `${member.name}: its brief is held: ${sent.reason.message}`,
+    ...evidence(sent.reason.details),
+    next,
+  ];
+}
+
+function describe(team: Team, spawned: Spawned[], isNew: boolean): Answer {
+  const { run } = team;
+  const workers = spawned.map(({ member, launched, continues, sent, fault }) => ({
+    worker: member.name,
+    agent: member.agent,
+    lifecycle: member.lifecycle,
+    pane_id: workerOf(team, member)?.pane_id || null,
+    cwd: member.cwd,
+    branch: member.branch,
+    continues: continues || undefined,
+    protocol: protocolPath(run, member.name),
+    report: reportPath(run, member.name),
+    brief: sent?.state,
+    held: sent?.reason,
+    posture: launched?.posture,
+    error: fault,
+  }));
+  const stopped = spawned.filter(({ fault }) => fault).map(({ member }) => member.name);
+  const isSettingUp = spawned.every(({ fault }) => !fault || fault.code === "setup_running");
+  const fault =
+    stopped.length > 0
+      ? new Fault("half_spawned", `Not launched: ${stopped.join(", ")}`, {
+          next: `${isSettingUp ? "The setups go on meanwhile. Wait for them with" : "Put the cause right, then"}: ${selfLine("spawn", "--resume", run.dir)}`,
+        })
+      : undefined;
+  const lines = [
+    `team run ${isNew ? "created" : "resumed"}: ${run.dir}`,
+    ...table(
+      workers.map((each) => [
+        each.worker,
+        each.agent,
+        each.lifecycle,
+        each.pane_id,
+        each.brief && `brief ${each.brief}`,
+        each.continues ? `${each.branch} (an existing branch)` : each.branch,
+      ]),
+    ),
+    ...postureLines(workers),
+    ...spawned.flatMap((each) => explain(team, each)),
+  ];
+  return {
+    json: { ok: !fault, run: run.dir, team: run.name, resumed: !isNew, workers, error: fault },
+    lines,
+    notice: lines[0],
+    fault,
   };
-  return await provision(
-    requireRepository(run.cwd),
-    { path: cwd, branch, base: run.base ?? "HEAD" },
-    patienceMs,
-    setup,
-  );
 }
 
-async function start(team: Team, member: TeamMember): Promise<[Worker, Launched]> {
-  const { crew, run } = team;
-  const { name, kind, cwd, role } = member;
-  const [task, branch] = [member.task ?? undefined, member.branch ?? undefined];
-  const worker = await reserve(crew, { names: numbered(name), kind, key: `team:${member.id}`, task, role });
-  crew.ledger.update("team_members", member, { worker_id: worker.id });
-  const launched = await launch(crew, worker, {
-    ...JSON.parse(member.launch),
-    cwd,
-    branch,
-    worktree: branch && cwd,
-    place: { workspace: `${run.name}/${name}` },
-    paneLabel: task,
-    writable: [
-      inboxOf(run),
-      ...(profileOf(crew.settings, worker).launch.readsAnywhere ? [] : handoutsOf(run)),
-    ],
-  });
-  return [worker, launched];
+/** `self` gives the pane that stands for "self" as the god. */
+export async function spawnSpec(spec: Spec, self: () => string, patienceMs: number): Promise<Answer> {
+  const isSelf = spec.god.target === "self";
+  const crew = crewFor(openLedger(), socketPath(), isSelf ? self() : spec.god.target);
+  const plan = planTeam(crew.settings, spec);
+  const god = await findGod(crew, crew.lead);
+  if (!isSelf) crew.lead = god.pane_id;
+  const team = await runFor(crew, plan, god);
+  // Said at once, so that a spawn which is killed has shown what `--resume` needs.
+  print(2, `run: ${team.run.dir}`);
+  return describe(team, await advanceTeam(team, patienceMs), team.isNew);
 }
 
-/** Opens a pending worker's first attempt, once, and counts it as running from then on. */
-export async function briefMember(team: Team, member: TeamMember, worker: Worker): Promise<Sent> {
-  const { crew, run } = team;
-  const sent = await briefOrHold(crew, worker, firstBrief(run, member), { sender: "god" });
-  crew.ledger.update("team_members", member, { lifecycle: "running", error: null });
-  logEvent(run, "briefed", { worker: member.name, state: sent.state });
-  return sent;
-}
+export const SPAWN: Command = verb({
+  name: "spawn",
+  summary: "Launch and brief a team, or finish launching one",
+  options: {
+    spec: positional(optional(text("FILE", `The team spec (default: ${DEFAULT_SPEC})`))),
+    agents: optional(text("A,B", "In place of a spec: launch these agents in this folder, with no task yet")),
+    "dry-run": toggle("Check the spec and show each worker's command; make nothing"),
+    resume: optional(text("DIR", "Launch and brief the pending workers of this run")),
+    "take-over": toggle("With --resume: make this pane the run's god"),
+    timeout: defaulted(
+      duration(
+        "s",
+        "How long to wait for the worktrees' checkouts and setups, which then go on by themselves",
+      ),
+      DEFAULT_WAIT,
+    ),
+  },
+  notes:
+    "Exit 0: every worker is launched, and briefed or holding its brief behind a dialog. Exit 1: an error, or a half-spawned team.",
+  async answer({ spec: file, agents, resume, timeout, "dry-run": isDry, "take-over": takesOver }) {
+    if ([file, agents, resume].filter(Boolean).length > 1)
+      throw misuse("spawn", "Give only one of a spec, --agents and --resume");
+    if (resume ? isDry : takesOver)
+      throw misuse("spawn", resume ? "--dry-run does not go with --resume" : "--take-over needs --resume");
+    if (resume) {
+      const team = requireActive(openTeam(resume));
+      if (takesOver) await becomeGod(team, requireCaller().pane);
+      return describe(team, await advanceTeam(team, timeout), false);
+    }
+    const spec = agents ? adhocSpec(commaList(agents)) : loadSpec(file ?? DEFAULT_SPEC);
 
-/** It has had no brief yet, or its first may still sit in its composer. */
-export function awaitsBrief(team: Team, member: TeamMember): boolean {
-  const worker = member.lifecycle === "running" && !member.task_id ? workerOf(team, member) : undefined;
-  const attempt = worker && latestAttempt(team.crew.ledger, worker);
-  const delivery = attempt?.state === "open" ? deliveryOf(team.crew.ledger, attempt) : undefined;
-  return member.lifecycle === "pending" || delivery?.state === "unconfirmed";
-}
-
-async function advance(team: Team, member: TeamMember, patienceMs: number): Promise<Spawned> {
-  const { ledger } = team.crew;
-  if (!awaitsBrief(team, member) || member.adopted) return { member };
-  const result = await caught(async () => {
-    const earlier = workerOf(team, member);
-    // Once a brief may have gone out, a second agent would do the work twice.
-    const wasBriefed = earlier && latestAttempt(ledger, earlier)?.held === 0;
-    const worktree = wasBriefed ? undefined : await makeWorktree(team, member, patienceMs);
-    const [worker, launched] = wasBriefed ? [earlier] : await start(team, member);
-    if (wasBriefed) ledger.update("team_members", member, { lifecycle: "running", error: null });
-    return { launched, continues: worktree === "attached", sent: await briefMember(team, member, worker) };
-  });
-  if (!(result instanceof Fault)) return { member, ...result };
-  ledger.update("team_members", member, { error: result.message });
-  logEvent(team.run, "launch_stopped", { worker: member.name, error: result.message });
-  return { member, fault: result };
-}
-
-/** Launches and briefs every pending worker, side by side. Safe to kill and repeat. `patienceMs` is for the setups. */
-export async function advanceTeam(team: Team, patienceMs: number): Promise<Spawned[]> {
-  const job = (): Promise<Spawned[]> =>
-    Promise.all(members(requireActive(refresh(team))).map((member) => advance(team, member, patienceMs)));
-  const spawned = await withLock(rosterLock(team.run), job, PATIENCE_MS);
-  await drainTeam(
-    team,
-    spawned.filter(({ sent }) => sent?.state === "queued").map(({ member }) => member.name),
-  );
-  return spawned;
-}
+    if (!isDry) return await spawnSpec(spec, () => requireCaller().pane, timeout);
+    const settings = loadSettings();
+    return await dryRun(settings, planTeam(settings, spec));
+  },
+});

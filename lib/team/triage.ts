@@ -3,11 +3,12 @@ import { join } from "node:path";
 import type { Failure } from "../agents/failure.ts";
 import { adviceFor, type Trouble } from "../crew/mod.ts";
 import { repositoryAt } from "../git/repository.ts";
+import { folderOfPane } from "../herdr/schemas.ts";
 import type { ErrorCode } from "../util/error-codes.ts";
 import { canonical, isWithin } from "../util/paths.ts";
 import { selfLine, shellLine } from "../util/shell.ts";
 import { isStoppedNotDone, type MemberStatus } from "./member-status.ts";
-import { resendLine } from "./resend.ts";
+import { resendLine } from "./send.ts";
 import { isKilled, type TeamMember, type TeamRun } from "./tables.ts";
 import { runLine } from "./team.ts";
 
@@ -77,7 +78,7 @@ function ofPlace(run: TeamRun, { member, observed }: MemberStatus): Found | unde
   if (!observed) return undefined;
   const { name, cwd, branch } = member;
   const next = `Have it change nothing more, compare with \`${shellLine("git", "-C", cwd, "status", "--short", "--branch")}\`, then replace it: ${killLine(run, member)}`;
-  const folder = observed.pane.foreground_cwd ?? observed.pane.cwd;
+  const folder = folderOfPane(observed.pane);
   if (folder && !isWithin(cwd, canonical(folder)))
     return { code: "wrong_directory", message: `${name} runs in ${folder}, not in ${cwd}`, next };
   const stray = branch && strayBranch(member);

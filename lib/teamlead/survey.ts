@@ -10,7 +10,7 @@ import {
   serves,
 } from "../crew/mod.ts";
 import { repositoryAt } from "../git/repository.ts";
-import type { Agent, Pane, Session } from "../herdr/schemas.ts";
+import { type Agent, folderOfPane, type Pane, type Session } from "../herdr/schemas.ts";
 import { latestAttempt } from "../ledger/attempts.ts";
 import { servingWorkers, type Worker } from "../ledger/workers.ts";
 import { caught, Fault } from "../util/fault.ts";
@@ -40,8 +40,8 @@ export interface Survey {
   candidates: Candidate[];
 }
 
-function repositoryOf({ foreground_cwd, cwd }: Pane | Agent): string | undefined {
-  const folder = foreground_cwd ?? cwd;
+function repositoryOf(pane: Pane | Agent): string | undefined {
+  const folder = folderOfPane(pane);
   return folder ? repositoryAt(folder)?.commonDir : undefined;
 }
 

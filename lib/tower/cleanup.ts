@@ -17,7 +17,7 @@ import { latestAttempt, release } from "../ledger/attempts.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { caught, Fault } from "../util/fault.ts";
 import { selfLine } from "../util/shell.ts";
-import { giveLabelsBack } from "./labels.ts";
+import { giveLabelsBack } from "./init.ts";
 import { currentRun, towersCrew, workstreamsOf } from "./run.ts";
 import { isOpen } from "./tables.ts";
 

@@ -2,15 +2,44 @@ import { profileOf } from "../agents/profile-of.ts";
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { optional, text } from "../cli/options.ts";
-import { type Crew, previewLaunch, requireKind, requireLead, takeOver } from "../crew/mod.ts";
+import { type Crew, callerPane, previewLaunch, requireKind, requireLead, takeOver } from "../crew/mod.ts";
 import { repositoryAt } from "../git/repository.ts";
+import type { Pane, Session } from "../herdr/schemas.ts";
 import { Fault } from "../util/fault.ts";
 import { requireFolder } from "../util/paths.ts";
 import { selfLine } from "../util/shell.ts";
 import { CWD } from "../verbs/flags.ts";
-import { labelsFor } from "./labels.ts";
 import { currentRun, towersCrew } from "./run.ts";
 import type { TowerRun } from "./tables.ts";
+
+const LABEL = "orchestrator";
+
+const tabLabelOf = ({ tabs }: Session, pane: Pane): string =>
+  tabs.find(({ tab_id }) => tab_id === pane.tab_id)?.label ?? "";
+
+/** The label to take, and those to give back. */
+export function labelsFor(
+  session: Session,
+  pane: Pane,
+): Pick<TowerRun, "label" | "pane_label" | "tab_label"> {
+  const isShared = session.panes.some(
+    (other) =>
+      other.pane_id !== pane.pane_id &&
+      other.workspace_id === pane.workspace_id &&
+      other.label?.endsWith(LABEL),
+  );
+  const label = isShared ? `${pane.pane_id.split(":").at(-1)}-${LABEL}` : LABEL;
+  return { label, pane_label: pane.label ?? null, tab_label: tabLabelOf(session, pane) };
+}
+
+/** A label that a person has changed since is theirs. */
+export async function giveLabelsBack(crew: Crew, run: TowerRun): Promise<void> {
+  const session = await crew.herdr.session();
+  const pane = await callerPane(crew, session);
+  if (!pane) return;
+  if (pane.label === run.label) await crew.herdr.label("pane", pane.pane_id, run.pane_label ?? "");
+  if (tabLabelOf(session, pane) === run.label) await crew.herdr.label("tab", pane.tab_id, run.tab_label);
+}
 
 function inherit(crew: Crew, from: string, labels: Partial<TowerRun>): void {
   const { ledger } = crew;

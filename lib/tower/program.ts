@@ -1,17 +1,14 @@
 import type { Program } from "../cli/command.ts";
 import { ENVELOPED } from "../cli/envelope.ts";
 import { SHARED_COMMANDS } from "../verbs/commands.ts";
-import { ACCEPT } from "./accept.ts";
 import { CLEANUP } from "./cleanup.ts";
 import { FINISH, REVIEW, VERIFY } from "./finish.ts";
 import { INIT } from "./init.ts";
 import { PROMPT } from "./prompt.ts";
-import { DROP, REASSIGN } from "./reassign.ts";
-import { RECOVER } from "./recover.ts";
-import { RESULT } from "./result.ts";
+import { DROP, REASSIGN, RECOVER } from "./reassign.ts";
+import { ACCEPT, RESULT } from "./result.ts";
 import { START } from "./start.ts";
-import { STATUS } from "./status.ts";
-import { WAIT } from "./wait.ts";
+import { STATUS, WAIT } from "./status.ts";
 
 export const TOWER_PROGRAM: Program = {
   name: "herd-tower",

@@ -1,7 +1,7 @@
 import { checkedText } from "../briefs/pointer.ts";
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { MESSAGE, messageIn } from "../cli/message.ts";
+import { MESSAGE, messageIn } from "../cli/options.ts";
 import { beginTurn, blockedFault, identifyCommand, requireObservation } from "../crew/mod.ts";
 import { Fault } from "../util/fault.ts";
 import { selfLine } from "../util/shell.ts";
@@ -16,13 +16,10 @@ function reopen(tower: Tower, workstream: Workstream): void {
   ledger.transaction(() => {
     const rival = blockersOf(workstream, workstreamsOf(tower)).find(({ why }) => why === "scope_overlap");
     if (rival) {
-      throw new Fault(
-        "scope_overlap",
-        `${rival.on} is working in the scope of ${workstream.name}, so nothing was sent`,
-        {
-          next: `Accept or drop ${rival.on} first`,
-        },
-      );
+      const message = `${rival.on} is working in the scope of ${workstream.name}, so nothing was sent`;
+      throw new Fault("scope_overlap", message, {
+        next: `Accept or drop ${rival.on} first`,
+      });
     }
     ledger.update("tower_workstreams", workstream, { state: "running", closed_at: null, note: null });
     ledger.update("tower_runs", tower.run, { finished_at: null });

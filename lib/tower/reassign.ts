@@ -1,14 +1,23 @@
 import { builtInProfile } from "../agents/registry.ts";
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
-import { MESSAGE, messageIn } from "../cli/message.ts";
-import { choice, optional, repeated, text, toggle, type Values } from "../cli/options.ts";
-import { identifyCommand, requireKind, retire, stopWorker } from "../crew/mod.ts";
+import { choice, MESSAGE, messageIn, optional, repeated, text, toggle, type Values } from "../cli/options.ts";
+import { identifyCommand, recover, requireKind, retire, stopWorker } from "../crew/mod.ts";
 import { closeAttempt, latestAttempt } from "../ledger/attempts.ts";
 import { caught, Fault } from "../util/fault.ts";
+import { selfLine } from "../util/shell.ts";
 import { PREFERENCES, REPEAT_OPTIONS } from "../verbs/flags.ts";
+import { RECOVER_OPTIONS, recoverSelf, recoveryResult } from "../verbs/recover.ts";
 import { advance } from "./advance.ts";
-import { leadTower, NAME, ownerOf, type Tower, withWorkstream, workstreamName } from "./run.ts";
+import {
+  leadTower,
+  NAME,
+  ownerOf,
+  type Tower,
+  withWorkstream,
+  workstreamName,
+  workstreamsOf,
+} from "./run.ts";
 import { type Terms, TIERS, type Workstream } from "./tables.ts";
 import { outcomeOf } from "./view.ts";
 
@@ -114,5 +123,23 @@ export const DROP: Command = command({
       });
     });
     return answer(await outcomeOf(tower, name, await advance(tower)));
+  },
+});
+
+export const RECOVER: Command = command({
+  name: "recover",
+  summary: "Bring back the workstreams' owners, after a crash or a Herdr restart",
+  options: RECOVER_OPTIONS,
+  notes:
+    "Each keeps its name, folder, flags and unfinished turn. A tower in a new pane runs `init --take-over` first.",
+  async run(flags) {
+    const tower = await leadTower();
+    const only = workstreamsOf(tower).flatMap(
+      (each) => (each.state !== "dropped" && ownerOf(tower, each)?.worker) || [],
+    );
+    // Clean-up closes only a pane that still has its role as its label.
+    const recoveries = await recover(tower.crew, { ...flags, only, paneLabel: ({ role }) => role });
+    const result = recoveryResult(recoveries, flags.yes, recoverSelf, selfLine("wait"));
+    return answer({ ok: result.state === "recovered", ...result });
   },
 });

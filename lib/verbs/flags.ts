@@ -1,5 +1,4 @@
-import { defaulted, duration, matching, type Option, optional, text, toggle } from "../cli/options.ts";
-import { words } from "../cli/words.ts";
+import { defaulted, duration, matching, type Option, optional, text, toggle, words } from "../cli/options.ts";
 import { DEFAULT_WAIT_MS } from "../crew/mod.ts";
 
 export const CWD = optional(text("DIR", "The folder to work in, if not the current one"));

@@ -23,14 +23,14 @@ interface Request {
 }
 
 /** Herdr may still act on a request whose sender has died. */
-const IN_FLIGHT_MS = 500;
+const LATE_PANE_MS = 500;
 const MAX_TRIES = 4;
 
 /** The pane that a killed launch of this worker opened, if it did. */
 export async function findUnrecorded(crew: Crew, worker: Worker): Promise<Pane | undefined> {
   if (!worker.placing) return undefined;
   const { before, within, cwd, at }: Request = JSON.parse(worker.placing);
-  return await until(at + IN_FLIGHT_MS - Date.now(), async () => {
+  return await until(at + LATE_PANE_MS - Date.now(), async () => {
     const { panes, tabs, workspaces } = await crew.herdr.session();
     const known = [
       ...before,

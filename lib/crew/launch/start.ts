@@ -16,7 +16,7 @@ import { isAtRest, type Observation, observe, onlyShell } from "../observe/obser
 import { agentOf } from "../observe/panes.ts";
 import { blockedFault, hasDrawn } from "../send/preflight.ts";
 
-const AGENT_START_MS = 30_000;
+export const AGENT_START_MS = 30_000;
 /** A shell whose screen stands still this long is at its prompt, whatever that looks like. */
 const ODD_PROMPT_MS = 1000;
 /** Long enough for a shell to have started what was typed. */

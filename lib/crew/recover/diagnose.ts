@@ -2,7 +2,7 @@ import { profileOf } from "../../agents/profile-of.ts";
 import { endsInPrompt } from "../../agents/shell.ts";
 import { readScreen } from "../../agents/view.ts";
 import { unlessPaneGone } from "../../herdr/request.ts";
-import type { Pane, Processes, Session } from "../../herdr/schemas.ts";
+import { folderOfPane, type Pane, type Processes, type Session } from "../../herdr/schemas.ts";
 import { servingWorkers, type Worker } from "../../ledger/workers.ts";
 import { canonical } from "../../util/paths.ts";
 import { until } from "../../util/until.ts";
@@ -107,7 +107,7 @@ async function examine(crew: Crew, worker: Worker, pane: Pane, processes: Proces
   const hasFlags = processes.foreground_processes.some(({ argv }) =>
     flags.every((flag) => argv.includes(flag)),
   );
-  const directory = canonical(pane.foreground_cwd ?? pane.cwd ?? "/");
+  const directory = canonical(folderOfPane(pane) ?? "/");
   const isSameTerminal = pane.terminal_id === worker.terminal_id;
   return {
     pane,

@@ -53,13 +53,10 @@ function refusal(worker: Worker, remedy: "confirm" | "unfit", found: LostPane): 
       next: "Ask the user. If it is, repeat the command with --yes",
     });
   }
-  return new Fault(
-    "worker_unfit",
-    `${worker.name} is back in pane ${pane_id}, but ${faultsOf(worker, found).join(", and ")}`,
-    {
-      next: "Have a person end that agent, then repeat the command, which starts it as it should be",
-    },
-  );
+  const message = `${worker.name} is back in pane ${pane_id}, but ${faultsOf(worker, found).join(", and ")}`;
+  return new Fault("worker_unfit", message, {
+    next: "Have a person end that agent, then repeat the command, which starts it as it should be",
+  });
 }
 
 /** Refuses, before anything is closed or opened, a start that would fail or make a second copy. */

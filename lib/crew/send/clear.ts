@@ -57,13 +57,10 @@ export async function clearContext(
   const isInvisible = view.fresh || (last?.key === CLEAR_KEY && !isUntouched);
   const line = profile.clearCommand;
   if (!line) {
-    throw new Fault(
-      "no_clear_command",
-      `No clear command is known for ${worker.kind}, so ${worker.name} was sent nothing`,
-      {
-        next: `Set profiles.${worker.kind}.clear_command in config.json. Or: ${byHand}`,
-      },
-    );
+    const message = `No clear command is known for ${worker.kind}, so ${worker.name} was sent nothing`;
+    throw new Fault("no_clear_command", message, {
+      next: `Set profiles.${worker.kind}.clear_command in config.json. Or: ${byHand}`,
+    });
   }
   let latest = observed;
   const isClear = proofOfClear(observed, line, options, isInvisible);

@@ -7,11 +7,10 @@ import { heldFor, until } from "../../util/until.ts";
 import type { Crew } from "../crew.ts";
 import { type Observation, observe, observeSteadily } from "../observe/observe.ts";
 import { whyMayWrite } from "../supervise/outcome.ts";
-import { withPaneLock } from "./preflight.ts";
+import { KEY_EFFECT_MS, withPaneLock } from "./preflight.ts";
 
 /** A menu, then a turn, then a message that was queued behind it. */
 const MAX_CANCELS = 3;
-const KEY_EFFECT_MS = 4000;
 /** A screen at rest proves nothing until it has lasted: a queued message starts a turn of its own. */
 const STAYS_STILL_MS = 600;
 

@@ -91,24 +91,18 @@ export function obstacle(observed: ScreenFacts, intent: TypingIntent): Fault | u
   }
   if (unchecked && !hasDrawn(observed)) return notStillFault(observed, "has drawn nothing yet");
   if (view.composer === null && !unchecked) {
-    return new Fault(
-      "screen_unrecognised",
-      `${worker.name} shows no ${worker.kind} composer, so nothing was sent`,
-      {
-        next: `Have a person bring pane ${pane.pane_id} back to its prompt. If it is there already, its screen has changed: see why with \`${selfLine("capture", pane.pane_id)}\`, then adjust "profiles" in config.json or pass --unchecked`,
-        details: { ...where, screen: excerpt(view.lines) },
-      },
-    );
+    const message = `${worker.name} shows no ${worker.kind} composer, so nothing was sent`;
+    return new Fault("screen_unrecognised", message, {
+      next: `Have a person bring pane ${pane.pane_id} back to its prompt. If it is there already, its screen has changed: see why with \`${selfLine("capture", pane.pane_id)}\`, then adjust "profiles" in config.json or pass --unchecked`,
+      details: { ...where, screen: excerpt(view.lines) },
+    });
   }
   if (view.composer && !holdsLine(observed, intent.line)) {
-    return new Fault(
-      "composer_occupied",
-      `${worker.name}'s composer holds unaccounted text, so nothing was sent`,
-      {
-        next: `Have its author send or delete the text in pane ${pane.pane_id}, then repeat the command`,
-        details: { ...where, composer: head(view.composer.replaceAll(OUT_OF_VIEW, "…"), 400) },
-      },
-    );
+    const message = `${worker.name}'s composer holds unaccounted text, so nothing was sent`;
+    return new Fault("composer_occupied", message, {
+      next: `Have its author send or delete the text in pane ${pane.pane_id}, then repeat the command`,
+      details: { ...where, composer: head(view.composer.replaceAll(OUT_OF_VIEW, "…"), 400) },
+    });
   }
   return undefined;
 }
@@ -123,7 +117,8 @@ export interface TypingOptions extends TypingIntent {
 /** Herdr calls a new agent unknown for 3 s, and a start-up dialog comes well within that. */
 const START_UP_MS = 4000;
 const REDRAW_MS = 500;
-const KEY_EFFECT_MS = 3000;
+/** How long a CLI may take to act on a key. */
+export const KEY_EFFECT_MS = 4000;
 
 /** A paste from a run that was just killed may still be on its way to the screen. */
 export const IN_FLIGHT_MS = 1500;

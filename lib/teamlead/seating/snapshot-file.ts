@@ -2,7 +2,7 @@ import * as v from "valibot";
 import type { Settings } from "../../config/settings.ts";
 import { readJson, table } from "../../util/input.ts";
 import { warn } from "../../util/output.ts";
-import type { RatedCandidate } from "./rationale.ts";
+import type { RatedCandidate } from "./plan.ts";
 
 const maybeText = v.nullish(v.string(), null);
 const figures = {

@@ -3,7 +3,7 @@ import type { Caller } from "../../herdr/caller.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { SchemaPart } from "../../ledger/schema.ts";
 import type { Worker } from "../../ledger/workers.ts";
-import type { Snapshot } from "./record.ts";
+import type { Snapshot } from "./measure.ts";
 
 const KEPT_SNAPSHOTS = 20;
 /** How many of the latest workers to bear a name count towards its turns in a role. */

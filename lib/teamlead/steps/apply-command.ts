@@ -1,17 +1,77 @@
+import { profileOf } from "../../agents/profile-of.ts";
 import { type Command, command } from "../../cli/command.ts";
 import { defaulted, duration, optional, pair, repeated, text, toggle } from "../../cli/options.ts";
-import type { BriefOptions } from "../../crew/mod.ts";
-import { siblingLine } from "../../util/shell.ts";
+import type { Settings } from "../../config/settings.ts";
+import { type BriefOptions, PASTE_SETTLE_MS, START_MS } from "../../crew/mod.ts";
+import { socketPath } from "../../herdr/caller.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { servingWorkers } from "../../ledger/workers.ts";
+import { shellLine, siblingLine } from "../../util/shell.ts";
 import { isoSeconds } from "../../util/text.ts";
 import { carried, LEAD_OPTIONS, NOW, openLead, openStore } from "../lead.ts";
 import { adopt, membersNamed } from "../members.ts";
 import { applyRound, shortfall } from "./apply.ts";
-import { CLEAR_MS } from "./assign.ts";
-import { dryRun } from "./dry-run.ts";
-import { isInline, readRound } from "./round.ts";
+import { CLEAR_MS, paneLabel } from "./assign.ts";
+import { isInline, type RoundRole, readRound } from "./round.ts";
 
-/** A paste that has not shown by then is made again, so a shorter deadline could double it. */
-const LEAST_SETTLE_MS = 2000;
+const PANE = "PANE-ID-RESOLVED-AT-RUN-TIME";
+
+const call = (method: string, ...words: string[]): { argv: string[]; shell: string } => ({
+  argv: [method, PANE, ...words],
+  shell: shellLine(method, PANE, ...words),
+});
+
+/** The calls on Herdr's socket that one hand-over would make. It calls nothing and writes nothing. */
+export function dryRun(
+  store: { ledger: Ledger; settings: Settings },
+  seat: RoundRole,
+  clears: boolean,
+): object {
+  const { role, agent: name, brief } = seat;
+  const known = [...servingWorkers(store.ledger, socketPath()), ...store.settings.agents];
+  const kind = known.find((each) => each.name === name)?.kind ?? "unknown";
+  const profile = profileOf(store.settings, { kind, name });
+  const send = (line: string, method = "pane.send_input"): object[] => [
+    call(method, line),
+    call("pane.read"),
+    call("pane.send_keys", "enter"),
+    call("pane.read"),
+  ];
+  const clear = send(
+    profile.clearCommand ?? "CLEAR-COMMAND-RESOLVED-AT-RUN-TIME",
+    profile.typesCommands ? "pane.send_text" : undefined,
+  );
+  return {
+    role,
+    agent: name,
+    kind,
+    pane_id: PANE,
+    brief: seat.briefPath,
+    common: seat.commonPath,
+    frozen: brief.path,
+    prompt: brief.line,
+    commands: [
+      ...["pane.get", "pane.process_info", "pane.read"].map((method) => call(method)),
+      ...(clears ? clear : []),
+      ...send(brief.line),
+      call("pane.rename", paneLabel(store.settings, name, brief)),
+    ],
+    conditional_commands: [
+      {
+        ...call("pane.send_keys", "enter"),
+        when: "the text is still in the composer and no dialog shows; twice at most",
+      },
+      ...(profile.recoverKeys
+        ? [
+            {
+              ...call("pane.send_keys", ...profile.recoverKeys),
+              when: "--allow-recovery, and the composer holds a draft",
+            },
+          ]
+        : []),
+    ],
+  };
+}
 
 export const APPLY: Command = command({
   name: "apply",
@@ -32,8 +92,11 @@ export const APPLY: Command = command({
       "Type it without recognising the composer, once the screen is still and shows no dialog",
     ),
     now: NOW,
-    "composer-settle": defaulted(duration("s", "How long a paste may take to show; 2 s at least"), "2"),
-    "start-timeout": defaulted(duration("ms", "How long the turn may take to begin"), "15000"),
+    "composer-settle": defaulted(
+      duration("s", "How long a paste may take to show; never less than the default"),
+      String(PASTE_SETTLE_MS / 1000),
+    ),
+    "start-timeout": defaulted(duration("ms", "How long the turn may take to begin"), String(START_MS)),
     "settle-timeout": defaulted(duration("ms", "How long the clear may take"), String(CLEAR_MS)),
     ...LEAD_OPTIONS,
   },
@@ -47,7 +110,8 @@ export const APPLY: Command = command({
       const steps = seats.map((seat) => dryRun(store, seat, !flags["no-clear"]));
       return { json: { schema_version: 1, dry_run: true, sent: false, steps } };
     }
-    const settleMs = Math.max(LEAST_SETTLE_MS, flags["composer-settle"]);
+    // A paste that has not shown by then is made again, so a shorter deadline could double it.
+    const settleMs = Math.max(PASTE_SETTLE_MS, flags["composer-settle"]);
     const options: BriefOptions = {
       clear: flags["no-clear"] ? undefined : { deadlineMs: flags["settle-timeout"], settleMs, unchecked },
       allowRecovery: flags["allow-recovery"],

@@ -1,17 +1,93 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import * as v from "valibot";
+import { namesIn } from "../../briefs/template.ts";
 import { type Program, type Reply, script } from "../../cli/command.ts";
 import { count, positional, text } from "../../cli/options.ts";
 import { fromEnv } from "../../cli/parse.ts";
-import { toFault } from "../../util/fault.ts";
+import { defaultBase, fetchBranches } from "../../git/origin.ts";
+import { repositoryAt } from "../../git/repository.ts";
+import { caught, Fault, toFault } from "../../util/fault.ts";
 import { writeWhole } from "../../util/files.ts";
+import { readJson, table } from "../../util/input.ts";
 import { warn } from "../../util/output.ts";
 import { canonical } from "../../util/paths.ts";
-import { invalidValues, withDefaults } from "./brief-values.ts";
-import { renderBrief, renderCommon } from "./compose.ts";
-import { briefFile, builtInTemplates, COMMON_FILE, type Templates, templatesIn } from "./templates.ts";
-import { type RoundValues, readValues } from "./values-file.ts";
-import { withWeakened } from "./weakened-values.ts";
+import { plain } from "../../util/text.ts";
+import { listFor } from "../weakened/answers.ts";
+import { findSensitive } from "../weakened/find.ts";
+import { ALWAYS_ACCEPTED, type BriefValues, invalidValues, withDefaults } from "./brief-values.ts";
+import {
+  briefFile,
+  builtInTemplates,
+  COMMON_FILE,
+  ROLE_NAME,
+  renderBrief,
+  renderCommon,
+  type Templates,
+  templatesIn,
+} from "./compose.ts";
+
+export interface RoundValues {
+  shared: BriefValues;
+  /** Each role's own values, over the shared ones. */
+  roles: [string, BriefValues][];
+}
+
+const RoleSchema = v.pipe(v.string(), v.regex(ROLE_NAME, "a role is made of letters, digits and hyphens"));
+const FileSchema = v.object({
+  shared: v.optional(table(v.unknown()), {}),
+  roles: v.pipe(table(table(v.unknown()), RoleSchema), v.minEntries(1, "it names no role")),
+});
+
+function asText(owner: string, values: Record<string, unknown>): BriefValues {
+  const entries = Object.entries(values).map(([key, value]) => {
+    if (typeof value === "string" || typeof value === "number") return [key, plain(String(value))];
+    throw invalidValues(`${owner}.${key} is ${JSON.stringify(value).slice(0, 60)}, not text`);
+  });
+  return Object.fromEntries(entries);
+}
+
+function refuseUnused(owner: string, values: BriefValues, templates: string[]): void {
+  const known = new Set([...ALWAYS_ACCEPTED, ...templates.flatMap(namesIn)]);
+  const unused = Object.keys(values).filter((key) => !known.has(key));
+  if (unused.length === 0) return;
+  throw invalidValues(
+    `No template uses ${unused.join(", ")} of ${owner} (the keys are ${[...known].join(", ")})`,
+  );
+}
+
+export function readValues(path: string, templates: Templates): RoundValues {
+  const file = readJson(path, FileSchema, { what: "values file", code: "values_error" });
+  const common = templates(COMMON_FILE);
+  const briefs = Object.keys(file.roles).map((role) => templates(briefFile(role)));
+  const shared = asText("shared", file.shared);
+  refuseUnused("shared", shared, [common, ...briefs]);
+  const roles = Object.entries(file.roles).map(([role, given], at): [string, BriefValues] => {
+    const own = asText(`roles.${role}`, given);
+    refuseUnused(`roles.${role}`, own, [common, briefs[at] ?? ""]);
+    return [role, { ...shared, ...own }];
+  });
+  return { shared, roles };
+}
+
+async function listOf({ SHARED_CHECKOUT = "", BRANCH = "", BASE, SHA }: BriefValues): Promise<string> {
+  const base = BASE || (await defaultBase(SHARED_CHECKOUT));
+  const [tip, baseTip] = await fetchBranches(SHARED_CHECKOUT, [BRANCH, base.replace(/^origin\//, "")]);
+  const commit = SHA || tip;
+  // A fork's base is no branch of the origin, and has been fetched by `verify-authority.sh`.
+  return listFor((commit && (await findSensitive(SHARED_CHECKOUT, baseTip ?? base, commit))?.weakened) || []);
+}
+
+/** Adds the list of weakened tests to the values of a judge that is to examine a commit. */
+export async function withWeakened(role: string, values: BriefValues): Promise<BriefValues> {
+  const judges = (role === "reviewer" || role === "tester") && withDefaults(role, values).PHASE === "2";
+  const { SHARED_CHECKOUT, WEAKENED } = values;
+  if (!judges || WEAKENED !== undefined || !SHARED_CHECKOUT || !repositoryAt(SHARED_CHECKOUT)) return values;
+  const list = await caught(() => listOf(values));
+  if (!(list instanceof Fault)) return { ...values, WEAKENED: list };
+  warn(`The ${role}'s brief lists no weakened tests, which the gate may yet ask about: ${list.message}`);
+  return values;
+}
 
 const NAME = "compose-briefs.sh";
 const REPORT_LIMIT = 100;

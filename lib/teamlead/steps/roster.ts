@@ -1,4 +1,5 @@
 import { type Program, script } from "../../cli/command.ts";
+import { folderOfPane } from "../../herdr/schemas.ts";
 import { shellLine } from "../../util/shell.ts";
 import { openLead, STEP_EXITS, STORE_OPTIONS, type StoreFlags } from "../lead.ts";
 import { adoptLine } from "../members.ts";
@@ -11,7 +12,7 @@ function rowOf({ name, kind, agent, origin, claim }: Candidate, flags: StoreFlag
     kind,
     pane_id: agent.pane_id,
     state: agent.agent_status,
-    cwd: agent.foreground_cwd ?? agent.cwd ?? null,
+    cwd: folderOfPane(agent) ?? null,
     on_team: origin !== undefined,
     origin,
     serves: claim && { workflow: claim.workflow, lead: claim.lead },

@@ -5,7 +5,7 @@ import { Fault } from "../../util/fault.ts";
 import { filled, parseDocument, readJson, readText, type Source, table } from "../../util/input.ts";
 import { firstRepeat } from "../../util/lists.ts";
 import { assignmentBrief } from "./assignment.ts";
-import { ROLE_NAME } from "./templates.ts";
+import { ROLE_NAME } from "./compose.ts";
 
 /** One role of a round: who takes it, and what they are to read. */
 export interface RoundRole {

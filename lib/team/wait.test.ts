@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { verdictOf } from "./conditions.ts";
+import { verdictOf } from "./wait.ts";
 
 const STATES = {
   working: {},

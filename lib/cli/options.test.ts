@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as v from "valibot";
 import { shellLine } from "../util/shell.ts";
-import { words } from "./words.ts";
+import { words } from "./options.ts";
 
 const split = (line) => v.parse(words("").schema, line);
 

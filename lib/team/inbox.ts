@@ -1,16 +1,16 @@
-import type { Command } from "../../cli/command.ts";
-import { toggle } from "../../cli/options.ts";
-import { caught, Fault } from "../../util/fault.ts";
-import { warn } from "../../util/output.ts";
-import { isoSeconds } from "../../util/text.ts";
-import { reportPath } from "../folders.ts";
-import { takeMail } from "../god.ts";
-import { isStoppedNotDone, type MemberStatus, memberStatuses, teamNow } from "../member-status.ts";
-import { printsNews } from "../pointers.ts";
-import { mailLines, triageLines } from "../render.ts";
-import { openTeam, type Team } from "../team.ts";
-import { triage } from "../triage.ts";
-import { RUN, verb } from "./verb.ts";
+import type { Command } from "../cli/command.ts";
+import { count, optional, positional, text, toggle } from "../cli/options.ts";
+import { caught, Fault } from "../util/fault.ts";
+import { afterPrinting, warn } from "../util/output.ts";
+import { isoSeconds } from "../util/text.ts";
+import { reportPath } from "./folders.ts";
+import { takeMail } from "./god.ts";
+import { isStoppedNotDone, type MemberStatus, memberStatuses, teamNow } from "./member-status.ts";
+import { printsNews } from "./news.ts";
+import { readReport } from "./reports.ts";
+import { memberInPane, openTeam, requireMember, type Team } from "./team.ts";
+import { triage } from "./triage.ts";
+import { mailLines, RUN, triageLines, verb } from "./verb.ts";
 
 /** Reports are files, so they can be listed with no Herdr. */
 async function rowsAnyhow(team: Team): Promise<MemberStatus[]> {
@@ -66,5 +66,31 @@ export const INBOX: Command = verb({
       json: others.length + more > 0 ? [...json, rest] : json,
       lines: [...rows.map(lineOf), ...triageLines(findings), ...mailLines(mail, more)],
     };
+  },
+});
+
+export const REPORT: Command = verb({
+  name: "report",
+  summary: "Print a report's path or its first lines, and mark that version as read",
+  options: {
+    worker: positional(text("WORKER", "Whose report")),
+    head: optional(count("Print at most this many lines, in place of the path")),
+    run: RUN,
+  },
+  async answer({ worker, head, run }) {
+    const team = openTeam(run);
+    const {
+      path,
+      file,
+      text: start,
+      cut,
+      markRead,
+    } = await readReport(team, requireMember(team, worker), head);
+    // A peer's reading must not hide the report from the god's wait.
+    if (!memberInPane(team, team.crew.caller)) afterPrinting.push(markRead);
+    if (cut) warn(`The report goes on in ${path}`);
+    if (!file.sealed) warn("The report lacks its closing line, so it may be unfinished");
+    const facts = { report_mtime_ms: Math.floor(file.modifiedAt), sealed: file.sealed };
+    return { json: { ok: true, worker, path, ...facts, text: start, cut }, lines: [start ?? path] };
   },
 });

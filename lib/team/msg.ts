@@ -1,19 +1,24 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { checkedText } from "../../briefs/pointer.ts";
-import type { Command } from "../../cli/command.ts";
-import { commaList, optional, positional, text, toggle, type Values } from "../../cli/options.ts";
-import { identifyCommand } from "../../crew/mod.ts";
-import type { ErrorCode } from "../../util/error-codes.ts";
-import { caught, Fault, isOutage } from "../../util/fault.ts";
-import { readText } from "../../util/input.ts";
-import { canonical } from "../../util/paths.ts";
-import { REPEAT_OPTIONS } from "../../verbs/flags.ts";
-import { dropNote } from "../drops.ts";
-import { protocolPath } from "../folders.ts";
-import { acknowledge, collect } from "../mail.ts";
-import { earlierMessage } from "../resend.ts";
-import { deliverOne, deliverQueued, queueMessage, type Receipt, type Sending } from "../send.ts";
+import { checkedText } from "../briefs/pointer.ts";
+import type { Command } from "../cli/command.ts";
+import { commaList, optional, positional, text, toggle, type Values } from "../cli/options.ts";
+import { identifyCommand } from "../crew/mod.ts";
+import type { ErrorCode } from "../util/error-codes.ts";
+import { caught, Fault, isOutage } from "../util/fault.ts";
+import { readText } from "../util/input.ts";
+import { canonical } from "../util/paths.ts";
+import { REPEAT_OPTIONS } from "../verbs/flags.ts";
+import { protocolPath } from "./folders.ts";
+import { acknowledge, collect, dropNote } from "./mail.ts";
+import {
+  deliverOne,
+  deliverQueued,
+  earlierMessage,
+  queueMessage,
+  type Receipt,
+  type Sending,
+} from "./send.ts";
 import {
   isGodPane,
   memberInPane,
@@ -22,9 +27,36 @@ import {
   requireMember,
   runLine,
   type Team,
-} from "../team.ts";
-import { describe } from "./receipts.ts";
-import { type Answer, misuse, RUN, verb } from "./verb.ts";
+} from "./team.ts";
+import { type Answer, evidence, faultLines, misuse, RUN, verb, whyQueued } from "./verb.ts";
+
+function receiptLines({ target, state, reason, note, archived }: Receipt): string[] {
+  if (reason && state === "failed") return faultLines(`${target}: failed`, reason);
+  const why = reason && `${whyQueued(reason)}. It goes out during a later wait, msg or board`;
+  const remarks = [why, note, archived && `The previous report is now ${archived}`].filter(Boolean);
+  return [
+    `${target}: ${state}${remarks.length > 0 ? ` (${remarks.join(". ")})` : ""}`,
+    ...evidence(reason ?? {}),
+  ];
+}
+
+export function describe(receipts: Receipt[], again?: string): Answer {
+  const bad = receipts.filter(({ state }) => state === "failed" || state === "unconfirmed");
+  const next = bad.some(({ state }) => state === "unconfirmed") ? again : undefined;
+  const fault =
+    bad.length > 0
+      ? new Fault(
+          "not_delivered",
+          `Not known to have reached: ${bad.map(({ target }) => target).join(", ")}`,
+          { next },
+        )
+      : undefined;
+  return {
+    json: { ok: !fault, targets: receipts, error: fault },
+    lines: receipts.flatMap(receiptLines),
+    fault,
+  };
+}
 
 const OPTIONS = {
   target: positional(text("TARGET", "god, a worker, all, or workers joined by commas")),

@@ -1,13 +1,12 @@
-import type { Command } from "../../cli/command.ts";
-import { optional, positional, text } from "../../cli/options.ts";
-import { paneOf } from "../../crew/mod.ts";
-import { selfLine } from "../../util/shell.ts";
-import { mailCount } from "../god.ts";
-import { isStoppedNotDone, type MemberStatus, teamNow } from "../member-status.ts";
-import { table, triageLines } from "../render.ts";
-import { godOf, openTeam, type Team } from "../team.ts";
-import { triage } from "../triage.ts";
-import { type Answer, misuse, RUN, verb } from "./verb.ts";
+import type { Command } from "../cli/command.ts";
+import { optional, positional, text } from "../cli/options.ts";
+import { paneOf } from "../crew/mod.ts";
+import { selfLine } from "../util/shell.ts";
+import { mailCount } from "./god.ts";
+import { isStoppedNotDone, type MemberStatus, teamNow } from "./member-status.ts";
+import { godOf, openTeam, type Team } from "./team.ts";
+import { triage } from "./triage.ts";
+import { type Answer, misuse, RUN, table, triageLines, verb } from "./verb.ts";
 
 function reportWord(row: MemberStatus): string {
   if (row.ready) return row.read ? "read" : "unread";
