@@ -99,7 +99,20 @@ scene(
     await ok("review --note Read --finding Typo");
     stage.write("app/src/api/a.ts", "fixed\n");
     expect((await unmet("finish")).lacks).toEqual(["verification_stale", "review_failed"]);
-    await ok("verify --result pass --note make-test");
+    await ok(
+      "repo --check",
+      'until [ -e "$HOME/go" ] || [ ! -d "$HOME" ]; do sleep 0.1; done; grep -x right src/api/a.ts',
+    );
+    const verify = "verify --result pass --note make-test";
+    expect((await unmet(`${verify} --timeout 100`)).error.code).toBe("checks_running");
+    stage.write("home/go", "");
+    expect(await refused(verify)).toMatchObject({
+      code: "checks_failed",
+      output: expect.stringContaining("grep"),
+    });
+    expect((await unmet("finish")).lacks).toContain("verification_stale");
+    stage.write("app/src/api/a.ts", "right\n");
+    expect((await ok(verify)).checks).toContain("passed");
     await ok("review --note Read");
     await stage.repo.commit({});
     await ok("finish");

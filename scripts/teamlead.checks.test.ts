@@ -47,6 +47,7 @@ scene("checks that fail shut the gate whatever the tester said, and can be run a
     reason: expect.stringContaining(`failed with exit 7 on ${round.sha}`),
     log: expect.stringMatching(/\nexpected 3, got 4$/),
   });
+  expect(conditionOf(failed, "base").reason).toContain("origin/main is red by itself");
   stage.write("home/fine", "");
   expect((await round.gate(["--wait"])).exit).toBe(3);
   expect((await round.gate(["--wait", "--rerun-checks"])).exit).toBe(0);
@@ -57,10 +58,16 @@ scene("checks that fail shut the gate whatever the tester said, and can be run a
 
 scene("checks that overrun are stopped, with all that they started", async (stage) => {
   const round = await JudgedRound.open(stage);
-  await store(stage, "--checks-timeout", "2", "--check", `(${HOLD}) & echo $! > "$HOME/child"; wait`);
+  await store(
+    stage,
+    "--checks-timeout",
+    "1",
+    "--check",
+    `test -e totals.txt || exit 0; (${HOLD}) & echo $! > "$HOME/child"; wait`,
+  );
   const result = await round.gate(["--wait"]);
   expect(result.exit).toBe(3);
-  expect(conditionOf(result, "checks").reason).toContain("was stopped at the limit of 2 s");
+  expect(conditionOf(result, "checks").reason).toContain("was stopped at the limit of 1 s");
   const stateOfChild = async () =>
     (await stage.run("ps", ["-o", "stat=", "-p", ...lines(stage, "child")])).stdout.trim();
   await eventually(async () => /^(?:Z|$)/.test(await stateOfChild()));
@@ -68,7 +75,7 @@ scene("checks that overrun are stopped, with all that they started", async (stag
 
 scene("a runner that died is noticed and replaced, once", async (stage) => {
   const round = await JudgedRound.open(stage);
-  await store(stage, "--check", `echo $PPID >> "$HOME/runners"; ${HOLD}`);
+  await store(stage, "--check", `test -e totals.txt || exit 0; echo $PPID >> "$HOME/runners"; ${HOLD}`);
   const killRunner = async (nth) =>
     signal(Number(await eventually(() => lines(stage, "runners")[nth])), "SIGKILL");
   expect((await round.gate()).exit).toBe(4);

@@ -55,7 +55,7 @@ scene(
 scene(
   "the repository's own checks are run by the gate, and their failure opens no pull request",
   async (stage) => {
-    await stage.run("teamlead.sh", ["repo", "--check", "cat CHANGELOG.md"]);
+    await stage.run("teamlead.sh", ["repo", "--check", "test ! -e leap.sh || cat CHANGELOG.md"]);
     const { round, verified } = await verifiedRound(stage);
     const built = await round.run(verified.json.next);
     expect(built.json.state).toBe("built");

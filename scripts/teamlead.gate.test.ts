@@ -27,12 +27,14 @@ scene(
     expect(conditionOf(early, "tester").reason).toBe("The report has not been written");
 
     await cy.report(passingReport("tester", sha));
+    expect(conditionOf(await gate("--branch", BRANCH), "evidence").state).toBe("unmet");
+    await stage.run("teamlead.sh", ["repo", "--no-checks"]);
     const open = await gate("--branch", BRANCH);
     expect([open.exit, open.json.ok, open.json.state, open.json.sha]).toEqual([0, true, "open", sha]);
     expect(open.json.conditions.map(({ name, state }) => `${name} ${state}`)).toEqual([
       ...["developer met", "reviewer met", "tester met", "tip met", "checks skipped", "ci skipped"],
     ]);
-    expect(conditionOf(open, "checks").reason).toContain("No checks are named");
+    expect(conditionOf(open, "checks").reason).toContain("No checks are stored");
 
     symlinkSync(stage.dir, join(stage.dir, "link"));
     const paths = Object.keys(seats).flatMap((role) => [

@@ -19,6 +19,7 @@ scene(
     };
     await Promise.all(["claude", "codex", "grok"].map((kind) => stage.addWorker(kind, { kind })));
 
+    await step("teamlead.sh", ["repo", "--check", "sh test.sh"]);
     const { agents } = await step("roster.sh");
     expect(agents.map(({ on_team }) => on_team)).toEqual([true, true, true]);
     const { values } = await step("verify-authority.sh", ["acme/app"]);
@@ -57,7 +58,7 @@ scene(
     const develop = async (given) => /^SHA: (\w+)/m.exec((await pass({ developer }, given)).developer)[1];
     const barred = ["reviewer", "tester"].flatMap((role) => ["--exclude", `${role}=${developer}`]);
     const verify = async (given) => pass(await plan("--roles", "tester,reviewer", ...barred), given);
-    const gate = (exit) => step("teamlead.sh", ["gate", "--branch", BRANCH, "--wait"], exit);
+    const gate = (exit) => step("teamlead.sh", ["gate", "--wait", "--branch", BRANCH, "--wait"], exit);
 
     const first = await develop({});
     const [FINDINGS] = /^- \[blocking\].*centuries.*/m.exec((await verify({ SHA: first })).reviewer);

@@ -20,6 +20,8 @@ const RepoSchema = v.object({
   /** Shell commands, which the user wrote. */
   setup: commands,
   checks: commands,
+  /** The operator means changes to merge with neither checks nor CI. */
+  no_checks: v.optional(v.boolean(), false),
   /** Globs. A commit that changes a path which matches one needs the operator's approval. */
   protect: v.optional(v.array(filled), []),
   /** A kind for each worker that `drover run` launches. */

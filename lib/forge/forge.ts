@@ -76,6 +76,8 @@ export interface Ci {
   state: "none" | "pending" | "green" | "red" | "needs_person";
   reason: string;
   log?: string;
+  /** With `red`: every check that failed has failed on the base's own tip too. */
+  isBaseRed?: boolean;
 }
 
 export interface ChangeStatus {

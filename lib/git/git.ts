@@ -77,3 +77,32 @@ export async function currentBranch(folder: string): Promise<string | undefined>
 export async function isAncestor(folder: string, older: string, newer: string): Promise<boolean> {
   return (await tryGit(folder, ["merge-base", "--is-ancestor", older, newer])).exit === 0;
 }
+
+/**
+ * Makes a commit that is for Drover's own use and never lands, so it needs neither the user's name nor their key.
+ * It takes its time from its first parent, so the same arguments always give the same commit.
+ */
+export async function scratchCommit(
+  folder: string,
+  tree: string,
+  parents: string[],
+  message: string,
+): Promise<string> {
+  const date = parents[0]
+    ? await git(folder, ["show", "-s", "--format=%cI", parents[0]])
+    : "2000-01-01T00:00:00Z";
+  const identity = ["AUTHOR", "COMMITTER"].flatMap((role) => [
+    [`GIT_${role}_NAME`, "Drover"],
+    [`GIT_${role}_EMAIL`, "drover@localhost"],
+    [`GIT_${role}_DATE`, date],
+  ]);
+  const args = [
+    "commit-tree",
+    "--no-gpg-sign",
+    ...parents.flatMap((parent) => ["-p", parent]),
+    "-m",
+    message,
+    tree,
+  ];
+  return await git(folder, args, { env: Object.fromEntries(identity) });
+}

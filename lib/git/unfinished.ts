@@ -1,20 +1,13 @@
 import { cpSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { commitOf, git, gitPaths, requireRepository } from "./git.ts";
+import { commitOf, git, gitPaths, requireRepository, scratchCommit } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
 interface SavedWork {
   ref: string;
   commit: string;
 }
-
-const IDENTITY = {
-  GIT_AUTHOR_NAME: "Drover",
-  GIT_AUTHOR_EMAIL: "drover@localhost",
-  GIT_COMMITTER_NAME: "Drover",
-  GIT_COMMITTER_EMAIL: "drover@localhost",
-};
 
 /** Stages into a copy of the index, which a worker that was stopped in mid-command may have left locked. */
 async function treeOfFiles({ top, gitDir }: Repository): Promise<string> {
@@ -34,6 +27,12 @@ async function treeOfFiles({ top, gitDir }: Repository): Promise<string> {
   }
 }
 
+/** A commit of a work tree's files as they are, untracked ones too. Files, index and branch stay as they are. */
+export async function commitOfFiles(repository: Repository): Promise<string> {
+  const [tree, head] = await Promise.all([treeOfFiles(repository), commitOf(repository.top, "HEAD")]);
+  return await scratchCommit(repository.top, tree, head ? [head] : [], "The files of a work tree");
+}
+
 /**
  * Saves what a worktree holds beyond its HEAD, untracked files too, as a commit at `ref` (a full name, under
  * `refs/`). Files, index and branch stay as they are. What `ref` held before stays reachable from it. Gives
@@ -50,12 +49,9 @@ export async function saveWork(worktree: string, ref: string): Promise<SavedWork
   if (tree === (await git(top, ["rev-parse", `${base}^{tree}`]))) return undefined;
   const isSaved =
     earlier && (await git(top, ["log", "-1", "--format=%T %P", earlier])).startsWith(`${tree} ${base}`);
-  const parents = [base, ...(earlier ? [earlier] : [])].flatMap((parent) => ["-p", parent]);
   const commit = isSaved
     ? earlier
-    : await git(top, ["commit-tree", "--no-gpg-sign", ...parents, "-m", "Unfinished work", tree], {
-        env: IDENTITY,
-      });
+    : await scratchCommit(top, tree, [base, ...(earlier ? [earlier] : [])], "Unfinished work");
   await git(top, ["update-ref", ref, commit, earlier ?? ""]);
   return { ref, commit };
 }

@@ -1,5 +1,6 @@
 import type { Program } from "../cli/command.ts";
 import { ENVELOPED } from "../cli/envelope.ts";
+import { CHECKS_COMMAND } from "../git/checks.ts";
 import { SHARED_COMMANDS } from "../verbs/commands.ts";
 import { CLEANUP } from "./cleanup.ts";
 import { FINISH, REVIEW, VERIFY } from "./finish.ts";
@@ -29,6 +30,7 @@ export const TOWER_PROGRAM: Program = {
     FINISH,
     CLEANUP,
     ...SHARED_COMMANDS,
+    CHECKS_COMMAND,
   ],
   ...ENVELOPED,
 };

@@ -18,6 +18,8 @@ export type ErrorCode =
   | "blocked"
   | "branch_in_use"
   | "brief_error"
+  | "checks_failed"
+  | "checks_running"
   | "ci_unreadable"
   | "clear_unconfirmed"
   | "composer_occupied"

@@ -67,6 +67,9 @@ export const REPO_COMMAND: Command = command({
     check: repeated(
       text("COMMAND", "A shell command that the gate runs on the commit; replaces the stored list"),
     ),
+    "no-checks": toggle(
+      "Let changes merge with neither checks nor CI. Only on the user's word; --check takes it back",
+    ),
     protect: repeated(
       text(
         "GLOB",
@@ -105,6 +108,9 @@ export const REPO_COMMAND: Command = command({
       if (ms === 0) throw usageFault("repo", `--${flag} must be more than 0`);
       return ms && ms / 1000;
     };
+    if (values["no-checks"] && values.check.length > 0)
+      throw usageFault("repo", "--check and --no-checks exclude each other");
+    const changesChecks = values["no-checks"] || forgets("checks") || values.check.length > 0;
     const { forge, "forge-url": url } = values;
     if (url && (!forge || forge === "git"))
       throw usageFault("repo", "--forge-url needs --forge with a kind of server");
@@ -114,7 +120,7 @@ export const REPO_COMMAND: Command = command({
       land_in: values["land-in"],
       land_directly: values["land-directly"] || (forgets("land-directly") ? false : undefined),
       setup: list(values.setup, forgets("setup")),
-      checks: list(values.check, forgets("checks")),
+      ...(changesChecks && { checks: values.check, no_checks: values["no-checks"] }),
       protect: list(values.protect, forgets("protect")),
       setup_timeout_s: seconds("setup-timeout"),
       checks_timeout_s: seconds("checks-timeout"),

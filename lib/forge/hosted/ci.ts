@@ -86,6 +86,11 @@ export async function failureLog(checkout: string, checks: Check[]): Promise<str
   return (await Promise.all(logs)).join("\n\n");
 }
 
+async function isRedOnBase(host: Host, { baseTip }: CiRequest, checks: Check[]): Promise<boolean> {
+  const redOnBase = checksThatAre("red", await host.checks(baseTip)).map(({ name }) => name);
+  return checksThatAre("red", checks).every(({ name }) => redOnBase.includes(name));
+}
+
 /** `changedAt` is when a check last started or ended. */
 export async function readCi(host: Host, request: CiRequest): Promise<{ ci: Ci; changedAt: number }> {
   const { checkout, sha, pulls } = request;
@@ -108,8 +113,12 @@ export async function readCi(host: Host, request: CiRequest): Promise<{ ci: Ci; 
     earlier,
   };
   const ci = judgeCi(facts, Date.now(), grace());
+  const [log, isBaseRed] =
+    ci.state === "red"
+      ? await Promise.all([failureLog(checkout, checks), isRedOnBase(host, request, checks)])
+      : [];
   return {
-    ci: ci.state === "red" ? { ...ci, log: await failureLog(checkout, checks) } : ci,
+    ci: log === undefined ? ci : { ...ci, log, isBaseRed },
     changedAt: Math.max(0, ...checks.map(({ startedAt, endedAt }) => endedAt || startedAt)),
   };
 }

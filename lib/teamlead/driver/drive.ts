@@ -1,4 +1,5 @@
 import { type Assignment, follow, needsLead, statusNow, type WorkerStatus } from "../../crew/mod.ts";
+import { pauseForChecks } from "../../git/checks.ts";
 import { caught, Fault } from "../../util/fault.ts";
 import { scaled } from "../../util/time-scale.ts";
 import { briefSeat } from "./briefing.ts";
@@ -107,7 +108,7 @@ export async function drive(context: TaskContext, timeoutMs: number): Promise<Ta
         50 + (context.clock() - idleSince) / 5,
         awaitsTurnEnd ? TURN_END_POLL_MS : SLOWEST_POLL_MS,
       );
-      await Bun.sleep(Math.min(left, pause));
+      await pauseForChecks(snapshot.release?.checksLog, Math.min(left, pause));
       continue;
     }
     if (left <= 0 && hasLooked) return snapshot;

@@ -14,7 +14,7 @@ import { type Tidied, tidy } from "./tidy.ts";
 
 function outcomeOf({ task, release, stage }: TaskSnapshot, { deleted }: Tidied): string {
   if (task.state === "abandoned") return `abandoned; the branch ${task.branch} is kept`;
-  if (release?.state === "merged") return release.reason ?? "merged";
+  if (release?.state === "merged" || release?.state === "merged_red") return release.reason ?? "merged";
   if (deleted.length > 0) return `${task.branch} has landed`;
   const onBranch = task.read_only
     ? `it is on the local branch ${task.branch} only`
@@ -71,7 +71,7 @@ export function finish(context: TaskContext): Promise<Reply> {
     const snapshot = await withReleaseStatus(context, snapshotOf(context));
     const state = stateOf(snapshot);
     const isDone =
-      ["merged", "pr_open", "branch_ready", "finished", "abandoned"].includes(state) ||
+      ["merged", "merged_red", "pr_open", "branch_ready", "finished", "abandoned"].includes(state) ||
       (state === "verified" && task.read_only);
     if (isDone) return await end(context, snapshot, "finished", "finish");
     throw new Fault("not_finished", `The task ${task.name} is not done: its state is ${state}`, {

@@ -1,4 +1,6 @@
 import { remediesFor } from "../../crew/mod.ts";
+import { selfLine } from "../../util/shell.ts";
+import { carried } from "../lead.ts";
 import { type TaskContext, taskLine } from "./context.ts";
 import { ANSWER } from "./notes.ts";
 import { idOf, stateOf, type TaskSnapshot, troubled } from "./state.ts";
@@ -81,6 +83,29 @@ export function nextStep(context: Pick<TaskContext, "flags">, snapshot: TaskSnap
     case "review_required":
     case "merge_refused":
       return { first: `Have a person deal with ${task.pr_url ?? "the reason"}`, next: wait(), or: abandon };
+    case "base_red":
+      return {
+        first: `Tell the operator that ${task.base} is red, and have it mended. If the cause is not in its files, run \`or\` instead`,
+        next: wait(),
+        or: selfLine(
+          "gate",
+          "--repo",
+          task.checkout,
+          "--branch",
+          task.branch,
+          "--base",
+          task.base,
+          "--rerun-checks",
+          ...carried(context.flags),
+        ),
+      };
+    case "no_evidence":
+      return { first: "Do as the reason says", next: wait(), or: abandon };
+    case "merged_red":
+      return {
+        first: `Tell the operator at once that ${task.base} is red, and start a task to mend it`,
+        next: finish,
+      };
     case "pr_open":
     case "branch_ready":
       return { next: finish, or: snapshot.release?.canMerge ? next("--until", "merge") : undefined };

@@ -1,8 +1,11 @@
 import { loadRepoSettings } from "../../config/repo.ts";
+import { requireTip } from "../../forge/bases.ts";
 import type { ChangeText, Ci } from "../../forge/forge.ts";
 import { TransientFault } from "../../forge/retry.ts";
-import { haveChecksEnded, startChecks } from "../../git/checks.ts";
+import { areChecksRunning } from "../../git/checks.ts";
+import { commitOf } from "../../git/git.ts";
 import { identityOf } from "../../git/repository.ts";
+import { mergeConditions } from "../gate/checks.ts";
 import { gate } from "../gate/gate.ts";
 import { advanceRelease, type ReleaseStatus, statusOfGate, ungatedMerge } from "../release/release.ts";
 import { changeText } from "../release/text.ts";
@@ -13,7 +16,7 @@ import { issueNumberOf, titleOf } from "./issue.ts";
 import { gates, stateOf, type TaskSnapshot } from "./state.ts";
 import { type Stage, stagesOf } from "./tables.ts";
 
-async function askGate(context: TaskContext, sha: string, ci?: Ci): Promise<ReleaseStatus> {
+async function askGate(context: TaskContext, sha: string, baseTip: string, ci?: Ci): Promise<ReleaseStatus> {
   const { checkout, branch } = context.task;
   const views = [...latestViews(context, "build", "fix"), ...latestViews(context, "verify")];
   const reports = Object.fromEntries(
@@ -25,11 +28,14 @@ async function askGate(context: TaskContext, sha: string, ci?: Ci): Promise<Rele
     forge,
     branch,
     base: context.task.base,
+    baseTip,
     reports,
     known: ci && { sha, ci },
   });
-  const unchecked = found.conditions.find(({ name, state }) => name === "checks" && state === "skipped");
-  if (unchecked && found.state === "open") context.remarks.checks = unchecked.reason;
+  const remarkable = found.conditions.find(
+    ({ name, state, flaky }) => name === "checks" && (flaky || state === "skipped"),
+  );
+  if (remarkable && found.state === "open") context.remarks.checks = remarkable.reason;
   return statusOfGate(found, sha);
 }
 
@@ -55,18 +61,15 @@ async function releaseStatus(
 ): Promise<ReleaseStatus> {
   const { crew, task } = context;
   const { checkout, branch, until, pr_number: number } = task;
-  // A long suite is waited for on disk, not by asking the forge again and again.
-  startChecks(checkout, sha);
-  if (!number && !haveChecksEnded(checkout, sha))
-    return { state: "pending", reason: `The checks of ${sha} are running` };
   const forge = await forgeOf(context);
   return await advanceRelease(
     {
+      checkout,
       forge,
       change: { branch, sha, number, base: await forge.base(task.base) },
       until,
       method: loadRepoSettings(identityOf(checkout)).merge_method,
-      askGate: (_baseTip, ci) => askGate(context, sha, ci),
+      askGate: (baseTip, ci) => askGate(context, sha, baseTip, ci),
       text: () => textOf(context, stage),
       notePull: (pull) =>
         crew.ledger.update("driver_tasks", task, { pr_number: pull.number, pr_url: pull.url }),
@@ -76,10 +79,36 @@ async function releaseStatus(
 }
 
 /** A person can merge the pull request while the team is mending it or verifying it again. */
-async function mergeByPerson(context: TaskContext, number: number): Promise<ReleaseStatus | undefined> {
+async function mergeByPerson(context: TaskContext): Promise<ReleaseStatus | undefined> {
+  const { pr_number } = context.task;
+  const pull = pr_number ? await (await forgeOf(context)).pull(pr_number) : undefined;
+  if (pull?.state !== "merged") return undefined;
+  return ungatedMerge(`${pull.url} was merged at ${pull.sha}`, { sha: pull.sha, commit: pull.commit });
+}
+
+/** Starts the checks of what a developer has just reported, so that they run beside the judges. Gives a conflict. */
+async function conflictOfBuild(
+  context: TaskContext,
+  snapshot: TaskSnapshot,
+): Promise<ReleaseStatus | undefined> {
+  const { checkout, base, read_only } = context.task;
+  if (read_only || stateOf({ ...snapshot, release: undefined }) !== "built") return undefined;
+  const reported = snapshot.seats.find(({ seat }) => seat.role === "developer")?.report?.sha;
+  const sha = reported && (await commitOf(checkout, reported));
+  if (!sha) return undefined;
+  const forge = await forgeOf(context);
+  const baseTip = await requireTip(forge, await forge.base(base));
+  const conditions = await mergeConditions({ checkout, sha, base, baseTip }, "once");
+  const conflict = conditions.find(({ name }) => name === "merge");
+  return conflict && { state: "repair", reason: conflict.reason };
+}
+
+async function statusBeforeRelease(
+  context: TaskContext,
+  snapshot: TaskSnapshot,
+): Promise<ReleaseStatus | undefined> {
   try {
-    const { state, url, sha, commit } = await (await forgeOf(context)).pull(number);
-    return state === "merged" ? ungatedMerge(`${url} was merged at ${sha}`, { sha, commit }) : undefined;
+    return (await mergeByPerson(context)) ?? (await conflictOfBuild(context, snapshot));
   } catch (error) {
     // The workers do not need the forge, and the release will ask it again.
     if (error instanceof TransientFault) return undefined;
@@ -93,20 +122,19 @@ export async function withReleaseStatus(
   snapshot: TaskSnapshot,
   mayAct = false,
 ): Promise<TaskSnapshot> {
-  const { task, stage } = snapshot;
+  const { task, stage, release: known } = snapshot;
   const { ledger } = context.crew;
-  const { sha } = stage;
-  // The checks run while the lead reads the reports.
-  if (sha && !task.read_only && stateOf(snapshot) === "verified") startChecks(task.checkout, sha);
-  if (task.state !== "open" || snapshot.release?.state === "merged") return snapshot;
+  if (task.state !== "open" || known?.state === "merged" || known?.state === "merged_red") return snapshot;
+  // A long suite is waited for on disk. Asking again would also start another run whenever the base moves.
+  if (known?.checksLog && areChecksRunning(known.checksLog)) return snapshot;
   const release =
-    stage.kind === "release" && sha
-      ? await releaseStatus(context, stage, sha, mayAct)
-      : task.pr_number && (await mergeByPerson(context, task.pr_number));
-  if (!release) return snapshot;
+    stage.kind === "release" && stage.sha
+      ? await releaseStatus(context, stage, stage.sha, mayAct)
+      : await statusBeforeRelease(context, snapshot);
+  if (!release && !known) return snapshot;
   ledger.transaction(() => {
-    ledger.update("driver_stages", stage, { hold: JSON.stringify(release) });
-    if (release.merged) ledger.update("driver_tasks", task, { merged_sha: release.merged.sha });
+    ledger.update("driver_stages", stage, { hold: release ? JSON.stringify(release) : null });
+    if (release?.merged) ledger.update("driver_tasks", task, { merged_sha: release.merged.sha });
   });
   return { ...snapshot, release };
 }

@@ -6,6 +6,7 @@ import { commitOf, requireRepository, tryGit } from "../../git/git.ts";
 import type { Fields, Ledger } from "../../ledger/ledger.ts";
 import { Fault } from "../../util/fault.ts";
 import { canonical } from "../../util/paths.ts";
+import { evidenceAdvice } from "../gate/checks.ts";
 import { authorityValues, requirePermission } from "../steps/authority.ts";
 import { worktreeRoot } from "../steps/worktree-place.ts";
 import { requireWorktreeFree } from "./at-work.ts";
@@ -160,6 +161,8 @@ export async function startTask(driver: DriverContext, asked: StartRequest): Pro
     const { branch, base, sha, continues } = start;
     const notice = continues ? continuation(start, earlier) : undefined;
     driver.remarks.continues = notice;
+    const advice = asked.readOnly || forge.reach !== "merge" ? undefined : evidenceAdvice(checkout);
+    driver.remarks.checks = advice && `No checks are stored, so nothing will merge unless CI runs. ${advice}`;
     driver.remarks.comments = comments;
     driver.remarks.ends = asked.readOnly ? undefined : ENDS[forge.reach];
     const { owns, permission } = access;

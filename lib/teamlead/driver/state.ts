@@ -129,7 +129,7 @@ export function markOf(snapshot: TaskSnapshot): string {
 export function stateOf(snapshot: TaskSnapshot): TaskState {
   const { task, stage, fixes, seats, release } = snapshot;
   if (task.state !== "open") return task.state;
-  if (release?.state === "merged") return "merged";
+  if (release?.state === "merged" || release?.state === "merged_red") return release.state;
   const needsApproval = snapshot.sensitive?.needsApproval && !task.read_only;
   if (needsApproval && stage.kind === "release") return "needs_approval";
   const isSpent = fixes >= task.max_fixes;
@@ -146,7 +146,16 @@ export function stateOf(snapshot: TaskSnapshot): TaskState {
 export function exitOf(state: TaskState): number {
   if (state === "working" || state === "repair") return 4;
   return isTrouble(state) ||
-    ["fix_limit", "needs_approval", "gate_shut", "review_required", "merge_refused"].includes(state)
+    [
+      "fix_limit",
+      "needs_approval",
+      "gate_shut",
+      "review_required",
+      "merge_refused",
+      "base_red",
+      "no_evidence",
+      "merged_red",
+    ].includes(state)
     ? 3
     : 0;
 }

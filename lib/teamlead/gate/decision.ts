@@ -7,10 +7,12 @@ import type { Weakening } from "../weakened/list.ts";
 import type { Judged } from "./relabels.ts";
 
 export interface Condition {
-  name: GatedRole | "tip" | "protected" | "checks" | "ci";
+  name: GatedRole | "tip" | "protected" | "merge" | "checks" | "base" | "ci" | "evidence";
   /** `skipped`: there is nothing to hold the commit to, or no commit yet to hold to it. */
   state: "met" | "unmet" | "pending" | "skipped";
   reason: string;
+  /** The checks passed only on their second run. */
+  flaky?: boolean;
   /** The end of what failed. */
   log?: string;
   /** The report, or the whole log. */

@@ -15,7 +15,7 @@ import {
 import { usageFault } from "../../cli/parse.ts";
 import { openForge } from "../../forge/open.ts";
 import { TransientFault } from "../../forge/retry.ts";
-import { haveChecksEnded } from "../../git/checks.ts";
+import { pauseForChecks } from "../../git/checks.ts";
 import { requireRepository } from "../../git/git.ts";
 import { attemptForReport } from "../../ledger/attempts.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
@@ -23,14 +23,13 @@ import { awakeClock } from "../../util/awake-clock.ts";
 import { Fault } from "../../util/fault.ts";
 import { selfLine } from "../../util/shell.ts";
 import { head } from "../../util/text.ts";
-import { until } from "../../util/until.ts";
 import { DEFAULT_WAIT } from "../../verbs/flags.ts";
 import { refuseWorker } from "../../verbs/repo.ts";
 import { carried, LEAD_OPTIONS, openStore, STEP_EXITS } from "../lead.ts";
 import { currentReport } from "../reports/current.ts";
 import { GATED_ROLES, type GatedRole } from "../reports/flaws.ts";
 import { linesFor } from "../weakened/answers.ts";
-import { type Gate, type GateRequest, gate } from "./gate.ts";
+import { type Gate, type GateRequest, gate, runningChecksIn } from "./gate.ts";
 import { type Relabel, storeRelabels } from "./relabels.ts";
 import { reportPathOf } from "./reports.ts";
 
@@ -113,12 +112,7 @@ async function settle(ledger: Ledger, request: GateRequest, first: Gate, timeout
   const clock = awakeClock(2 * FORGE_POLL_MS);
   let result = first;
   while (result.state === "pending" && clock() < timeoutMs) {
-    const { sha = "", conditions } = result;
-    const isChecking = conditions.some(({ name, state }) => name === "checks" && state === "pending");
-    await until(
-      Math.min(FORGE_POLL_MS, timeoutMs - clock()),
-      () => isChecking && haveChecksEnded(request.checkout, sha),
-    );
+    await pauseForChecks(runningChecksIn(result), Math.min(FORGE_POLL_MS, timeoutMs - clock()));
     // An outage that outlasts the retries leaves the gate pending.
     result = await gate(ledger, request).catch((error) =>
       error instanceof TransientFault ? result : Promise.reject(error),
@@ -144,6 +138,10 @@ function nextAfter(
       : selfLine("release", "--repo", checkout, "--branch", branch, ...base, ...carried(flags));
   if (unmet.join() === "protected")
     return `Show the operator the changes to the protected paths. If they approve: ${again("--approve", sha ?? "")}`;
+  if (unmet.join() === "evidence")
+    return `Have the operator store a check, or open the pull request so that CI runs. Then: ${again("--wait")}`;
+  if (unmet.includes("base"))
+    return `Tell the operator; the branch is not to blame. Ask again once the base is mended or, if the cause is not in its files: ${again("--rerun-checks")}`;
   if (unmet.join() === "checks")
     return `Send the log to the developer in a fix round. If the cause is not in the commit: ${again("--rerun-checks")}`;
   return `Put right what is unmet (${unmet.join(", ")}). A new commit needs a new review and a new verification`;

@@ -1,10 +1,10 @@
+import { requireTip } from "../../forge/bases.ts";
 import type { Ci, Forge } from "../../forge/forge.ts";
-import { startChecks } from "../../git/checks.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { GATED_ROLES, type GatedRole } from "../reports/flaws.ts";
 import type { Weakening } from "../weakened/list.ts";
 import { findAuthorsInGit } from "./authors.ts";
-import { checksCondition } from "./checks.ts";
+import { conditionsAroundCi, type Merge, mergeConditions } from "./checks.ts";
 import { type Condition, ciCondition, decide, judgeRound } from "./decision.ts";
 import { protectedCondition, readSensitive } from "./protected.ts";
 import type { Judged } from "./relabels.ts";
@@ -14,6 +14,8 @@ export interface GateRequest extends Round {
   forge: Forge;
   /** Such as `main` or `origin/main`. Without it, the repository's default branch. */
   base?: string;
+  /** The tip of the base that the caller has just fetched, and will merge into. */
+  baseTip?: string;
   /** The operator approves this commit's changes to protected paths. */
   approve?: string;
   /** Run checks that failed once more. */
@@ -33,19 +35,29 @@ export interface Gate {
   edited: string[];
 }
 
-async function judgeCommit(request: GateRequest, sha: string, mayOpen: boolean): Promise<Condition[]> {
-  const { checkout, forge, branch, known } = request;
-  // Checks run the commit's code, so not for a commit that the round has not passed.
-  if (mayOpen) startChecks(checkout, sha, request.rerun);
-  const ci = ciCondition(known?.sha === sha ? known.ci : await forge.ci({ branch, sha }));
-  return [checksCondition(checkout, sha), ci];
+async function judgeCommit(request: GateRequest, merge: Merge, mayOpen: boolean): Promise<Condition[]> {
+  const { checkout, forge, branch, known, rerun } = request;
+  const { sha } = merge;
+  const [checks, ci] = await Promise.all([
+    // A run takes long, so the gate starts none for a commit that the round has not passed.
+    mergeConditions(merge, mayOpen ? (rerun ? "again" : "once") : "never"),
+    known?.sha === sha ? known.ci : forge.ci({ branch, sha }),
+  ]);
+  return [...checks, ciCondition(ci), ...conditionsAroundCi(checkout, ci)];
+}
+
+async function mergeOf(request: GateRequest, sha: string): Promise<Merge> {
+  const { checkout, forge } = request;
+  const base = await forge.base(request.base);
+  return { checkout, sha, base: base.ref, baseTip: request.baseTip ?? (await requireTip(forge, base)) };
 }
 
 /** Decides from the reports, the remote, the repository's checks and CI. Throws when git or the forge cannot answer. */
 export async function gate(ledger: Ledger, request: GateRequest): Promise<Gate> {
   const { forge, branch } = request;
   const sha = await forge.branchTip(branch);
-  const sensitive = sha ? await readSensitive(ledger, request, sha) : undefined;
+  const merge = sha ? await mergeOf(request, sha) : undefined;
+  const sensitive = merge && (await readSensitive(ledger, merge, request.approve));
   const weakened = sensitive?.weakened ?? [];
   if (sha) await findAuthorsInGit(ledger, request, sha);
   const reports = readGateReports(ledger, request);
@@ -53,8 +65,8 @@ export async function gate(ledger: Ledger, request: GateRequest): Promise<Gate> 
   const isReported = round.some(({ name, state }) => name === "tip" && state === "met");
   const skipped = { state: "skipped", reason: "The reports and the remote name no one commit" } as const;
   const commit: Condition[] =
-    sha && isReported
-      ? await judgeCommit(request, sha, decide(round) === "open")
+    merge && isReported
+      ? await judgeCommit(request, merge, decide(round) === "open")
       : [
           { name: "checks", ...skipped },
           { name: "ci", ...skipped },
@@ -63,4 +75,9 @@ export async function gate(ledger: Ledger, request: GateRequest): Promise<Gate> 
   const findings = GATED_ROLES.flatMap((role) => reports[role].findings.map((each) => ({ role, ...each })));
   const edited = GATED_ROLES.flatMap((role) => reports[role].report?.edit ?? []);
   return { state: decide(conditions), sha, conditions, findings, weakened, edited };
+}
+
+/** The log of the checks that the gate is waiting for, if it is. */
+export function runningChecksIn({ conditions }: Gate): string | undefined {
+  return conditions.find(({ name, state }) => name === "checks" && state === "pending")?.path;
 }

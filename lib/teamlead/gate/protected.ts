@@ -1,4 +1,3 @@
-import type { Forge } from "../../forge/forge.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import {
   approve,
@@ -7,22 +6,17 @@ import {
   type SensitiveRecord,
   sensitiveAt,
 } from "../weakened/record.ts";
+import type { Merge } from "./checks.ts";
 import type { Condition } from "./decision.ts";
 
-interface Request {
-  checkout: string;
-  forge: Forge;
-  base?: string;
-  approve?: string;
-}
-
-/** Reads what is sensitive in the branch's tip, and stores the approval that the request gives for that commit. */
-export async function readSensitive(ledger: Ledger, request: Request, sha: string): Promise<SensitiveRecord> {
-  const { checkout, forge } = request;
-  const base = await forge.base(request.base);
-  await forge.baseTip(base);
-  await recordSensitive(ledger, checkout, base.ref, sha);
-  if (request.approve && sha.startsWith(request.approve.toLowerCase())) approve(ledger, checkout, sha);
+/** Reads what is sensitive in the branch's tip, and stores an approval that is for that commit. */
+export async function readSensitive(
+  ledger: Ledger,
+  { checkout, base, sha }: Merge,
+  approved?: string,
+): Promise<SensitiveRecord> {
+  await recordSensitive(ledger, checkout, base, sha);
+  if (approved && sha.startsWith(approved.toLowerCase())) approve(ledger, checkout, sha);
   return sensitiveAt(ledger, checkout, sha);
 }
 

@@ -2,6 +2,7 @@ import { type Command, command } from "../../cli/command.ts";
 import { choice, defaulted, duration, matching, optional, text, type Values } from "../../cli/options.ts";
 import { loadRepoSettings } from "../../config/repo.ts";
 import { openForge } from "../../forge/open.ts";
+import { pauseForChecks } from "../../git/checks.ts";
 import { commitOf, requireRepository } from "../../git/git.ts";
 import { attemptForReport } from "../../ledger/attempts.ts";
 import { awakeClock } from "../../util/awake-clock.ts";
@@ -33,6 +34,9 @@ const OUTCOMES: Record<ReleaseStatus["state"], [exit: number, next: string]> = {
   gate_shut: [3, "Put right what is unmet, then repeat the command"],
   review_required: [3, FOR_A_PERSON],
   merge_refused: [3, FOR_A_PERSON],
+  base_red: [3, FOR_A_PERSON],
+  no_evidence: [3, FOR_A_PERSON],
+  merged_red: [3, `Tell the operator at once that the base is red, and have it mended. ${CLEAN_UP}`],
 };
 
 const OPTIONS = {
@@ -65,11 +69,11 @@ async function releaseOf(flags: Values<typeof OPTIONS>, notePull: Release["noteP
     });
   }
   return {
-    ...{ forge, change: { branch, sha, base }, until, notePull },
+    ...{ checkout, forge, change: { branch, sha, base }, until, notePull },
     method: loadRepoSettings(commonDir).merge_method,
-    askGate: async (_baseTip, ci) =>
+    askGate: async (baseTip, ci) =>
       statusOfGate(
-        await gate(ledger, { checkout, forge, branch, base: base.ref, known: ci && { sha, ci } }),
+        await gate(ledger, { checkout, forge, branch, base: base.ref, baseTip, known: ci && { sha, ci } }),
         sha,
       ),
     text: () =>
@@ -94,7 +98,10 @@ export const RELEASE_COMMAND: Command = command({
     });
     let status = await advanceRelease(release, true);
     while (status.state === "pending" && clock() < flags.timeout) {
-      await Bun.sleep(Math.min(200 + clock() / 5, SLOWEST_POLL_MS, flags.timeout - clock()));
+      await pauseForChecks(
+        status.checksLog,
+        Math.min(200 + clock() / 5, SLOWEST_POLL_MS, flags.timeout - clock()),
+      );
       status = await advanceRelease(release, true);
     }
     const { state, reason, merged } = status;

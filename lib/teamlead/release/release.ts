@@ -2,9 +2,13 @@ import type { MergeMethod } from "../../config/repo.ts";
 import { requireTip } from "../../forge/bases.ts";
 import type { Change, ChangeStatus, ChangeText, Ci, Forge, Landing, Pull } from "../../forge/forge.ts";
 import { TransientFault } from "../../forge/retry.ts";
+import { checksOf } from "../../git/checks.ts";
+import { commitOf } from "../../git/git.ts";
+import { withLock } from "../../ledger/lock.ts";
 import { head } from "../../util/text.ts";
+import { BASE_CI_RED } from "../gate/checks.ts";
 import type { Condition } from "../gate/decision.ts";
-import type { Gate } from "../gate/gate.ts";
+import { type Gate, runningChecksIn } from "../gate/gate.ts";
 
 /** What the gate and the forge say of a release. `clear`: nothing stands in the way of its next step. */
 export interface ReleaseStatus {
@@ -15,10 +19,15 @@ export interface ReleaseStatus {
     | "gate_shut"
     | "review_required"
     | "merge_refused"
+    | "base_red"
+    | "no_evidence"
     | "pr_open"
     | "branch_ready"
-    | "merged";
+    | "merged"
+    | "merged_red";
   reason?: string;
+  /** The log of the checks that a pending release is waiting for. */
+  checksLog?: string;
   /** Only a new report from the developer can open the gate. */
   isDevelopers?: boolean;
   /** It has stopped short of a merge that Drover could make. */
@@ -29,6 +38,7 @@ export interface ReleaseStatus {
 
 /** One verified commit on its way into the base. */
 export interface Release {
+  checkout: string;
   forge: Forge;
   change: Change;
   until: "pr" | "merge";
@@ -40,6 +50,7 @@ export interface Release {
 }
 
 const REASON_CHARACTERS = 2000;
+const LANDING_PATIENCE_MS = 600_000;
 const AFTER_LANDING = {
   landed: "merged",
   base_moved: "pending",
@@ -54,7 +65,9 @@ function withLog({ reason, log }: { reason: string; log?: string }): string {
 
 function shutBy(unmet: Condition[]): ReleaseStatus {
   const isMendable = ({ name, log }: Condition): boolean =>
-    name === "checks" || (name === "ci" && log !== undefined);
+    name === "checks" || name === "merge" || (name === "ci" && log !== undefined);
+  const red = unmet.find(({ name }) => name === "base");
+  if (red) return { state: "base_red", reason: withLog(red) };
   if (unmet.every(isMendable)) return { state: "repair", reason: unmet.map(withLog).join("\n\n") };
   return {
     // New reports would not start CI.
@@ -68,10 +81,15 @@ function shutBy(unmet: Condition[]): ReleaseStatus {
 export function statusOfGate(gate: Gate, sha: string): ReleaseStatus {
   const that = (wanted: Condition["state"]): Condition[] =>
     gate.conditions.filter(({ state }) => state === wanted);
-  if (gate.state === "shut") return shutBy(that("unmet"));
-  if (gate.state === "pending") return { state: "pending", reason: that("pending")[0]?.reason };
-  if (gate.sha === sha) return { state: "clear" };
-  return { state: "gate_shut", reason: `The reports now name ${gate.sha}, and ${sha} was verified` };
+  const unmet = that("unmet").filter(({ name }) => name !== "evidence");
+  if (unmet.length > 0) return shutBy(unmet);
+  if (gate.state === "pending")
+    return { state: "pending", reason: that("pending")[0]?.reason, checksLog: runningChecksIn(gate) };
+  if (gate.sha !== sha)
+    return { state: "gate_shut", reason: `The reports now name ${gate.sha}, and ${sha} was verified` };
+  return gate.state === "open"
+    ? { state: "clear" }
+    : { state: "no_evidence", reason: that("unmet")[0]?.reason };
 }
 
 /** For a merge that a person made of another commit than the gate passed, or while the task was being mended. */
@@ -85,6 +103,8 @@ function heldByForge(status: ChangeStatus, sha: string, stopsShort: boolean): Re
   if (state === "merged")
     return merged?.sha === sha ? { state, reason, merged } : ungatedMerge(reason, merged);
   if (state === "pending" || state === "queued") return { state: "pending", reason };
+  if (state === "red" && status.ci?.isBaseRed)
+    return { state: "base_red", reason: withLog({ ...status, reason: `${BASE_CI_RED}. ${reason}` }) };
   if (state === "red" || state === "conflict") return { state: "repair", reason: withLog(status) };
   if (state === "closed" || (state === "needs_person" && !stopsShort))
     return { state: "review_required", reason };
@@ -106,20 +126,49 @@ async function takeStep(release: Release, mayAct: boolean): Promise<ReleaseStatu
   // The CI of a fork's pull request often waits for a maintainer, and the operator cannot start it.
   const isNotOurs = !canMerge && status.ci?.state === "needs_person";
   const gated = await release.askGate(baseTip, isNotOurs ? { state: "none", reason } : status.ci);
-  if (gated.state !== "clear") return gated;
+  // Only a merge needs evidence, and CI may not run before there is a pull request.
+  const mayGoOn =
+    gated.state === "clear" || (gated.state === "no_evidence" && (stopsShort || state === "unproposed"));
+  if (!mayGoOn) return gated;
   // The remote is at the gated commit, so the forge's view of the pull request lags.
   if (state === "moved") return { state: "pending", reason };
   if (state !== "unproposed" && stopsShort)
     return { state: pull ? "pr_open" : "branch_ready", reason, canMerge };
-  if (!mayAct) return gated;
+  if (!mayAct) return { state: "clear" };
   if (state === "unproposed") {
     const opened = await forge.propose(change, release.text());
     if (opened) release.notePull(opened);
     return await takeStep({ ...release, change: { ...change, number: opened?.number } }, mayAct);
   }
-  const landing = await forge.land({ ...change, baseTip, method, text: release.text() });
+  // A hosted forge cannot pin the base, so two tasks must not both take their last look at it before either merges.
+  const landing = await withLock(
+    `the landing on ${change.base.branch} of ${forge.repo}`,
+    () => forge.land({ ...change, baseTip, method, text: release.text() }),
+    LANDING_PATIENCE_MS,
+  );
   const merged = landing.state === "landed" ? { sha: change.sha, commit: landing.commit } : undefined;
   return { state: AFTER_LANDING[landing.state], reason: landing.reason, merged };
+}
+
+/** The base can move in the instant before a hosted merge. Files that have passed already are not checked again. */
+async function withLandedChecks(
+  { checkout, forge, change }: Release,
+  status: ReleaseStatus,
+): Promise<ReleaseStatus> {
+  const { reason, merged } = status;
+  if (!merged?.commit || merged.sha !== change.sha) return status;
+  if (!(await commitOf(checkout, merged.commit))) await forge.baseTip(change.base);
+  const checks = await checksOf(checkout, merged.commit, "once");
+  if (!checks) return status;
+  const wasUnchecked = checks.sha === merged.commit && checks.sha !== change.sha;
+  const found = wasUnchecked
+    ? `${reason}. The base had moved, so what landed is not what was checked: ${checks.reason} on ${checks.sha}`
+    : [reason, checks.flaky && checks.reason].filter(Boolean).join(". ");
+  if (checks.state === "failed")
+    return { state: "merged_red", reason: withLog({ reason: found, log: checks.log }), merged };
+  return checks.state === "passed"
+    ? { ...status, reason: found }
+    : { state: "pending", reason: found, merged, checksLog: checks.path };
 }
 
 /**
@@ -128,7 +177,7 @@ async function takeStep(release: Release, mayAct: boolean): Promise<ReleaseStatu
  */
 export async function advanceRelease(release: Release, mayAct: boolean): Promise<ReleaseStatus> {
   try {
-    return await takeStep(release, mayAct);
+    return await withLandedChecks(release, await takeStep(release, mayAct));
   } catch (error) {
     // An outage that outlasts the retries is waited for, as CI is.
     if (error instanceof TransientFault) return { state: "pending", reason: error.message };
