@@ -36,7 +36,7 @@ scene(
     const merged = await round.run(held.json.next);
     expect(merged.json).toMatchObject({ state: "merged", weakened: GUTTED });
     const log = readFileSync((await round.task("finish")).json.log, "utf8");
-    for (const text of [log])
+    for (const text of [log, round.github.state.pulls[0].body])
       for (const item of [...GUTTED, "The operator approved"]) expect(text).toContain(item);
     expect(round.agentsIn("question")).toEqual([]);
   },
