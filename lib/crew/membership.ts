@@ -1,12 +1,16 @@
+import { profileOf } from "../agents/profile-of.ts";
 import { type Agent, folderOfPane, type Pane, type Session } from "../herdr/schemas.ts";
+
 import { latestAttempt, release } from "../ledger/attempts.ts";
 import { withLock } from "../ledger/lock.ts";
 import { servingWorkers, type Worker } from "../ledger/workers.ts";
-import { Fault } from "../util/fault.ts";
+import { caught, Fault } from "../util/fault.ts";
 import { type Crew, serves } from "./crew.ts";
 import { findUnrecorded } from "./launch/place.ts";
 import { observe } from "./observe/observe.ts";
 import { callerPane, ownPaneFault, paneOf, requireLeadPane } from "./observe/panes.ts";
+import { updateSidebar } from "./observe/sidebar.ts";
+import { countTokens } from "./observe/tokens.ts";
 
 /** Whether a worker of some other lead or workflow still has a claim on it. */
 export function isClaimed(crew: Crew, session: Session, worker: Worker): boolean {
@@ -96,10 +100,18 @@ async function closePane(crew: Crew, worker: Worker): Promise<string | undefined
  * stays open. Gives the id of the pane that was closed. If Herdr refuses, the worker stays on record.
  */
 export async function retire(crew: Crew, worker: Worker): Promise<string | undefined> {
-  const closed =
-    worker.origin === "owned" ? await withClosingLock(crew, () => closePane(crew, worker)) : undefined;
+  await countTokens(crew, { worker, profile: profileOf(crew.settings, worker) });
+  if (worker.origin === "owned") {
+    return await withClosingLock(crew, async () => {
+      const closed = await closePane(crew, worker);
+      release(crew.ledger, worker);
+      return closed;
+    });
+  }
   release(crew.ledger, worker);
-  return closed;
+  const pane = await caught(async () => paneOf(await crew.herdr.session(), worker));
+  if (pane && !(pane instanceof Fault)) await updateSidebar(crew, worker, pane);
+  return undefined;
 }
 
 /** The caller's pane, provided that it may hand out work: a worker may not. */

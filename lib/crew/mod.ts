@@ -6,7 +6,7 @@ export { AGENT_NAME, isBeingLaunched, numbered, reserve } from "./launch/reserve
 export { AGENT_START_MS } from "./launch/start.ts";
 export { MEASURE_DEFAULTS, type Measured, type MeasureOptions, measureWorkers } from "./measure.ts";
 export { claimedFault, isClaimed, registerWorker, requireLead, retire, takeOver } from "./membership.ts";
-export { notify, runNotifyCommand, showInHerdr } from "./notify.ts";
+export { type Notice, notify, runNotifyCommand, showInHerdr } from "./notify.ts";
 export { readJournal } from "./observe/journal.ts";
 export {
   correctedStatus,
@@ -48,6 +48,7 @@ export {
 } from "./send/queue.ts";
 export { beginTurn, overtakenTurns, resumeUnconfirmed, type Turn } from "./send/turn.ts";
 export { adviceFor, remediesFor, type Trouble } from "./supervise/advice.ts";
+export { announceTrouble, dialogPrint, troubleNotice } from "./supervise/announce.ts";
 export {
   awaitTurn,
   DEFAULT_WAIT_MS,

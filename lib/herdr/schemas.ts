@@ -20,6 +20,7 @@ const terminal = {
 export const PaneSchema = v.object({
   ...terminal,
   label: maybeText,
+  tokens: v.nullish(v.record(v.string(), v.string())),
   scroll: v.nullish(v.object({ offset_from_bottom: v.number(), viewport_rows: v.number() })),
 });
 

@@ -27,6 +27,14 @@ export interface Attempt {
   opened_at: number;
   started_at: number | null;
   closed_at: number | null;
+  /** The step of its task, where its role alone does not say. */
+  stage: string | null;
+  /** From the CLI's journal. Null is unknown, and only some CLIs state a cost. */
+  input_tokens: number | null;
+  output_tokens: number | null;
+  cost_usd: number | null;
+  /** They were counted well after it closed, and are not counted again. */
+  tokens_final: number;
 }
 
 export function latestAttempt(ledger: Ledger, worker: Worker): Attempt | undefined {
@@ -68,8 +76,23 @@ export function openAttempt(ledger: Ledger, worker: Worker, fields: Fields<Attem
   });
 }
 
+const KEY_PREFIX = "attempt:";
+
 export function keyOfAttempt(attempt: Attempt): string {
-  return `attempt:${attempt.id}`;
+  return `${KEY_PREFIX}${attempt.id}`;
+}
+
+export const isBrief = ({ key }: { key: string }): boolean => key.startsWith(KEY_PREFIX);
+
+/** The last brief that got its Enter. A later attempt may still be held. */
+export function lastBriefSent(
+  ledger: Ledger,
+  worker: Worker,
+): { attemptId: number; delivery: Delivery } | undefined {
+  const sql = `SELECT * FROM deliveries INDEXED BY deliveries_of_worker
+    WHERE worker_id = ? AND key GLOB ? AND entered ORDER BY id DESC LIMIT 1`;
+  const delivery = ledger.get<Delivery>(sql, worker.id, `${KEY_PREFIX}*`);
+  return delivery && { attemptId: Number(delivery.key.slice(KEY_PREFIX.length)), delivery };
 }
 
 export function deliveryOf(ledger: Ledger, attempt: Attempt): Delivery | undefined {

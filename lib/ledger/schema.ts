@@ -49,5 +49,13 @@ export const CORE: SchemaPart = {
     CREATE INDEX messages_in_doubt ON messages (worker_id) WHERE state = 'unconfirmed' AND told = 0;
     CREATE TABLE open_commands (id TEXT PRIMARY KEY, digest TEXT NOT NULL);
     CREATE INDEX open_commands_by_digest ON open_commands (digest);`,
+    `ALTER TABLE attempts ADD COLUMN stage TEXT;
+    ALTER TABLE attempts ADD COLUMN input_tokens INTEGER;
+    ALTER TABLE attempts ADD COLUMN output_tokens INTEGER;
+    ALTER TABLE attempts ADD COLUMN cost_usd REAL;
+    ALTER TABLE attempts ADD COLUMN tokens_final INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX attempts_by_start ON attempts (opened_at, started_at, input_tokens, output_tokens, cost_usd);
+    CREATE INDEX attempts_completed ON attempts (closed_at) WHERE state = 'completed' AND workflow != 'teamlead';
+    ALTER TABLE workers ADD COLUMN announced TEXT;`,
   ],
 };

@@ -43,6 +43,8 @@ export interface Worker {
   state: string | null;
   state_since: number | null;
   state_screen: string | null;
+  /** The trouble that the person was last notified of. */
+  announced: string | null;
   created_at: number;
   retired_at: number | null;
 }

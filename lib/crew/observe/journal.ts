@@ -3,6 +3,7 @@ import { JournalReader, type JournalReading } from "../../agents/journal/reader.
 import { hasBackgroundWork, type JournalTurn } from "../../agents/journal/turn.ts";
 import type { Profile } from "../../agents/profile.ts";
 import type { View } from "../../agents/view.ts";
+import { isBrief } from "../../ledger/attempts.ts";
 import { CLEAR_KEY, type Delivery, lastSent } from "../../ledger/deliveries.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import type { Crew } from "../crew.ts";
@@ -31,7 +32,7 @@ async function openJournal(
   });
 }
 
-/** Each worker's reader for its latest delivery. A reader is kept because it goes on from where it left off. */
+/** Each worker's readers for its latest brief and its latest other text. They are kept because each goes on from where it left off. */
 const readers = new Map<string, { key: string; reader: JournalReader }>();
 
 export async function journalOf(
@@ -40,9 +41,10 @@ export async function journalOf(
   delivery: Delivery,
 ): Promise<JournalReader> {
   const key = `${delivery.id} ${worker.pgid}`;
-  const kept = readers.get(worker.terminal_id);
+  const slot = `${worker.terminal_id} ${isBrief(delivery)}`;
+  const kept = readers.get(slot);
   const reader = kept?.key === key ? kept.reader : await openJournal(crew, worker, profile, delivery);
-  readers.set(worker.terminal_id, { key, reader });
+  readers.set(slot, { key, reader });
   return reader;
 }
 

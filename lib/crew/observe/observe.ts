@@ -15,6 +15,7 @@ import { type Crew, ownWorkers } from "../crew.ts";
 import { adoptedCommand } from "../launch/adopted-command.ts";
 import { readJournal, withJournal } from "./journal.ts";
 import { agentOf, conversationIn, paneOf, reconcile } from "./panes.ts";
+import { countTokens } from "./tokens.ts";
 
 const SHELL = /^-?(?:(?:ba|da|z|k|mk|c|tc|xon)?sh|fish|elvish|nu|pwsh)$/;
 /** Herdr calls a Codex worker blocked for as long as prose like this is on its screen. */
@@ -224,6 +225,7 @@ export async function observeAll(crew: Crew, workers: Worker[]): Promise<(Observ
       const observed = await observeCheaply(crew, session, worker);
       if (!observed || observed.shell || observed.view.working) return observed;
       const { turn } = (await unlessPaneGone(readJournal(crew, observed))) ?? {};
+      await countTokens(crew, observed);
       return { ...observed, turn, view: withJournal(observed.view, turn) };
     }),
   );

@@ -2,6 +2,7 @@ import type { Agent, Pane, Session } from "../../herdr/schemas.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { caught, Fault } from "../../util/fault.ts";
 import type { Crew } from "../crew.ts";
+import { updateSidebar } from "./sidebar.ts";
 
 /** Matching on the terminal follows a moved pane, and never takes a reused pane id for ours. */
 export function paneOf(session: Session, worker: Worker): Pane | undefined {
@@ -26,7 +27,7 @@ async function restoreName(crew: Crew, worker: Worker, agent: Agent): Promise<vo
   agent.name = worker.name;
 }
 
-/** Brings the ledger and Herdr back in step: moved panes, new conversations, dropped names. */
+/** Brings the ledger and Herdr back in step: moved panes, new conversations, dropped names, the sidebar. */
 export async function reconcile(crew: Crew, session: Session, workers: Worker[]): Promise<void> {
   await Promise.all(
     workers.map(async (worker) => {
@@ -34,14 +35,10 @@ export async function reconcile(crew: Crew, session: Session, workers: Worker[])
       const agent = agentOf(session, worker);
       if (!pane) return;
       crew.ledger.update("workers", worker, { pane_id: pane.pane_id, session: conversationIn(pane, worker) });
-      if (
-        agent &&
-        !agent.name &&
-        agent.agent === worker.kind &&
-        worker.origin !== "lead" &&
-        !crew.ledger.isReadOnly
-      )
+      if (worker.origin === "lead" || crew.ledger.isReadOnly) return;
+      if (agent && !agent.name && agent.agent === worker.kind)
         await caught(() => restoreName(crew, worker, agent));
+      await updateSidebar(crew, worker, pane);
     }),
   );
 }

@@ -30,6 +30,7 @@ export interface Brief {
   seal?: string;
   task?: string;
   role?: string;
+  stage?: string;
   branch?: string;
 }
 

@@ -4,6 +4,7 @@ import { Fault } from "../../util/fault.ts";
 import { heldFor } from "../../util/until.ts";
 import type { Crew } from "../crew.ts";
 import { isAtRest, type Observation } from "../observe/observe.ts";
+import { countTokens, JOURNAL_LAG_MS } from "../observe/tokens.ts";
 import { runSlash } from "./deliver.ts";
 import { isUnchecked } from "./preflight.ts";
 
@@ -62,6 +63,7 @@ export async function clearContext(
       next: `Set profiles.${worker.kind}.clear_command in config.json. Or: ${byHand}`,
     });
   }
+  await countTokens(crew, observed, JOURNAL_LAG_MS);
   let latest = observed;
   const isClear = proofOfClear(observed, line, options, isInvisible);
   const taken = (now: Observation): boolean => {

@@ -9,6 +9,7 @@ import { caught, Fault } from "../../util/fault.ts";
 import type { Crew } from "../crew.ts";
 import { type Observation, observeAll } from "../observe/observe.ts";
 import { drainObserved } from "../send/queue.ts";
+import { announceTrouble } from "./announce.ts";
 import { activityOf, SETTLE_MS } from "./outcome.ts";
 import { expectedBy } from "./report.ts";
 import { type Assignment, needsLead, StatusTracker, type WorkerStatus } from "./status.ts";
@@ -40,6 +41,10 @@ const DIALOG_MS = 60;
 const DELIVERY_SLICE_MS = 2000;
 /** One failed call must not end a wait of hours. */
 const FAILURES_TOLERATED = 2;
+
+/** The driver and the teams know more than the core about what needs a person, and notify by themselves. */
+const isAnnouncedHere = ({ worker }: WorkerStatus): boolean =>
+  worker.workflow === "dispatch" || worker.workflow === "tower";
 
 /** Ends a wait's sleep early, when a report's folder changes or Herdr announces something about a pane. */
 class Alarm {
@@ -155,6 +160,8 @@ export async function follow<A extends Assignment>(
         if (looks) trackerOf(each).see(each, observations[at]);
         return trackerOf(each).status(each);
       });
+      if (looks)
+        await Promise.all(statuses.filter(isAnnouncedHere).map((each) => announceTrouble(crew, each)));
       const isDone = await options.until(statuses);
       const elapsedMs = clock();
       // Only a sealed report may end the wait without a fresh look at the screens.
