@@ -21,7 +21,7 @@ export interface Command<O extends Options = Options> {
   exits?: ExitCodes;
   hidden?: boolean;
   run(values: Values<O>): Reply | Promise<Reply>;
-  /** For a command whose every answer is a document: the one for a bad command line, or a fault that `run` throws. */
+  /** Turns a bad command line, or a fault that `run` throws, into this command's own kind of result. */
   refuse?(fault: Fault): Reply;
 }
 
@@ -32,7 +32,7 @@ export interface Program {
   /** The verb that runs when none is given. */
   defaultVerb?: string;
   exits: ExitCodes;
-  /** How a fault reads on stderr, where the contract wants something other than a line of text. */
+  /** Formats a fault for stderr, for an executable that documents something other than a line of text. */
   describe?(fault: Fault): string;
 }
 

@@ -3,7 +3,7 @@ import type { ExitCodes, Reply } from "./command.ts";
 
 const EXITS: ExitCodes = { usage: 2, precondition: 1, invalid: 1, tool: 1 };
 
-/** The command did its part, and the work is not where the lead asked for it to be. */
+/** Exit 3: the command itself worked, but the worker has not done what was asked, or not yet. */
 const NOT_THERE = 3;
 
 /** For a program whose every answer is a JSON object with `ok`. A refusal is one such line on stderr. */
@@ -21,7 +21,7 @@ export function answer(json: Envelope): Reply {
   return { json, exit: json.ok ? 0 : NOT_THERE };
 }
 
-/** For a probe, whose failure is its answer and so goes to stdout. */
+/** For a diagnostic verb such as `doctor`. A failure is what it was asked about, so that goes to stdout too. */
 export async function probe(run: () => Promise<Envelope>): Promise<Reply> {
   const found = await caught(run);
   const json = found instanceof Fault ? { ok: false, error: found } : found;

@@ -39,9 +39,9 @@ export async function main(program: Program): Promise<never> {
   const unheard = await caught(async () => document && print(1, plain(document)));
   const fault = unheard instanceof Fault ? unheard : reply.fault;
   if (fault) print(2, plain(redact(describe(program, fault))));
-  // The caller has no result, so its repeat must find this command still open.
+  // The result could not be printed. The `afterPrinting` jobs are skipped, so running it again counts as a repeat.
   if (unheard instanceof Fault) process.exit(exits.tool);
-  // The result stands, whether or not the ledger can still be tidied.
+  // A failure in this bookkeeping is ignored, because the result has already been printed.
   for (const job of afterPrinting) await caught(async () => job(fault));
   process.exit(reply.exit ?? (reply.fault ? exits[reply.fault.kind] : 0));
 }

@@ -33,7 +33,7 @@ function tokenize(argv: string[], options: Options): Token[] {
     if (token.kind !== "option") return [];
     const takesNext = token.value !== undefined && !token.inlineValue;
     const value = takesNext ? argv[index + 1] : token.value;
-    // In `--name --wait` the value was forgotten.
+    // In `--name --wait`, the value of --name was forgotten: it is not "--wait".
     const swallowedFlag = takesNext && Object.hasOwn(options, /^--(.+)/.exec(value ?? "")?.[1] ?? "");
     return [{ index, name: token.name, value: swallowedFlag ? undefined : value }];
   });

@@ -39,7 +39,7 @@ export interface UsageOptions {
 
 const MAX_TABS = 3;
 const TAB_MS = 1000;
-/** A new answer that reads the same as an old one still on screen can only be waited out. */
+/** If the new figures equal old ones that are still on screen, we wait this long and then accept them. */
 const SAME_ANSWER_MS = 1500;
 
 /** Reads only an answer to our own command, and only once two reads agree, since a frame can be half drawn. */
@@ -189,7 +189,7 @@ export async function measureWorkers(
       continuesByItself(view) || (view.limit && quotaWith(crew, subscriber, [], Date.now()).pct === 0);
     if (isFresh || awaitsReset || !profile.usage) return {};
     const usage = await askUsage(crew, worker, profile.usage, options);
-    // One time for all, so that which of two answers is kept never depends on a race.
+    // All workers' readings get the same time, so which one wins for a shared account does not depend on a race.
     storeReadings(crew.ledger, subscriber.account, readingsOfScreen(usage, began));
     if (!view.limit && usage.windows.length > 0) forgetBanner(crew.ledger, worker);
     return { usage };

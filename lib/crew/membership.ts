@@ -55,7 +55,8 @@ export function registerWorker(crew: Crew, session: Session, { agent, name, orig
     );
     for (const other of superseded) release(ledger, other);
     if (isOurs) {
-      // An agent that answers to the name is the worker, even if it is not the process that we knew.
+      // If Herdr lists the agent under this name, it is the worker even after a restart, so the old process is
+      // forgotten.
       const pgid = agent.name === name ? null : known.pgid;
       ledger.update("workers", known, {
         name,
@@ -121,7 +122,7 @@ export async function requireLead(crew: Crew): Promise<Pane> {
   const worker = servingWorkers(ledger, herdr.socket).find(
     ({ terminal_id }) => terminal_id === pane.terminal_id,
   );
-  // An agent that a lead has only borrowed is its own again between briefs.
+  // An adopted agent counts as a worker only while it has an open brief. At other times it may lead.
   const isBound = worker && (worker.origin === "owned" || latestAttempt(ledger, worker)?.state === "open");
   if (!isBound || !(await observe(crew, worker))) return pane;
   const message = `This pane is the worker ${worker.name}, of the lead in ${worker.lead}`;

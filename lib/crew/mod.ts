@@ -34,7 +34,7 @@ export { deliver } from "./send/deliver.ts";
 export { type CommandIdentity, identifyCommand } from "./send/idempotency.ts";
 export { stopWorker } from "./send/interrupt.ts";
 export { PASTE_SETTLE_MS } from "./send/keystrokes.ts";
-export { leadAsRecipient, printsMessages, unreadMail } from "./send/lead-mail.ts";
+export { leadAsRecipient, markSeenAfterPrinting, unreadMail } from "./send/lead-mail.ts";
 export { blockedFault, obstacle, readyToType, withPaneLock } from "./send/preflight.ts";
 export {
   briefOrHold,

@@ -47,7 +47,7 @@ import {
   recordJob,
   toName,
 } from "./jobs.ts";
-import { mirror } from "./record.ts";
+import { writeIndex } from "./record.ts";
 import WORKER_NOTE from "./worker-note.md" with { type: "text" };
 import { prepareWorktree, surveyWorktrees, takeBackWorktree, type Workplace } from "./worktree.ts";
 
@@ -68,7 +68,7 @@ const OPTIONS = {
 
 type Asked = Values<typeof OPTIONS>;
 
-/** Only workers that were reserved earlier count, so of launches that run side by side the first ten win. */
+/** Refuses a launch if too many workers are working. Only earlier ones count, so of parallel launches the first win. */
 async function requireRoom(crew: Crew, worker: Worker): Promise<void> {
   const earlier = ownWorkers(crew).filter(({ id }) => id < worker.id);
   if (earlier.length < MAX_WORKING) return;
@@ -120,7 +120,7 @@ async function openJob(
     asked.worktree ? surveyWorktrees(home) : undefined,
     requireLead(crew),
   ]);
-  // A name that we choose must not inherit another job's commits.
+  // A generated name must have no worktree or branch yet, or the job would inherit an earlier job's commits.
   const isUnused = (each: string): boolean => Object.values(toMake?.(each) ?? {}).every(Boolean);
   const role = oneLine(asked.role);
   const names = name ? [name] : numbered(toName(`${role}-${kind}`)).filter(isUnused);
@@ -169,10 +169,10 @@ async function spawn(asked: Asked, mode: "assign" | "handoff"): Promise<Reply> {
       identity.keepOpen();
       return answer({ ok: false, name: row.name, status: "setting_up", error });
     }
-    // Once a worker may have begun, its pane and its worktree are no longer ours to take back.
+    // If the worker may have its brief, its pane and worktree stay. Otherwise the launch is undone.
     if (job.attempt || latestDelivery(crew.ledger, worker)?.entered) identity.keepOpen();
     else await caught(() => retire(crew, worker).then(() => takeBackWorktree(row, cwd)));
-    mirror(crew.ledger, home);
+    writeIndex(crew.ledger, home);
     throw error;
   }
 }

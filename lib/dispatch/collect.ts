@@ -36,11 +36,20 @@ import {
   requireJob,
   TARGET,
 } from "./jobs.ts";
-import { collectLine, dumpOf, errorOf, generationOf, mirror, recordOf, sendLine, seqOf } from "./record.ts";
+import {
+  collectLine,
+  dumpOf,
+  errorOf,
+  generationOf,
+  recordOf,
+  sendLine,
+  seqOf,
+  writeIndex,
+} from "./record.ts";
 
 const MAX_EARLIER = 10;
 
-/** Answers to turns that a later message overtook, which the captain has therefore not been given. */
+/** The answer files of earlier turns that were never collected, because another message was sent first. */
 function earlierDeliverables(crew: Crew, { row, attempt }: Job): string[] | undefined {
   const sql = `SELECT report FROM attempts WHERE worker_id = ? AND id > ? AND id < ? ORDER BY id DESC LIMIT ${MAX_EARLIER}`;
   const told = (row.collected_attempt ?? 0) - (row.collected_outcome === "over" ? 0 : 1);
@@ -56,7 +65,7 @@ async function envelopeOf(
   error: Fault | undefined,
 ): Promise<Envelope> {
   const facts = turnFacts(job);
-  mirror(crew.ledger, job.row.home);
+  writeIndex(crew.ledger, job.row.home);
   return {
     ok: !error,
     ...recordOf(crew.ledger, job),

@@ -66,7 +66,7 @@ export interface JobRow {
   mode: "assign" | "handoff" | "send_message" | "collect";
   model: string | null;
   effort: string | null;
-  /** What its launch set out to make, and so may take back. */
+  /** 1 if the launch creates the worktree (or the branch), and so may remove it again when the start fails. */
   makes_worktree: number;
   makes_branch: number;
   /** Herdr's count of the agent's state changes, just before its latest turn. */
@@ -106,7 +106,7 @@ const FILES = ".herd-dispatch";
 
 export const filesAt = (home: string, ...parts: string[]): string => join(home, FILES, ...parts);
 
-/** A job that runs in another job's worktree keeps its files outside that, so that they outlive it. */
+/** Where a job's files go. For a job started inside another job's worktree, that is outside it, so they outlive it. */
 export const homeOf = (cwd: string): string => cwd.split(`/${FILES}/worktrees/`)[0] ?? cwd;
 
 export const folderOf = ({ row }: Job): string => filesAt(row.home, "jobs", row.name);
@@ -128,7 +128,7 @@ export function recordJob(ledger: Ledger, worker: Worker, fields: Fields<JobRow>
   );
 }
 
-/** Its launcher still runs, and has yet to give it its first turn. */
+/** The command that launches this job is still running, and has not briefed it yet. */
 export function isLaunching({ worker, attempt }: Job): boolean {
   return !attempt && isBeingLaunched({ ...worker, stage: worker.stage ?? "starting" });
 }
@@ -153,7 +153,7 @@ export async function findJob(crew: Crew, target: Target): Promise<Job | undefin
     takeOver(crew, worker.lead);
     worker.lead = crew.lead;
   }
-  // A launch that was killed at its first step has a worker and no row.
+  // A launch that was killed right after it reserved the worker has left no job row, so one is made now.
   return (
     jobOf(crew.ledger, worker) ??
     recordJob(crew.ledger, worker, { home: worker.cwd ?? process.cwd(), mode: "assign" })

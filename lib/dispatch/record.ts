@@ -145,8 +145,11 @@ function layoutsOf(workers: Worker[]): Record<string, unknown> {
   return Object.fromEntries(layouts);
 }
 
-/** Rewrites `index.json`, which is never read back. The transaction keeps an older copy from landing last. */
-export function mirror(ledger: Ledger, home: string): void {
+/**
+ * Rewrites `index.json`, which is only for others to read. The transaction keeps a stale copy from being written
+ * last.
+ */
+export function writeIndex(ledger: Ledger, home: string): void {
   if (!existsSync(filesAt(home))) return;
   ledger.transaction(() => {
     const jobs = jobsAt(ledger, home);

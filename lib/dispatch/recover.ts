@@ -5,7 +5,7 @@ import { recover, requireLead } from "../crew/mod.ts";
 import { selfLine } from "../util/shell.ts";
 import { claimLostWorkers, FROM, RECOVER_OPTIONS, recoverSelf, recoveryResult } from "../verbs/recover.ts";
 import { captainsCrew, ownJobs } from "./jobs.ts";
-import { mirror } from "./record.ts";
+import { writeIndex } from "./record.ts";
 
 export const RECOVER: Command = command({
   name: "recover",
@@ -21,7 +21,7 @@ export const RECOVER: Command = command({
     await requireLead(crew);
     await claimLostWorkers(crew, flags, recoverSelf);
     const result = recoveryResult(await recover(crew, flags), flags.yes, recoverSelf, selfLine("watch"));
-    for (const home of new Set(ownJobs(crew).map(({ row }) => row.home))) mirror(crew.ledger, home);
+    for (const home of new Set(ownJobs(crew).map(({ row }) => row.home))) writeIndex(crew.ledger, home);
     return answer({ ok: result.state === "recovered", ...result });
   },
 });

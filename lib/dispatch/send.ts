@@ -10,12 +10,12 @@ import { REPEAT_OPTIONS, UNCHECKED } from "../verbs/flags.ts";
 import { takeTurn } from "./collect.ts";
 import { COMMON, captainsCrew, filesAt, findJob, type Job, noJobFault, recordJob, TARGET } from "./jobs.ts";
 
-/** Naming a live agent that serves nobody makes it this captain's worker. Its pane stays its own. */
+/** Adopts a running agent that is nobody's worker, because the captain has named it. `stop` will not close its pane. */
 async function adopt(crew: Crew, captain: Pane, name: string, cwd: string | undefined): Promise<Job> {
   const session = await crew.herdr.session();
   const agent = session.agents.find((each) => each.name === name && each.terminal_id !== captain.terminal_id);
   if (!agent) throw await noJobFault(crew, name);
-  // Its own folder is the one that its sandbox can write.
+  // The job's files go in the agent's own folder, since a sandboxed agent can write nowhere else.
   const home = requireFolder(cwd ?? folderOfPane(agent) ?? ".");
   return recordJob(crew.ledger, registerWorker(crew, session, { agent, name, origin: "adopted" }), {
     home,

@@ -18,7 +18,7 @@ import {
   requireJob,
   TARGET,
 } from "./jobs.ts";
-import { actionFor, jobsAt, mirror, recordsByName, summaryOf } from "./record.ts";
+import { actionFor, jobsAt, recordsByName, summaryOf, writeIndex } from "./record.ts";
 
 export const LIST: Command = command({
   name: "list",
@@ -97,7 +97,7 @@ export const WATCH: Command = command({
       pollMs: values.interval === undefined ? undefined : Math.max(MIN_INTERVAL_MS, values.interval),
     });
     const changed = jobs.filter(isDue).map(({ row }) => row.name);
-    for (const home of new Set(jobs.map(({ row }) => row.home))) mirror(crew.ledger, home);
+    for (const home of new Set(jobs.map(({ row }) => row.home))) writeIndex(crew.ledger, home);
     const idle = jobs.some(isAwaited) ? "No job needs you yet; watch again" : "Nothing is left to wait for";
     const note = changed.length > 0 ? "Collect the changed jobs, or follow their error.next" : idle;
     const summaries = await Promise.all(jobs.map((job) => summaryOf(crew, job)));

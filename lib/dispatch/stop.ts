@@ -10,10 +10,10 @@ import { Fault } from "../util/fault.ts";
 import { canonical, isWithin } from "../util/paths.ts";
 import { selfLine } from "../util/shell.ts";
 import { captainsCrew, requireJob, TARGET } from "./jobs.ts";
-import { mirror } from "./record.ts";
+import { writeIndex } from "./record.ts";
 import { worktreeOf } from "./worktree.ts";
 
-/** Asked before the pane closes, so that the worker is still there to commit what it left. */
+/** Checked before the pane is closed, so that the worker can still be told to commit what is unsaved. */
 async function requireRemovable(crew: Crew, worker: Worker, worktree: string): Promise<void> {
   const [loss, { agents }] = await Promise.all([whyNotRemovable(worktree), crew.herdr.session()]);
   if (loss) throw loss;
@@ -50,7 +50,7 @@ export const STOP: Command = command({
     const worktree = worktreeOf(row, worker);
     if (worktree && removes) await requireRemovable(crew, worker, worktree);
     if (!worker.retired_at) await retire(crew, worker);
-    mirror(crew.ledger, row.home);
+    writeIndex(crew.ledger, row.home);
     const trash = worktree && removes ? await removeWorktree(worktree) : undefined;
     const isKept = worktree !== undefined && existsSync(worktree);
     return answer({

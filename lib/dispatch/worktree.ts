@@ -20,7 +20,7 @@ export interface Workplace {
 const branchOf = (name: string): string => `herd/${name}`;
 const pathOf = (home: string, name: string): string => canonical(filesAt(home, "worktrees", name));
 
-/** Gives a function that says what a job of some name would have to make. */
+/** Gives a function that says, for a job's name, whether its worktree and its branch are still to be created. */
 export async function surveyWorktrees(
   home: string,
 ): Promise<(name: string) => Pick<JobRow, "makes_worktree" | "makes_branch">> {
@@ -36,7 +36,7 @@ export async function surveyWorktrees(
   });
 }
 
-/** An earlier job's branch moves up to the captain's commit where that loses nothing, and otherwise stays. */
+/** Fast-forwards a branch that an earlier job of this name left, if possible. Gives a note on any work that it holds. */
 async function catchUp(from: string, worktree: string, branch: string): Promise<string | undefined> {
   const head = await git(from, ["rev-parse", "HEAD"]);
   await caught(() => fastForward(worktree, branch, head));
@@ -65,7 +65,7 @@ export async function prepareWorktree(
   return { cwd: existsSync(sameFolder) ? sameFolder : worktree, worktree, branch, note };
 }
 
-/** After a failed start. What an earlier job left stays. */
+/** Removes the worktree and the branch after a failed start, but only those that this launch created. */
 export async function takeBackWorktree(
   { home, name, makes_worktree, makes_branch }: JobRow,
   from: string,
@@ -75,7 +75,7 @@ export async function takeBackWorktree(
   if (makes_branch) await deleteLandedBranch(from, branchOf(name), { base: "HEAD" });
 }
 
-/** Also the one that a killed launch made and never got to use. */
+/** The job's worktree, including one that a killed launch created before it could record it on the worker. */
 export function worktreeOf({ home, name, makes_worktree }: JobRow, worker: Worker): string | undefined {
   return worker.worktree ?? (makes_worktree ? pathOf(home, name) : undefined);
 }

@@ -26,7 +26,7 @@ export interface Shell {
   env?: Record<string, string>;
 }
 
-/** The calls that Drover makes. Every id is explicit, because Herdr fills a missing one from the focus. */
+/** The calls that Drover makes. Each passes every id, because Herdr would use the focused pane for a missing one. */
 export class Herdr {
   private latest: Session | undefined;
 
@@ -71,7 +71,7 @@ export class Herdr {
     return (await this.read("pane.process_info", { pane_id }, ProcessesReply)).process_info;
   }
 
-  /** The live screen with its styles, even while a person has scrolled back. ANSI reads never type. */
+  /** The live screen with its styles, even while a person has scrolled back. Unlike some text reads, it sends no keys. */
   async screen({ pane_id, scroll }: Pick<Pane, "pane_id" | "scroll">): Promise<string> {
     const part = scroll?.offset_from_bottom
       ? { source: "recent", lines: scroll.viewport_rows }
@@ -162,7 +162,8 @@ export class Herdr {
     return converse(this.socket, subscribe, {
       line(text) {
         const data = parseLine(EventSchema, text)?.data;
-        // A line that is no event is the acknowledgement: look again, for what happened before it.
+        // The first line is Herdr's acknowledgement. It cues a look too, for anything that happened before we
+        // subscribed.
         if (!data || paneIds.includes(data.previous_pane_id ?? data.pane_id ?? "")) cue();
       },
       end() {},

@@ -70,10 +70,13 @@ export function converse(socketPath: string, request: string, listener: Listener
 }
 
 const DEADLINE_MS = 10_000;
-/** A read that is this late has probably hit Herdr's 100 ms sleep; a second copy usually overtakes it. */
+/** A read that is this late has probably hit a 100 ms sleep in Herdr's server. A second copy usually answers sooner. */
 const HEDGE_MS = [12, 40];
 
-/** Herdr answers one call at a time. A long queue there would delay keys, and be sent twice more for being late. */
+/**
+ * Limits reads in flight. Herdr answers one call at a time, so a long queue would delay keys and trigger second
+ * copies.
+ */
 const amongReads = atMost(6);
 
 /** Herdr's own error code, when it understood a call and said no. */

@@ -19,7 +19,7 @@ export interface Attempt {
   seal: string | null;
   state: "open" | "completed" | "replaced" | "abandoned";
   cleared: number;
-  /** Its line waits in the queue, so no file can be its report yet. */
+  /** 1 while its brief waits in the queue. No file can be its report until the brief has gone out. */
   held: number;
   /** Only a file modified after this is its report. */
   report_after: number;
@@ -99,7 +99,7 @@ export function deliveryOf(ledger: Ledger, attempt: Attempt): Delivery | undefin
   return deliveryByKey(ledger, { id: attempt.worker_id }, keyOfAttempt(attempt));
 }
 
-/** Ends a worker's service. Its pane is left alone. */
+/** Takes a worker off its lead's books: drops its queue and abandons its open attempt. Its pane is left alone. */
 export function release(ledger: Ledger, worker: Worker): void {
   ledger.transaction(() => {
     const now = Date.now();

@@ -10,7 +10,7 @@ export interface Delivery {
   state: "pending" | "confirmed" | "unconfirmed" | "refused";
   /** Set before the first Enter goes out. Until then the text is provably unsent. */
   entered: number;
-  /** How often the line stood in the transcript beforehand. */
+  /** How often the line was already on screen before it was typed. One more time is our echo. */
   echoes: number;
   /** 0 when it took the generic path, on which the composer is not recognised. */
   checked: number;

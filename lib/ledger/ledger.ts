@@ -26,7 +26,7 @@ export class Ledger {
     return this;
   }
 
-  /** Damage and a full disk can show at any statement. */
+  /** Turns SQLite's errors into faults with a remedy. Damage or a full disk can show at any statement. */
   private withDatabase<T>(job: (db: Database) => T): T {
     this.opened ??= openDatabase(this.path, this.parts);
     try {

@@ -10,12 +10,12 @@ export interface Message {
   line: string;
   sender: string | null;
   attempt_id: number | null;
-  /** It is due only while this attempt is open. */
+  /** For a reminder: the attempt that it is about. It is sent only while that attempt is open. */
   about_id: number | null;
   /** It may join a turn that is under way. */
   mid_turn: number;
   state: "queued" | "delivered" | "unconfirmed" | "dropped";
-  /** The lead knows that it ended unconfirmed. */
+  /** 1 once the lead has been told that it ended unconfirmed. */
   told: number;
   at: number;
 }

@@ -5,7 +5,7 @@ import { codeOf, Fault, messageOf, OUTSIDE_SANDBOX } from "../util/fault.ts";
 import { shellLine } from "../util/shell.ts";
 import type { SchemaPart } from "./schema.ts";
 
-/** The log holds the latest writes, so it goes where the ledger goes. */
+/** The shell command that moves a damaged ledger away, together with SQLite's log, which holds its latest writes. */
 function setAside(path: string): string {
   const folder = shellLine(join(dirname(path), `damaged-${Date.now()}`));
   return `mkdir ${folder} && mv ${shellLine(path)}* ${folder}`;
@@ -29,7 +29,7 @@ export function ledgerFault(path: string, error: unknown, what = "ledger"): Faul
 
 /** SQLite would replay an old ledger's log into a new one. */
 export function refuseStrayLog(path: string): void {
-  // In this order: a command that is making the ledger right now makes the log second.
+  // The log is tested first. A command that is creating the ledger right now makes the ledger before the log.
   if (!existsSync(`${path}-wal`) || existsSync(path)) return;
   throw new Fault("state_error", `The ledger "${path}" is gone, but its log is still there`, {
     kind: "tool",
@@ -67,7 +67,7 @@ export function migrate(db: Database, parts: SchemaPart[], path: string): void {
   }).immediate();
 }
 
-/** Built aside and linked into place, so that racing first commands all find a whole ledger. */
+/** Builds the ledger under another name and links it into place, so that no parallel command sees half of it. */
 function create(path: string, parts: SchemaPart[]): void {
   refuseStrayLog(path);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });

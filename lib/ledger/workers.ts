@@ -23,11 +23,11 @@ export interface Worker {
   cwd: string | null;
   worktree: string | null;
   tab_id: string | null;
-  /** Owned tabs are shared within a group. */
+  /** Workers with the same group share the tabs that Drover opens for them. */
   tab_group: string | null;
   /** JSON: the command that it was launched with, as a list of words. */
   launch: string | null;
-  /** The same for every repeat of one launch, and the process that is on it. */
+  /** `launch_key` is the same for every repeat of one launch. `launcher` is the pid of the command that is doing it. */
   launch_key: string | null;
   launcher: number | null;
   /** How far an unfinished launch has got: no pane yet, a shell, the command typed. */

@@ -85,7 +85,7 @@ export async function findAdoptee(crew: Crew, pane: string): Promise<[Session, A
   return [session, agent];
 }
 
-function recruitOf(team: Team, agent: Agent, adoption: Adoption): PlannedWorker {
+function plannedWorkerOf(team: Team, agent: Agent, adoption: Adoption): PlannedWorker {
   const { name, role = "adopted worker", brief = NO_BRIEF } = adoption;
   const kind = agent.agent ?? "";
   const cwd = canonical(folderOfPane(agent) ?? team.run.cwd);
@@ -113,7 +113,7 @@ function earlierAdoption(team: Team, agent: Agent, name: string): TeamMember | u
   });
 }
 
-function enrol(team: Team, session: Session, agent: Agent, adoption: Adoption): TeamMember {
+function addAdopted(team: Team, session: Session, agent: Agent, adoption: Adoption): TeamMember {
   const { crew, run } = team;
   const others = [...session.agents, ...servingWorkers(crew.ledger, run.socket)].filter(
     (other) => other.terminal_id !== agent.terminal_id,
@@ -123,13 +123,13 @@ function enrol(team: Team, session: Session, agent: Agent, adoption: Adoption): 
   );
   return crew.ledger.transaction(() => {
     const worker = registerWorker(crew, session, { agent, name: name ?? adoption.name, origin: "adopted" });
-    const member = addMember(team, recruitOf(team, agent, adoption), []);
+    const member = addMember(team, plannedWorkerOf(team, agent, adoption), []);
     crew.ledger.update("team_members", member, { worker_id: worker.id });
     return member;
   });
 }
 
-/** Takes a running agent into a star team and gives it its protocol. Repeating it finishes it, or does nothing. */
+/** Takes a running agent into a star team and gives it its protocol. Safe to kill and repeat. */
 export function adopt(team: Team, adoption: Adoption): Promise<Adopted> {
   return withLock(rosterLock(team.run), async () => {
     if (requireActive(refresh(team)).run.topology === "mesh") {
@@ -139,7 +139,7 @@ export function adopt(team: Team, adoption: Adoption): Promise<Adopted> {
       });
     }
     const [session, agent] = await findAdoptee(team.crew, adoption.pane);
-    const member = earlierAdoption(team, agent, adoption.name) ?? enrol(team, session, agent, adoption);
+    const member = earlierAdoption(team, agent, adoption.name) ?? addAdopted(team, session, agent, adoption);
     const worker = awaitsBrief(team, member) && workerOf(team, member);
     return { member, sent: worker ? await briefMember(team, member, worker) : undefined };
   });

@@ -20,7 +20,7 @@ import { crewFor, openLedger, openTeam, requireActive, type Team, teamOf } from 
 import { triage } from "./triage.ts";
 import { misuse, RUN, verb, whyQueued } from "./verb.ts";
 
-/** The board shows these in its own way. */
+/** The board has a column or a state for these, so they need no note. */
 const SHOWN: ErrorCode[] = ["attention", "blocked", "out_of_quota", "turn_failed"];
 
 function stateOf(row: MemberStatus, seen: State | undefined): State {
@@ -103,10 +103,10 @@ export function carryOut(team: Team, order: BoardAction): Promise<string> {
   return order.verb === "kill" ? kill(team, name) : message(team, name, "acknowledged", true);
 }
 
-/** An active run with no running worker stays on the board of all until this many are newer. */
+/** `board --all` shows a team with no running worker only if it is among this many newest runs. */
 const RECENT_RUNS = 10;
 
-function deckOfTeam(team: Team): BoardSource {
+function teamSource(team: Team): BoardSource {
   const { crew, run } = team;
   return {
     crew,
@@ -120,7 +120,7 @@ function deckOfTeam(team: Team): BoardSource {
   };
 }
 
-function deckOfAll(ledger: Ledger): BoardSource {
+function sourceOfAll(ledger: Ledger): BoardSource {
   const socket = socketPath();
   const crew = crewFor(ledger, socket, "");
   const known = new Map<number, Feed>();
@@ -146,12 +146,12 @@ export const BOARD: Command = verb({
     if (run && all) throw misuse("board", "Give --run or --all, not both");
     const ledger = openLedger();
     const dir = run ?? (process.env.DROVER_RUN || undefined);
-    // The plugin's pane closes with its command, so an error there could not be read.
+    // As a plugin pane with no team, show all workers. An error could not be read, as the pane closes when we exit.
     const hasNoTeam = !dir && process.env.HERDR_PLUGIN_ID && newestRuns(ledger, socketPath(), 1).length === 0;
-    const deck = all || hasNoTeam ? deckOfAll(ledger) : deckOfTeam(openTeam(dir, ledger));
+    const source = all || hasNoTeam ? sourceOfAll(ledger) : teamSource(openTeam(dir, ledger));
     const isLive = !json && process.stdin.isTTY && process.stdout.isTTY;
-    if (isLive) return { json: undefined, lines: [], exit: await new LiveBoard(deck).run() };
-    const { workers, lines } = await snapshot(deck);
+    if (isLive) return { json: undefined, lines: [], exit: await new LiveBoard(source).run() };
+    const { workers, lines } = await snapshot(source);
     return { json: { ok: true, workers }, lines };
   },
 });

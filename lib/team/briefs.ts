@@ -38,7 +38,7 @@ function withPlaces(text: string, run: RunFacts, member: MemberFacts): string {
   return text.replace(new RegExp(Object.keys(places).join("|"), "g"), (found) => places[found] ?? found);
 }
 
-/** What a worker is pointed at: where its rules and its report are, then the god's own words. */
+/** The text of a worker's brief: where its protocol and its report are, and then the god's own words. */
 export function composeBrief(run: RunFacts, member: MemberFacts, text: string, opening: string[]): string {
   const rules = [
     ...opening,

@@ -70,8 +70,8 @@ export type Plan = Omit<Spec, "workers"> & {
   oldBranches?: string[];
 };
 
-/** Setup is left out, so that a spec with its setup corrected is still the same team. */
-export function printOf({ topology, workers }: Plan): string {
+/** A digest that tells whether two spawns are of one team. It ignores the setup, so that can be corrected and resumed. */
+export function digestOf({ topology, workers }: Plan): string {
   return digest(topology, JSON.stringify(workers));
 }
 
@@ -86,27 +86,27 @@ function newRunFolder(name: string): string {
 /** Writes the worker's protocol and brief, then records it. */
 export function addMember(
   { crew, run }: Team,
-  recruit: PlannedWorker,
+  planned: PlannedWorker,
   peers: string[],
   oldBranches: string[] = [],
 ): TeamMember {
-  const { name, agent, role, task = null, branch = null, launcher, model, effort, args } = recruit;
-  const cwd = recruit.cwd ?? (branch ? join(run.dir, "worktrees", name) : run.cwd);
+  const { name, agent, role, task = null, branch = null, launcher, model, effort, args } = planned;
+  const cwd = planned.cwd ?? (branch ? join(run.dir, "worktrees", name) : run.cwd);
   const facts = { name, agent, role, task, branch, cwd };
   const opening = [`You are ${name}, a worker in team ${run.name}.`];
   if (!launcher.readsAgentsMd) opening.push("Read the AGENTS.md of your directory first, if it has one.");
   if (branch && oldBranches.includes(branch))
     opening.push(`Your branch, ${branch}, is not new: look at what it holds before you begin.`);
   writeWhole(protocolPath(run, name), protocolFor(run, facts, peers));
-  writeWhole(briefPath(run, name), composeBrief(run, facts, recruit.brief, opening));
+  writeWhole(briefPath(run, name), composeBrief(run, facts, planned.brief, opening));
   return crew.ledger.insert<TeamMember>("team_members", {
     ...facts,
     run_id: run.id,
     kind: launcher.kind,
     launch: JSON.stringify({ command: launcher.command, model, effort, args }),
     mid_turn: Number(launcher.midTurn),
-    adopted: Number(recruit.cwd !== undefined),
-    taskless: Number(Boolean(recruit.taskless)),
+    adopted: Number(planned.cwd !== undefined),
+    taskless: Number(Boolean(planned.taskless)),
     lifecycle: "pending",
   });
 }
@@ -134,14 +134,14 @@ export function createRun(crew: Crew, plan: Plan, god: Pane): Team {
       base,
       ...setupOf(plan),
       socket: crew.herdr.socket,
-      print: printOf(plan),
+      print: digestOf(plan),
       god_pane: crew.lead,
       god_id: godRecord(crew, dir, god),
       lifecycle: "active",
       created_at: Date.now(),
     });
     const names = workers.map((worker) => worker.name);
-    for (const recruit of workers) addMember({ crew, run }, recruit, names, plan.oldBranches);
+    for (const planned of workers) addMember({ crew, run }, planned, names, plan.oldBranches);
     return { crew, run };
   });
   logEvent(team.run, "created");

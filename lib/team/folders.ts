@@ -4,7 +4,7 @@ import { canonical, xdg } from "../util/paths.ts";
 
 export const PLUGIN_ID = "drover";
 
-/** A run is its folder, wherever the ledger is out of reach. */
+/** Paths need only the run's folder, so a sandboxed worker that cannot open the ledger can work them out too. */
 interface Folder {
   dir: string;
 }
@@ -21,8 +21,8 @@ export function launchersPath(): string {
   return join(folder, "agents.toml");
 }
 
-/** What a worker is pointed at. */
-export const handoutsOf = ({ dir }: Folder): string[] =>
+/** The folders whose files a worker is told to read. */
+export const readFoldersOf = ({ dir }: Folder): string[] =>
   ["briefs", "protocols", "messages"].map((name) => join(dir, name));
 /** The only part of a run that a worker needs to write. */
 export const inboxOf = ({ dir }: Folder): string => join(dir, "inbox");
@@ -39,6 +39,6 @@ export function logEvent(run: Folder, event: string, fields: object = {}): void 
       `${JSON.stringify({ at: new Date().toISOString(), event, ...fields })}\n`,
     );
   } catch {
-    // The ledger has the fact, and a run whose folder was deleted must still be killable.
+    // The log is only a copy of what the ledger has. Ignoring the error lets a run with a deleted folder be killed.
   }
 }

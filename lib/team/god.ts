@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { type Crew, drainQueue, leadAsRecipient, printsMessages, unreadMail } from "../crew/mod.ts";
+import { type Crew, drainQueue, leadAsRecipient, markSeenAfterPrinting, unreadMail } from "../crew/mod.ts";
 import type { Pane } from "../herdr/schemas.ts";
 import { inDoubtFor, type Message, queuedFor } from "../ledger/messages.ts";
 import type { Worker } from "../ledger/workers.ts";
@@ -14,7 +14,7 @@ export interface Mail {
   text: string;
 }
 
-/** The god's record, with the CLI that its pane runs now. Undefined when that pane is gone. */
+/** Updates the god's row with the CLI that now runs in its pane, and gives it. Undefined when that pane is gone. */
 export async function reachGod(team: Team): Promise<Worker | undefined> {
   const { crew, run } = team;
   const { pane_id, terminal_id } = godOf(team);
@@ -43,7 +43,7 @@ export async function takeMail(team: Team): Promise<{ mail: Mail[]; more: number
   if (!isGodPane(team, crew.caller)) return { mail: [], more: 0 };
   const waiting = (await unreadMail(crew, godOf(team))).filter(({ sender }) => sender);
   const taken = waiting.slice(0, MAX_PRINTED);
-  printsMessages(crew, taken);
+  markSeenAfterPrinting(crew, taken);
   const textOf = ({ id, line }: Message): string =>
     crew.ledger.get<{ text: string }>("SELECT text FROM team_texts WHERE message_id = ?", id)?.text ?? line;
   const mail = taken.map((message) => ({ from: message.sender ?? "", text: textOf(message) }));

@@ -6,14 +6,14 @@ import { isoSeconds } from "../util/text.ts";
 import { reportPath } from "./folders.ts";
 import { takeMail } from "./god.ts";
 import { isStoppedNotDone, type MemberStatus, memberStatuses, teamNow } from "./member-status.ts";
-import { printsNews } from "./news.ts";
+import { markNewsToldAfterPrinting } from "./news.ts";
 import { readReport } from "./reports.ts";
 import { memberInPane, openTeam, requireMember, type Team } from "./team.ts";
 import { triage } from "./triage.ts";
 import { mailLines, RUN, triageLines, verb } from "./verb.ts";
 
-/** Reports are files, so they can be listed with no Herdr. */
-async function rowsAnyhow(team: Team): Promise<MemberStatus[]> {
+/** The members' statuses. If Herdr is down, it falls back to what the ledger and the report files show. */
+async function statusesOrFiles(team: Team): Promise<MemberStatus[]> {
   const rows = await caught(() => teamNow(team));
   if (!(rows instanceof Fault)) return rows;
   if (!rows.code.startsWith("herdr_")) throw rows;
@@ -38,14 +38,14 @@ export const INBOX: Command = verb({
     const team = openTeam(dir);
     const { run } = team;
 
-    const all = await rowsAnyhow(team);
+    const all = await statusesOrFiles(team);
     const { mail, more } = await takeMail(team);
     const textsOf = ({ member }: MemberStatus): string[] =>
       mail.filter(({ from }) => from === member.name).map(({ text }) => text);
     const rows = all.filter(
       (row) => !unread || !(row.ready && row.read) || triage(run, row).length + textsOf(row).length > 0,
     );
-    printsNews(team, rows);
+    markNewsToldAfterPrinting(team, rows);
     const json = rows.map((row) => ({
       worker: row.member.name,
       report_present: row.report !== undefined,
@@ -86,7 +86,7 @@ export const REPORT: Command = verb({
       cut,
       markRead,
     } = await readReport(team, requireMember(team, worker), head);
-    // A peer's reading must not hide the report from the god's wait.
+    // If another worker reads the report, it stays unread, so that the god's wait still returns it.
     if (!memberInPane(team, team.crew.caller)) afterPrinting.push(markRead);
     if (cut) warn(`The report goes on in ${path}`);
     if (!file.sealed) warn("The report lacks its closing line, so it may be unfinished");

@@ -33,15 +33,15 @@ export interface KillOptions {
 }
 
 /** Everything that can be refused is refused before anyone is closed. */
-async function checkKill(team: Team, doomed: TeamMember[], options: KillOptions): Promise<void> {
-  const own = doomed.find((member) => {
+async function checkKill(team: Team, targets: TeamMember[], options: KillOptions): Promise<void> {
+  const own = targets.find((member) => {
     const worker = workerOf(team, member);
     return worker && !worker.retired_at && !member.adopted && worker.pane_id === team.crew.caller;
   });
   if (own) throw ownPaneFault(own.name, "Run it from the god's pane");
   if (!options.removeWorktrees) return;
   const losses = await Promise.all(
-    doomed.map(({ branch, cwd }) => (branch ? whyNotRemovable(cwd) : undefined)),
+    targets.map(({ branch, cwd }) => (branch ? whyNotRemovable(cwd) : undefined)),
   );
   const [first, ...others] = losses.filter((loss) => loss !== undefined);
   if (!first) return;
@@ -52,12 +52,12 @@ async function checkKill(team: Team, doomed: TeamMember[], options: KillOptions)
   );
 }
 
-/** The notice is not left in a queue: nothing would drain it. */
+/** Tells an adopted worker that it is released: now or not at all, since nothing sends to it after this. */
 async function tellReleased({ crew, run }: Team, member: TeamMember, worker: Worker): Promise<boolean> {
   const line = `[team ${run.name}] You are released from the team. Its protocol no longer applies to you.`;
   const letter = { line, key: "release", midTurn: Boolean(member.mid_turn) };
   const sent = await caught(() => sendMessage(crew, worker, letter, { nowOrNever: true }));
-  // Half of it may be in the composer, and only a repeat can finish that.
+  // If Herdr failed, the text may be in the composer without its Enter. The kill fails, so that a repeat finishes it.
   if (sent instanceof Fault && sent.kind === "tool") throw sent;
   return !(sent instanceof Fault) && sent.state === "delivered";
 }
@@ -103,19 +103,19 @@ async function killOne(team: Team, member: TeamMember, options: KillOptions): Pr
 export function killWorkers(team: Team, options: KillOptions): Promise<Killed[]> {
   const { crew, run } = team;
   return withLock(rosterLock(run), async () => {
-    const doomed = options.worker ? [requireMember(refresh(team), options.worker)] : members(refresh(team));
-    await checkKill(team, doomed, options);
-    // Recorded first, so that a wait never takes a pane that we close for a death.
+    const targets = options.worker ? [requireMember(refresh(team), options.worker)] : members(refresh(team));
+    await checkKill(team, targets, options);
+    // Stored before any pane is closed, so that a running wait does not report these workers as having died.
     crew.ledger.transaction(() => {
-      for (const member of doomed)
+      for (const member of targets)
         crew.ledger.update("team_members", member, {
           lifecycle: member.adopted ? "released" : "ended",
           error: null,
         });
       if (members(team).every(isKilled)) crew.ledger.update("team_runs", run, { lifecycle: "ended" });
     });
-    logEvent(run, "killed", { workers: doomed.map(({ name }) => name) });
-    return await Promise.all(doomed.map((member) => killOne(team, member, options)));
+    logEvent(run, "killed", { workers: targets.map(({ name }) => name) });
+    return await Promise.all(targets.map((member) => killOne(team, member, options)));
   });
 }
 

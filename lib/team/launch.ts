@@ -10,8 +10,8 @@ import { withLock } from "../ledger/lock.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { caught, Fault } from "../util/fault.ts";
 import { selfLine } from "../util/shell.ts";
-import { checkBranches, createRun, firstBrief, type Plan, printOf, setupOf } from "./create.ts";
-import { handoutsOf, inboxOf, logEvent } from "./folders.ts";
+import { checkBranches, createRun, digestOf, firstBrief, type Plan, setupOf } from "./create.ts";
+import { inboxOf, logEvent, readFoldersOf } from "./folders.ts";
 import { drainTeam } from "./mail.ts";
 import { isLive, membersOf, runsOfPane, type TeamMember } from "./tables.ts";
 import { members, refresh, requireActive, rosterLock, type Team, workerOf } from "./team.ts";
@@ -37,7 +37,7 @@ export function runFor(crew: Crew, plan: Plan, god: Pane): Promise<Team & { isNe
       if (run.name !== plan.name || run.cwd !== plan.cwd || run.god_pane !== lead) continue;
       const live = membersOf(ledger, run).filter(isLive);
       if (live.length === 0) continue;
-      if (run.print === printOf(plan)) {
+      if (run.print === digestOf(plan)) {
         ledger.update("team_runs", run, setupOf(plan));
         return { crew, run, isNew: false };
       }
@@ -86,7 +86,7 @@ async function start(team: Team, member: TeamMember): Promise<[Worker, Launched]
     paneLabel: task,
     writable: [
       inboxOf(run),
-      ...(profileOf(crew.settings, worker).launch.readsAnywhere ? [] : handoutsOf(run)),
+      ...(profileOf(crew.settings, worker).launch.readsAnywhere ? [] : readFoldersOf(run)),
     ],
   });
   return [worker, launched];
@@ -101,7 +101,7 @@ export async function briefMember(team: Team, member: TeamMember, worker: Worker
   return sent;
 }
 
-/** It has had no brief yet, or its first may still sit in its composer. */
+/** Whether it still needs its first brief: none was sent, or the one that was may still be in its composer. */
 export function awaitsBrief(team: Team, member: TeamMember): boolean {
   const worker = member.lifecycle === "running" && !member.task_id ? workerOf(team, member) : undefined;
   const attempt = worker && latestAttempt(team.crew.ledger, worker);
@@ -114,7 +114,7 @@ async function advance(team: Team, member: TeamMember, patienceMs: number): Prom
   if (!awaitsBrief(team, member) || member.adopted) return { member };
   const result = await caught(async () => {
     const earlier = workerOf(team, member);
-    // Once a brief may have gone out, a second agent would do the work twice.
+    // If a brief may have gone out, no new agent is started, since two would then do the same work.
     const wasBriefed = earlier && latestAttempt(ledger, earlier)?.held === 0;
     const worktree = wasBriefed ? undefined : await makeWorktree(team, member, patienceMs);
     const [worker, launched] = wasBriefed ? [earlier] : await start(team, member);

@@ -15,7 +15,7 @@ import { archiveOutdated } from "./reports.ts";
 import type { TeamMember } from "./tables.ts";
 import { godOf, members, type Team, workerOf } from "./team.ts";
 
-/** A name goes into the line that is typed. */
+/** Names are checked because they become part of a line that is typed into a pane. */
 const name = v.pipe(v.string(), v.regex(AGENT_NAME));
 
 const NoteSchema = v.object({
@@ -23,7 +23,7 @@ const NoteSchema = v.object({
   from: v.nullable(name),
   to: name,
   text: v.string(),
-  /** Repeats share it. */
+  /** Identifies the message, so that a repeated command queues it once. */
   key: v.string(),
   attention: v.optional(v.boolean()),
 });
@@ -75,7 +75,7 @@ function labelOf({ run }: Team, { from, to, attention }: Note): string {
 }
 
 /** Puts a message in its recipient's queue, once per key. It calls no Herdr. */
-export function post(team: Team, note: Note, recipient: Worker, midTurn: boolean): Message {
+export function queueNote(team: Team, note: Note, recipient: Worker, midTurn: boolean): Message {
   const { crew, run } = team;
   const { from, to, key, attention } = note;
   const text = checkedText(note.text);
@@ -99,8 +99,11 @@ export function post(team: Team, note: Note, recipient: Worker, midTurn: boolean
   });
 }
 
-/** False while the recipient has yet to be launched. What can never reach a worker goes to the god. */
-function postDropped(team: Team, roster: TeamMember[], note: Note): boolean {
+/**
+ * Queues a message that was left in the run's folder. False if its worker is not launched yet. If that worker is
+ * gone, the god gets it.
+ */
+function queueDropped(team: Team, roster: TeamMember[], note: Note): boolean {
   const member = roster.find(({ name }) => name === note.to);
   if (member?.lifecycle === "pending") return false;
   const worker = member?.lifecycle === "running" ? workerOf(team, member) : undefined;
@@ -112,28 +115,28 @@ function postDropped(team: Team, roster: TeamMember[], note: Note): boolean {
     key: note.to === "god" ? note.key : `${note.key}:${note.to}`,
   };
   try {
-    if (worker) post(team, note, worker, Boolean(member?.mid_turn));
-    else post(team, redirected, godOf(team), false);
+    if (worker) queueNote(team, note, worker, Boolean(member?.mid_turn));
+    else queueNote(team, redirected, godOf(team), false);
     logEvent(team.run, "message", { from: note.from, to: note.to, state: "queued" });
   } catch (error) {
-    // Only a note that is itself at fault is given up. With the ledger failing, it stays in the folder.
+    // A bad message is logged and deleted. If the ledger failed instead, the file stays for the next command.
     if (!(error instanceof Fault) || error.kind === "tool") throw error;
     logEvent(team.run, "message", { from: note.from, to: note.to, state: "failed", error: error.message });
   }
   return true;
 }
 
-/** Brings the ledger up to date with the run's folder. True if a message came in. */
-export function collect(team: Team, roster: TeamMember[] = members(team)): boolean {
+/** Archives outdated reports, and queues the messages that were left in the run's folder. True if there were any. */
+export function syncRunFolder(team: Team, roster: TeamMember[] = members(team)): boolean {
   archiveOutdated(team);
-  // With one roster for the pass, a worker that starts running meanwhile cannot get a later note first.
-  return collectNotes(team.run, (note) => postDropped(team, roster, note));
+  // The members are read once for all messages. Otherwise a worker that starts midway could get them out of order.
+  return collectNotes(team.run, (note) => queueDropped(team, roster, note));
 }
 
 /** Sends whatever is queued for anyone who can take it now, apart from `except`. */
 export async function drainTeam(team: Team, except: string[] = []): Promise<void> {
   const { crew } = team;
-  collect(team);
+  syncRunFolder(team);
   const drainMember = async (member: TeamMember): Promise<void> => {
     const worker = member.lifecycle === "running" && !except.includes(member.name) && workerOf(team, member);
     if (worker && worker.pane_id !== crew.caller && queuedFor(crew.ledger, worker).length > 0)

@@ -15,7 +15,7 @@ import type { Worker } from "../ledger/workers.ts";
 import { caught } from "../util/fault.ts";
 import { logEvent } from "./folders.ts";
 import { drainGod } from "./god.ts";
-import { collect } from "./mail.ts";
+import { syncRunFolder } from "./mail.ts";
 import { attemptOf, currentReport } from "./reports.ts";
 import { isKilled, isLive, type TeamMember } from "./tables.ts";
 import { members, refresh, rosterLock, type Team, workerOf } from "./team.ts";
@@ -23,7 +23,7 @@ import { members, refresh, rosterLock, type Team, workerOf } from "./team.ts";
 /** A member of a team: the core's status of its worker while it runs, and what only a team keeps track of. */
 export interface MemberStatus extends Partial<WorkerStatus> {
   member: TeamMember;
-  /** Its report on its latest task counts as finished; this version of that report has been read. */
+  /** `ready`: its report on its latest task counts as finished. `read`: the god has read this version of it. */
   ready: boolean;
   read: boolean;
   /** How many messages wait for it. */
@@ -36,7 +36,7 @@ export interface MemberStatus extends Partial<WorkerStatus> {
   abandoned: boolean;
 }
 
-/** How long one round of deliveries to the god may go on. The end of a wait waits for it. */
+/** The most time for one round of deliveries to the god. It is short because the wait's result waits for it. */
 const GOD_SLICE_MS = 500;
 
 export const isUnread = ({ ready, read }: MemberStatus): boolean => ready && !read;
@@ -129,7 +129,7 @@ export async function followTeam(
   let statuses: MemberStatus[] = [];
   let toGod: Promise<unknown> | undefined;
   const select = (): Assignment[] => {
-    collect(refresh(team));
+    syncRunFolder(refresh(team));
     return assignmentsOf(team);
   };
   const until = async (workers: WorkerStatus[]): Promise<boolean> => {

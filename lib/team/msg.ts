@@ -10,7 +10,7 @@ import { readText } from "../util/input.ts";
 import { canonical } from "../util/paths.ts";
 import { REPEAT_OPTIONS } from "../verbs/flags.ts";
 import { protocolPath } from "./folders.ts";
-import { acknowledge, collect, dropNote } from "./mail.ts";
+import { acknowledge, dropNote, syncRunFolder } from "./mail.ts";
 import {
   deliverOne,
   deliverQueued,
@@ -74,7 +74,7 @@ const OPTIONS = {
 
 type Given = Values<typeof OPTIONS>;
 
-/** How a sandbox shows: the ledger cannot be found, opened or written. */
+/** The errors that a worker gets when its sandbox keeps it from finding, opening or writing the ledger. */
 const DENIED: ErrorCode[] = ["state_error", "io_error", "no_run", "config_error"];
 
 function checkFlags({
@@ -105,7 +105,7 @@ function senderOf(team: Team, given: Given): string | null {
   return worker?.name ?? (isGodPane(team, caller) ? "god" : null);
 }
 
-/** Needs nothing but the run's folder, whose protocols say who is in the team. Undefined where it cannot serve. */
+/** The fallback for a sandboxed worker: leaves the message as a file in the run's folder. Undefined if that cannot do. */
 function dropInFolder(given: Given, words: string): Receipt[] | undefined {
   const { from, target, attention } = given;
   const run = { dir: canonical(given.run ?? "") };
@@ -131,7 +131,7 @@ function dropInFolder(given: Given, words: string): Receipt[] | undefined {
   });
 }
 
-/** Gives the step that types the message, once that is safe in the ledger. */
+/** Queues the message in the ledger, and gives a function that then types it. */
 async function queue(given: Given, words: string): Promise<() => Promise<Answer>> {
   const { target: to, attention, ack, resend, "new-task": newTask } = given;
   const team = requireActive(openTeam(given.run));
@@ -157,7 +157,7 @@ async function queue(given: Given, words: string): Promise<() => Promise<Answer>
 function acknowledgeOnly(given: Given): Answer {
   const team = requireActive(openTeam(given.run));
   senderOf(team, given);
-  collect(team);
+  syncRunFolder(team);
   acknowledge(team, requireMember(team, given.target));
   return describe([{ target: given.target, state: "acknowledged" }]);
 }

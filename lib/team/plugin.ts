@@ -13,7 +13,7 @@ import { drainGod } from "./god.ts";
 import { killAndTell } from "./kill.ts";
 import { drainTeam } from "./mail.ts";
 import { followTeam, type MemberStatus, owesReport, teamNow } from "./member-status.ts";
-import { queuePointers, untold, withdrawOutdated } from "./news.ts";
+import { queueNews, untoldNews, withdrawOutdated } from "./news.ts";
 import { readReport } from "./reports.ts";
 import { DEFAULT_SPEC, spawnSpec } from "./spawn.ts";
 import { loadSpec } from "./spec.ts";
@@ -32,9 +32,9 @@ async function announce(team: Team, rows: MemberStatus[]): Promise<void> {
   const { crew, run } = team;
   const news = crew.ledger.transaction(() => {
     withdrawOutdated(team, rows);
-    const pointers = untold(team, rows);
-    queuePointers(team, pointers);
-    return pointers;
+    const untold = untoldNews(team, rows);
+    queueNews(team, untold);
+    return untold;
   });
   const lines = news.filter(({ urgent }) => urgent).map(({ line }) => line);
   if (news.some(({ reason }) => reason === "report") && !rows.some(owesReport))
@@ -42,18 +42,18 @@ async function announce(team: Team, rows: MemberStatus[]): Promise<void> {
   if (lines.length > 0) await notify(crew, { title: `Team ${run.name}`, body: lines.join("; ") });
 }
 
-/** At rest with no report: time will show whether it has stalled, and no event will say so. */
+/** It is at rest with no report. It may be about to count as stalled, and Herdr sends no event for that. */
 const isUndecided = (row: MemberStatus): boolean => row.outcome === "resting" && owesReport(row);
 
-/** One hook of a run stays until its resting workers are decided. */
-async function linger(team: Team): Promise<void> {
+/** Keeps this hook running until each resting worker has stalled or gone on. Only one hook a run does so. */
+async function awaitStalls(team: Team): Promise<void> {
   const release = tryLock(`the resting workers of ${team.run.dir}`);
   if (!release) return;
   const isOver = (rows: MemberStatus[]): boolean =>
     team.run.lifecycle !== "active" || !rows.some(isUndecided);
   try {
     for (let over = false; !over; ) {
-      const until = (now: MemberStatus[]): boolean => isOver(now) || untold(team, now).length > 0;
+      const until = (now: MemberStatus[]): boolean => isOver(now) || untoldNews(team, now).length > 0;
       const { statuses: rows } = await followTeam(team, { timeoutMs: STALL_MS, until });
       await announce(team, rows);
       await drainGod(team);
@@ -64,38 +64,41 @@ async function linger(team: Team): Promise<void> {
   }
 }
 
-/** Herdr drops hooks past 32 at once, so each run has one at work and one in line, which covers all later events. */
-async function tend(team: Team): Promise<void> {
-  const leaveLine = tryLock(`the next hook of ${team.run.dir}`);
-  if (!leaveLine) return;
+/**
+ * Delivers a run's messages and news. Herdr runs 32 hooks at most, so each run has one working and one waiting,
+ * and any further hook exits at once: the waiting one will see its event's effect.
+ */
+async function updateRun(team: Team): Promise<void> {
+  const stopWaiting = tryLock(`the next hook of ${team.run.dir}`);
+  if (!stopWaiting) return;
   const rows = await withLock(`the hook of ${team.run.dir}`, async () => {
-    leaveLine();
+    stopWaiting();
     const seen = await teamNow(team);
     await announce(team, seen);
     await drainTeam(team);
     return seen;
   });
-  if (rows.some(isUndecided)) await linger(team);
+  if (rows.some(isUndecided)) await awaitStalls(team);
 }
 
-/** Tends the runs that an event concerns, and no others. One run's fault does not stop the rest. */
+/** Handles a Herdr event for each run that it concerns. A failure in one run does not stop the others. */
 export async function onEvent({ event, data }: HookEvent): Promise<Fault | undefined> {
   const panes = [data.pane_id, data.previous_pane_id].filter((pane) => pane !== undefined);
   const [ledger, socket] = [openLedger(), socketPath()];
-  // A tab or a workspace closes with no word of its panes.
+  // The event for a closed tab or workspace names no panes, so every run is checked.
   const runs =
     panes.length === 0
       ? runsAtWork(ledger, socket)
       : panes.flatMap((pane) => runsOfPane(ledger, socket, pane));
-  const tendings = distinct(runs).map((run) =>
+  const updates = distinct(runs).map((run) =>
     caught(async () => {
       const team = teamOf(ledger, run);
       const worker = panes.map((pane) => memberInPane(team, pane)).find(Boolean)?.name;
       if (worker) logEvent(team.run, event, { worker, status: data.agent_status });
-      await tend(team);
+      await updateRun(team);
     }),
   );
-  return (await Promise.all(tendings)).find((result) => result instanceof Fault);
+  return (await Promise.all(updates)).find((result) => result instanceof Fault);
 }
 
 const maybe = v.optional(v.string());
@@ -140,7 +143,7 @@ async function openPane(entrypoint: string, context: Context, env: Record<string
 const ACTIONS = {
   async spawn({ focused_pane_id, focused_pane_cwd, workspace_cwd }: Context): Promise<Acted> {
     const spec = loadSpec(join(focused_pane_cwd ?? workspace_cwd ?? "", DEFAULT_SPEC));
-    // Nobody would repeat an action, so it sits out the setups.
+    // Nobody would run a plugin action again, so it waits for the setups however long they take.
     return await spawnSpec(spec, () => focused_pane_id ?? "", Number.POSITIVE_INFINITY);
   },
   async status(context: Context): Promise<Acted> {
@@ -158,7 +161,7 @@ const ACTIONS = {
     const team = teamInFocus(context);
     const member = team && memberInPane(team, context.focused_pane_id);
     if (!team || !member) throw nowhere("a team's worker");
-    // A person's reading leaves it unread: the god has yet to see it.
+    // It is not marked as read, because a person opened it and the god has yet to see it.
     const { path } = await readReport(team, member);
     return await openPane("report", context, { DROVER_REPORT: path });
   },

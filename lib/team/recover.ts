@@ -20,10 +20,10 @@ import {
 } from "./team.ts";
 import { faultLines, RUN, verb } from "./verb.ts";
 
-export type Revival = Recovery & { member: TeamMember };
+export type MemberRecovery = Recovery & { member: TeamMember };
 
 /** Brings back the failed and orphaned workers, as the same members. Safe to kill and repeat. */
-export function recoverTeam(team: Team, confirmed: boolean): Promise<Revival[]> {
+export function recoverTeam(team: Team, confirmed: boolean): Promise<MemberRecovery[]> {
   const { crew, run } = team;
   return withLock(rosterLock(run), async () => {
     await markDeadMembers(requireActive(refresh(team)));
@@ -35,22 +35,22 @@ export function recoverTeam(team: Team, confirmed: boolean): Promise<Revival[]> 
       writable: [inboxOf(run)],
       isWanted: () => true,
     });
-    const revivals = dead.flatMap((member) =>
+    const results = dead.flatMap((member) =>
       recoveries.filter(({ worker }) => worker.id === member.worker_id).map((each) => ({ ...each, member })),
     );
-    for (const revival of revivals) {
-      const { member, state, fault } = revival;
-      // The rest of its queue waits for the turn that has just begun.
-      if (fault?.code === "agent_busy") revival.fault = undefined;
+    for (const result of results) {
+      const { member, state, fault } = result;
+      // Busy is no failure here: the reminder has started a turn, and the rest of its queue goes out after that.
+      if (fault?.code === "agent_busy") result.fault = undefined;
       if (state === "lost" || state === "gone") continue;
       crew.ledger.update("team_members", member, { lifecycle: "running", error: null });
       logEvent(run, "recovered", { worker: member.name, state });
     }
-    return revivals;
+    return results;
   });
 }
 
-function revivalLines({ member, worker, state, resumed, noticed, fault }: Revival): string[] {
+function recoveryLines({ member, worker, state, resumed, noticed, fault }: MemberRecovery): string[] {
   const facts = [
     state === "lost" ? state : `${state} in pane ${worker.pane_id}`,
     resumed !== undefined && (resumed ? "its conversation is resumed" : "its conversation is new"),
@@ -74,11 +74,11 @@ export const RECOVER: Command = verb({
   async answer({ yes, run: dir }) {
     const team = requireActive(openTeam(dir));
     const { run, crew } = team;
-    // A restart gives the god's pane a new terminal too.
+    // A Herdr restart gives the god's own pane a new terminal too, so its record is renewed first.
     if (crew.caller && isGodPane(team, crew.caller) && !(await reachGod(team)))
       await becomeGod(team, crew.caller);
-    const revivals = await recoverTeam(team, yes);
-    const stuck = revivals.filter(({ fault }) => fault);
+    const results = await recoverTeam(team, yes);
+    const stuck = results.filter(({ fault }) => fault);
     const flags = yes || stuck.some(({ fault }) => fault?.code === "needs_confirmation") ? ["--yes"] : [];
     const fault =
       stuck.length > 0
@@ -90,7 +90,7 @@ export const RECOVER: Command = verb({
             },
           )
         : undefined;
-    const workers = revivals.map(({ member, worker, state, resumed, noticed, fault: error }) => ({
+    const workers = results.map(({ member, worker, state, resumed, noticed, fault: error }) => ({
       worker: member.name,
       state,
       pane_id: state === "lost" ? null : worker.pane_id,
@@ -100,7 +100,7 @@ export const RECOVER: Command = verb({
     }));
     return {
       json: { ok: !fault, run: run.dir, workers, error: fault },
-      lines: revivals.length > 0 ? revivals.flatMap(revivalLines) : ["No worker needs recovery"],
+      lines: results.length > 0 ? results.flatMap(recoveryLines) : ["No worker needs recovery"],
       fault,
     };
   },

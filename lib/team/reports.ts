@@ -40,7 +40,7 @@ export function archiveReport(run: TeamRun, { name }: TeamMember): string | unde
   return path;
 }
 
-/** A worker can finish its old task while its new one is queued. That report must not be overwritten. */
+/** Archives a report on the old task that was written after a new task was queued, so that it is not overwritten. */
 export function archiveOutdated(team: Team): void {
   for (const member of members(team).filter(({ task_id }) => task_id)) {
     const file = inspectReport(reportPath(team.run, member.name), SEAL);

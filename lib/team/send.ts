@@ -5,8 +5,8 @@ import { commaList } from "../cli/options.ts";
 import {
   type Brief,
   enqueue,
+  markSeenAfterPrinting,
   notify,
-  printsMessages,
   recordBrief,
   reportOf,
   sameAttempt,
@@ -20,20 +20,26 @@ import { head, oneLine } from "../util/text.ts";
 import { briefOf, composeBrief } from "./briefs.ts";
 import { logEvent } from "./folders.ts";
 import { reachGod } from "./god.ts";
-import { acknowledge, collect, drainTeam, dropNote, post } from "./mail.ts";
+import { acknowledge, drainTeam, dropNote, queueNote, syncRunFolder } from "./mail.ts";
 import { markDeadMembers } from "./member-status.ts";
 import { archiveReport, attemptOf, currentReport } from "./reports.ts";
 import { isLive, type TeamMember, type TeamRun } from "./tables.ts";
 import { godOf, isGodPane, members, requireMember, runLine, type Team, workerOf } from "./team.ts";
 
-export interface Posted {
+export interface QueuedTask {
   message: Message;
   /** Where the previous report went. */
   archived?: string;
 }
 
-/** Opens an attempt and queues its brief, which never joins a turn. `id` is the command's. */
-export function postTask(team: Team, member: TeamMember, worker: Worker, text: string, id: string): Posted {
+/** Gives a worker a new task: archives its report, opens an attempt and queues the brief for after the current turn. */
+export function queueTask(
+  team: Team,
+  member: TeamMember,
+  worker: Worker,
+  text: string,
+  id: string,
+): QueuedTask {
   const { crew, run } = team;
   const words = checkedText(text);
   const task = oneLine(head(words, 200).split("\n")[0] ?? "").replace(/^#+ /, "");
@@ -62,7 +68,7 @@ export interface Sending {
   text: string;
   /** A worker's name or `god`; null for a person at some other pane. */
   from: string | null;
-  /** Repeats share it. */
+  /** The command's id, which is the same when the command is repeated. */
   id: string;
   attention?: boolean;
   ack?: boolean;
@@ -80,7 +86,7 @@ export interface Receipt {
 }
 
 /** A message that is safe in the ledger or the run's folder, and has yet to be typed. */
-export interface Outgoing extends Partial<Posted> {
+export interface Outgoing extends Partial<QueuedTask> {
   target: string;
   member?: TeamMember;
   worker?: Worker;
@@ -93,7 +99,7 @@ function refuseDead(team: Team, member: TeamMember): TeamMember {
   });
 }
 
-/** Throws unless every target is good. Undefined stands for the god. */
+/** Resolves the targets, and throws unless every one can be messaged. In the result, undefined stands for the god. */
 function targetsOf(team: Team, { to, from, newTask }: Sending): (TeamMember | undefined)[] {
   const names =
     to === "all"
@@ -119,14 +125,14 @@ export async function queueMessage(team: Team, sending: Sending): Promise<Outgoi
   const { from, id, attention } = sending;
   const text = checkedText(sending.text);
   const roster = members(team);
-  collect(team, roster);
-  // One target's death shows when it is typed to. Among several, it must show before anyone is.
+  syncRunFolder(team, roster);
+  // With one target, typing shows whether it has died. With several, that is checked first, so all get it or none.
   if (sending.to === "all" || sending.to.includes(",") || sending.newTask)
     await caught(() => markDeadMembers(team));
   const queueFor = (member: TeamMember | undefined): Outgoing => {
     const target = member?.name ?? "god";
     const note = { from, to: target, text, attention, key: `id:${id}` };
-    // If it was pending at `collect`, its earlier messages are still in the folder.
+    // A worker that was still pending a moment ago has earlier messages in the folder. This one goes behind them.
     const hasQueue = roster.some(({ name, lifecycle }) => name === target && lifecycle === "running");
     const worker = member ? (hasQueue || sending.newTask) && workerOf(team, member) : godOf(team);
     if (!worker) {
@@ -134,8 +140,8 @@ export async function queueMessage(team: Team, sending: Sending): Promise<Outgoi
       return { target, member };
     }
     if (member && sending.newTask)
-      return { target, member, worker, ...postTask(team, member, worker, text, id) };
-    return { target, member, worker, message: post(team, note, worker, Boolean(member?.mid_turn)) };
+      return { target, member, worker, ...queueTask(team, member, worker, text, id) };
+    return { target, member, worker, message: queueNote(team, note, worker, Boolean(member?.mid_turn)) };
   };
   return team.crew.ledger.transaction(() => targetsOf(team, sending).map(queueFor));
 }
@@ -157,7 +163,7 @@ export async function deliverOne(
   if (!member) return { target, state: sent && !(sent instanceof Fault) ? sent.state : "queued" };
   if (sent instanceof Fault || !sent) return { target, state: "failed", reason: sent?.toJSON(), archived };
   if (sent.state === "unconfirmed" && sending.from === "god")
-    printsMessages(crew, [{ ...message, state: sent.state }]);
+    markSeenAfterPrinting(crew, [{ ...message, state: sent.state }]);
   const notes = [
     member.taskless &&
       sending.from === "god" &&
@@ -210,7 +216,7 @@ export function resendLine(run: Pick<TeamRun, "dir">, name: string, { key }: Mes
   return runLine(run, "msg", name, "--resend", "--id", key.replace(/^id:/, ""));
 }
 
-/** The message that a `resendLine` names. A brief's key is its attempt's, and no command's id. */
+/** Finds the message that `resendLine` names by id. That is a command's id, or for a brief its attempt's key. */
 export function earlierMessage(team: Team, target: string, id: string): Outgoing {
   const { ledger } = team.crew;
   const member = requireMember(team, target);

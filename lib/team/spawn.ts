@@ -124,7 +124,7 @@ function describe(team: Team, spawned: Spawned[], isNew: boolean): Answer {
   };
 }
 
-/** `self` gives the pane that stands for "self" as the god. */
+/** `self` is called only if the spec's god is "self", and gives that pane's id. */
 export async function spawnSpec(spec: Spec, self: () => string, patienceMs: number): Promise<Answer> {
   const isSelf = spec.god.target === "self";
   const crew = crewFor(openLedger(), socketPath(), isSelf ? self() : spec.god.target);
@@ -132,7 +132,7 @@ export async function spawnSpec(spec: Spec, self: () => string, patienceMs: numb
   const god = await findGod(crew, crew.lead);
   if (!isSelf) crew.lead = god.pane_id;
   const team = await runFor(crew, plan, god);
-  // Said at once, so that a spawn which is killed has shown what `--resume` needs.
+  // Printed before the launches, so that the folder for `--resume` is known even if this command is killed.
   print(2, `run: ${team.run.dir}`);
   return describe(team, await advanceTeam(team, patienceMs), team.isNew);
 }

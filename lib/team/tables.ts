@@ -8,14 +8,14 @@ export interface TeamRun {
   name: string;
   topology: "star" | "mesh";
   cwd: string;
-  /** Tells a repeated `spawn` from a new team. */
+  /** A digest of the spec, which tells a repeated `spawn` from a new team. */
   print: string;
   /** The commit that new branches start from. */
   base: string | null;
   /** JSON: a list of shell commands. */
   setup: string;
   setup_timeout_ms: number | null;
-  /** The god's pane as its own environment names it, and its record as a recipient. */
+  /** `god_pane` is the id in the god's own environment, even after a move. `god_id` is its row in `workers`. */
   god_pane: string;
   god_id: number;
   lifecycle: "active" | "ended";
@@ -110,7 +110,7 @@ export function runsOfPane(ledger: Ledger, socket: string, pane: string): TeamRu
   return ledger.all(sql, socket, pane);
 }
 
-/** A run that nobody killed stays active for good, but has no running worker. */
+/** The active runs that have a running worker. A run that nobody killed stays active for ever, so most have none. */
 export function runsAtWork(ledger: Ledger, socket: string): TeamRun[] {
   const sql = `SELECT * FROM team_runs WHERE +socket = ? AND lifecycle = 'active'
     AND id IN (SELECT run_id FROM team_members WHERE lifecycle = 'running')`;

@@ -19,7 +19,7 @@ export function openLedger(): Ledger {
   return new Ledger().use(TEAM);
 }
 
-/** A hook's or an action's pane id names its subject, not where it runs. */
+/** The pane that this command runs in. A plugin hook or action has none: its $HERDR_PANE_ID is the pane it is about. */
 function callerOn(socket: string): string | undefined {
   const caller =
     process.env.HERDR_PLUGIN_EVENT || process.env.HERDR_PLUGIN_ACTION_ID ? undefined : findCaller();
@@ -114,7 +114,7 @@ export function runLine(run: Pick<TeamRun, "dir">, ...words: string[]): string {
   return selfLine(...words, "--run", run.dir);
 }
 
-/** Held by whatever adds workers to a run, launches them or ends them. */
+/** The name of the lock that is held while a run's workers are added, launched or ended. */
 export function rosterLock(run: Pick<TeamRun, "dir">): string {
   return `the workers of ${run.dir}`;
 }

@@ -23,7 +23,10 @@ export interface Finding {
   remedy?: Failure["remedy"];
 }
 
-/** Reads git's own file, because a wait asks at every look. A rebase detaches HEAD only for a while. */
+/**
+ * What the worktree has checked out, if not its own branch. It reads HEAD directly, since running git at every
+ * look of a wait would be slow. A HEAD that is detached for a rebase is fine.
+ */
 function strayBranch({ cwd, branch }: TeamMember): string | undefined {
   const repository = repositoryAt(cwd);
   if (repository?.top !== cwd || !existsSync(join(repository.gitDir, "HEAD"))) return "no worktree";

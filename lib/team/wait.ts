@@ -5,7 +5,7 @@ import { caught, Fault } from "../util/fault.ts";
 import { reportPath } from "./folders.ts";
 import { takeMail } from "./god.ts";
 import { followTeam, isUnread, type MemberStatus, memberStatuses, owesReport } from "./member-status.ts";
-import { pointersOf, printsNews } from "./news.ts";
+import { markNewsToldAfterPrinting, newsOf } from "./news.ts";
 import { isLive } from "./tables.ts";
 import { godOf, isGodPane, openTeam, requireActive, requireMember, type Team } from "./team.ts";
 import { triage } from "./triage.ts";
@@ -33,7 +33,7 @@ export function namedIn(until: string): string | undefined {
 }
 
 /** Why no report will come from this worker unless the god acts. */
-function hopeless({ member, outcome, abandoned, taskless }: MemberStatus): string | undefined {
+function whyNoReport({ member, outcome, abandoned, taskless }: MemberStatus): string | undefined {
   if (!isLive(member)) return member.lifecycle;
   if (abandoned) return "not_launched";
   if (taskless && outcome === "stalled") return "no_task";
@@ -68,18 +68,18 @@ function reached(until: string, rows: MemberStatus[]): WaitVerdict | undefined {
 function unreachable(until: string, rows: MemberStatus[]): WaitVerdict | undefined {
   const owing = awaited(until, rows).filter(({ ready }) => !ready);
   const isAllDead = rows.every(({ member }) => !isLive(member));
-  const isAnyLeft = until === "any-report" && !owing.every(hopeless);
-  const row = (isAnyLeft ? undefined : owing.find(hopeless)) ?? (isAllDead ? rows[0] : undefined);
-  return row && { verdict: "dead_worker", worker: row.member.name, reason: hopeless(row) };
+  const isAnyLeft = until === "any-report" && !owing.every(whyNoReport);
+  const row = (isAnyLeft ? undefined : owing.find(whyNoReport)) ?? (isAllDead ? rows[0] : undefined);
+  return row && { verdict: "dead_worker", worker: row.member.name, reason: whyNoReport(row) };
 }
 
-/** Undefined while the wait should go on. The kill that ends a run is also what makes all workers terminal. */
+/** The wait's verdict, or undefined to go on. For `all-terminal`, the end of the run is the condition being reached. */
 export function verdictOf(until: string, rows: MemberStatus[], isActive: boolean): WaitVerdict | undefined {
   if (!isActive && until !== "all-terminal") return { verdict: "inactive_run" };
   return reached(until, rows) ?? unreachable(until, rows);
 }
 
-/** A message that may be lost, or whatever holds up an awaited report, if the god has not heard of it yet. */
+/** Ends the god's wait early for something new to it: a message that may be lost, or an awaited worker's trouble. */
 function interruption(team: Team, until: string, rows: MemberStatus[]): WaitVerdict | undefined {
   if (!isGodPane(team, team.crew.caller)) return undefined;
   const isNews = (key: string): boolean =>
@@ -88,7 +88,7 @@ function interruption(team: Team, until: string, rows: MemberStatus[]): WaitVerd
   if (unheard) return { verdict: "interrupted", worker: unheard.member.name, reason: "message_unconfirmed" };
   for (const row of awaited(until, rows).filter(({ ready }) => !ready)) {
     const { name: worker, attention_key } = row.member;
-    const trouble = pointersOf(team, row).find(({ key }) => isNews(key));
+    const trouble = newsOf(team, row).find(({ key }) => isNews(key));
     if (trouble) return { verdict: "interrupted", worker, reason: trouble.reason };
     if (attention_key && isNews(attention_key))
       return { verdict: "interrupted", worker, reason: "attention" };
@@ -110,7 +110,7 @@ async function waitFor(
   const followed = await caught(() => followTeam(team, { timeoutMs, until: decide }));
   if (!(followed instanceof Fault))
     return { ...followed, rows: followed.statuses, verdict: verdict ?? { verdict: "timeout" } };
-  // A sealed report counts with no Herdr at all.
+  // Herdr has failed, but the ledger and the sealed reports may be enough to decide.
   const rows = memberStatuses(team, []);
   if (!decide(rows) || !verdict) throw followed;
   return { rows, verdict, elapsedMs: performance.now() - started };
@@ -141,11 +141,11 @@ export const WAIT: Command = verb({
     if (name) requireMember(team, name);
     const { rows, verdict, elapsedMs } = await waitFor(team, until, timeout);
     const { mail, more } = await takeMail(team);
-    printsNews(team, rows);
+    markNewsToldAfterPrinting(team, rows);
     const reports = rows
       .filter(isUnread)
       .map(({ member }) => ({ worker: member.name, path: reportPath(run, member.name) }));
-    // A worker that has only just come to rest may be between two steps.
+    // A worker that has only just come to rest may be between two steps, so it is listed only once it has stalled.
     const findings = rows.flatMap((row) =>
       triage(run, row).filter(({ code }) => code !== "stopped_not_done" || row.outcome === "stalled"),
     );

@@ -89,12 +89,12 @@ function record(crew: Crew, session: Session, candidate: Candidate, origin: Work
   return registerWorker(crew, session, { agent, name, origin: origin === "found" ? "found" : "adopted" });
 }
 
-/** Recording a newcomer retires the worker that bore its name, so what recovery needs is never dropped unasked. */
+/** Refuses a new agent with a lost worker's name. Recording it would retire that worker, and so prevent its recovery. */
 function refuseReplacement(crew: Crew, candidate: Candidate, flags: StoreFlags): void {
   const { name, agent, worker, predecessor } = candidate;
   const former = worker ? undefined : (predecessor ?? ownWorkers(crew).find((each) => each.name === name));
   if (!former) return;
-  // Its pane's id with a new terminal: Herdr has restarted, and keeps neither flags nor directories.
+  // The same pane id with a new terminal means that Herdr has restarted, which loses the agent's flags and folder.
   const isRestored = !predecessor && agent.pane_id === former.pane_id;
   if (!isRestored && former.origin !== "owned" && latestAttempt(crew.ledger, former)?.state !== "open")
     return;
@@ -103,7 +103,7 @@ function refuseReplacement(crew: Crew, candidate: Candidate, flags: StoreFlags):
   });
 }
 
-/** The agent with this name, unless recovery should look at it, or for it, first. */
+/** The running agent with this name. If a worker of that name is lost or replaced, it throws and points to recovery. */
 function knownAs(crew: Crew, seen: Survey, name: string, flags: StoreFlags): Candidate {
   const isAbsent = !seen.candidates.some((each) => each.name === name);
   if (isAbsent && ownWorkers(crew).some((each) => each.name === name && !paneOf(seen.session, each))) {
@@ -136,7 +136,7 @@ export async function currentTeam(crew: Crew, flags: LeadFlags): Promise<Team> {
   return team;
 }
 
-/** For names on a command line, which adopts them. One bad name adopts nobody. `replaces` takes any agent as it is. */
+/** Adopts the agents named on a command line: all of them or none. With `replaces`, a lost worker's name may be taken. */
 export async function adopt(
   crew: Crew,
   names: string[],

@@ -61,7 +61,10 @@ async function unlistedAgent(crew: Crew, session: Session, worker: Worker): Prom
     : [];
 }
 
-/** The agents that this lead launched or named are its team. Failing any, those in its own repository are. */
+/**
+ * Decides who is on the team: the agents that this lead launched or named or, if there are none, those in its
+ * repository.
+ */
 function withOrigins(crew: Crew, candidates: Candidate[]): Candidate[] {
   const namedOrigin = ({ name, worker, predecessor, claim }: Candidate): Worker["origin"] | undefined => {
     if (worker && worker.origin !== "found") return worker.origin;
@@ -81,7 +84,7 @@ function withOrigins(crew: Crew, candidates: Candidate[]): Candidate[] {
   }));
 }
 
-/** Looks at the whole server. It restores dropped names, and enlists nobody. */
+/** Lists every named agent on the server with its relation to this lead. It restores dropped names, and adopts nobody. */
 export async function survey(crew: Crew): Promise<Survey> {
   const session = await crew.herdr.session();
   const mine = ownWorkers(crew);

@@ -90,7 +90,7 @@ async function bringUp(tower: Tower, workstream: Workstream, launched: Launches)
 const lacksTurn = (tower: Tower, workstream: Workstream): boolean =>
   workstream.state === "running" && !ownerOf(tower, workstream)?.attempt;
 
-/** A command that was killed as it briefed one workstream's owner may be about another workstream. */
+/** Sends briefs that a killed command left queued. It may have been briefing another workstream than the one it named. */
 async function resumeBriefs(tower: Tower, launching: Workstream[]): Promise<void> {
   const { crew } = tower;
   const waiting = workstreamsOf(tower)
@@ -100,7 +100,7 @@ async function resumeBriefs(tower: Tower, launching: Workstream[]): Promise<void
   if (waiting.length > 0) await drainObserved(crew, await observeAll(crew, waiting));
 }
 
-/** Launches every workstream that nothing holds, side by side, and any whose launch was killed.  */
+/** Launches, in parallel, every workstream that nothing blocks any more, and any whose launch was killed. */
 export async function advance(tower: Tower): Promise<Launches> {
   const { ledger } = tower.crew;
   const due = ledger.transaction(() => {

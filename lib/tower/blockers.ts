@@ -27,7 +27,7 @@ export function blockersOf(workstream: Workstream, all: Workstream[]): Blocker[]
   });
 }
 
-/** The named workstreams and all that they wait for, since a held one has no news of its own. */
+/** The named workstreams and all that block them. A held one can move only when those do. */
 export function withBlockers(names: string[], open: Workstream[]): Workstream[] {
   const wanted = new Set(names);
   // A set's iterator also visits what is added on the way.

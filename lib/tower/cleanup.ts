@@ -44,7 +44,7 @@ async function verdictOn(crew: Crew, worker: Worker): Promise<CloseDecision> {
   return isDraft ? { skip: "draft_in_composer", later: true } : {};
 }
 
-/** The verdict and the closing are one step, so that no message can slip in between. */
+/** Checks and closes under the pane's lock, so that no message can start a turn in between. */
 function close(crew: Crew, worker: Worker): Promise<CloseDecision> {
   return withPaneLock(worker, async () => {
     const verdict = await verdictOn(crew, worker);

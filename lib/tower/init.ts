@@ -17,7 +17,7 @@ const LABEL = "orchestrator";
 const tabLabelOf = ({ tabs }: Session, pane: Pane): string =>
   tabs.find(({ tab_id }) => tab_id === pane.tab_id)?.label ?? "";
 
-/** The label to take, and those to give back. */
+/** The label for the tower's pane and tab, and their present labels, which clean-up restores. */
 export function labelsFor(
   session: Session,
   pane: Pane,
@@ -32,7 +32,7 @@ export function labelsFor(
   return { label, pane_label: pane.label ?? null, tab_label: tabLabelOf(session, pane) };
 }
 
-/** A label that a person has changed since is theirs. */
+/** Restores the labels from before the run, except where a person has changed one since. */
 export async function giveLabelsBack(crew: Crew, run: TowerRun): Promise<void> {
   const session = await crew.herdr.session();
   const pane = await callerPane(crew, session);

@@ -7,7 +7,16 @@ import { Fault } from "../util/fault.ts";
 import { selfLine } from "../util/shell.ts";
 import { REPEAT_OPTIONS, UNCHECKED } from "../verbs/flags.ts";
 import { blockersOf } from "./blockers.ts";
-import { folderOf, leadTower, NAME, ownerOf, type Tower, withWorkstream, workstreamsOf } from "./run.ts";
+import {
+  folderOf,
+  leadTower,
+  NAME,
+  ownerOf,
+  reopenRun,
+  type Tower,
+  withWorkstream,
+  workstreamsOf,
+} from "./run.ts";
 import type { Workstream } from "./tables.ts";
 import { outcomeOf } from "./view.ts";
 
@@ -22,7 +31,7 @@ function reopen(tower: Tower, workstream: Workstream): void {
       });
     }
     ledger.update("tower_workstreams", workstream, { state: "running", closed_at: null, note: null });
-    ledger.update("tower_runs", tower.run, { finished_at: null });
+    reopenRun(tower);
   });
 }
 

@@ -13,6 +13,7 @@ import {
   leadTower,
   NAME,
   ownerOf,
+  reopenRun,
   type Tower,
   withWorkstream,
   workstreamName,
@@ -36,7 +37,7 @@ const OPTIONS = {
   id: REPEAT_OPTIONS.id,
 };
 
-/** The scope passes to somebody else, so the old owner must not be able to write to it again. */
+/** Stops a workstream's owner, so that it cannot write to a scope that is about to pass to somebody else. */
 async function dismiss(tower: Tower, workstream: Workstream, close: boolean): Promise<void> {
   const { crew } = tower;
   const { worker } = ownerOf(tower, workstream) ?? {};
@@ -88,7 +89,7 @@ export const REASSIGN: Command = command({
       if (workstream.terms.handover?.key === key) return;
       const asked = JSON.stringify(await newTerms(tower, workstream, values, key));
       await dismiss(tower, workstream, values.close);
-      // One that is running keeps its claim on its scope.
+      // A running workstream stays running, so that no held one can take its scope before the new owner starts.
       const state = workstream.state === "running" ? "running" : "held";
       ledger.transaction(() => {
         ledger.update("tower_workstreams", workstream, {
@@ -99,7 +100,7 @@ export const REASSIGN: Command = command({
           note: null,
           closed_at: null,
         });
-        ledger.update("tower_runs", tower.run, { finished_at: null });
+        reopenRun(tower);
       });
     });
     return answer(await outcomeOf(tower, values.name, await advance(tower)));

@@ -29,7 +29,10 @@ function bounded(files: string[]): string[] {
     : files;
 }
 
-/** Workers share one checkout, so a file in the scope of one that ran at the same time is put down to that one. */
+/**
+ * Sorts the files changed since the workstream began. As workers share one checkout, a file in the scope of
+ * another that ran at the same time is put down to that one.
+ */
 export async function changesOf(
   tower: Tower,
   workstream: Workstream,
@@ -120,11 +123,16 @@ export const ACCEPT: Command = command({
         });
       }
       const found = await changesOf(tower, workstream);
-      tower.crew.ledger.update("tower_workstreams", workstream, {
-        state: "accepted",
-        note,
-        closed_at: Date.now(),
-      });
+      tower.crew.ledger.updateIf(
+        "tower_workstreams",
+        workstream,
+        { state: "running" },
+        {
+          state: "accepted",
+          note,
+          closed_at: Date.now(),
+        },
+      );
       return found;
     });
     return answer({ ...(await outcomeOf(tower, name, await advance(tower))), ...changes });

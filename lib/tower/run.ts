@@ -82,11 +82,16 @@ export const filesOf = ({ top }: TowerRun): string => join(top, ".herd-tower");
 export const folderOf = (run: TowerRun, { name }: Workstream): string =>
   join(filesOf(run), `run-${run.id}`, name);
 
-/** Null outside a git repository, where changes cannot be listed. */
+/** Records the state of the work tree, for `changesAfter`. Null outside a git repository. */
 export async function markOf({ top }: TowerRun): Promise<string | null> {
   return repositoryAt(top) ? JSON.stringify(await markTree(top)) : null;
 }
 
 export async function changesAfter({ top }: TowerRun, mark: string | null): Promise<string[] | undefined> {
   return mark ? await changedSince(top, JSON.parse(mark)) : undefined;
+}
+
+/** A finished run is unfinished again once it has new work. */
+export function reopenRun({ crew, run }: Tower): void {
+  crew.ledger.run("UPDATE tower_runs SET finished_at = NULL WHERE id = ?", run.id);
 }

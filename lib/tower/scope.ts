@@ -16,7 +16,7 @@ export function scopeEntry(top: string, cwd: string, typed: string): string {
   });
 }
 
-/** A literal reading counts too, for names such as `app/[id]`. */
+/** Each entry is also tried as a plain path, because a real name such as `app/[id]` looks like a glob. */
 export function covers(scope: Scope, file: string): boolean {
   return scope.some(
     (entry) =>
@@ -25,7 +25,7 @@ export function covers(scope: Scope, file: string): boolean {
   );
 }
 
-/** Whether one name could fit both. Two patterns are told apart by their fixed starts and ends alone. */
+/** Whether one file name could match both patterns. Only their fixed starts and ends are compared. */
 function namesMeet(a: string, b: string): boolean {
   if (a === b) return true;
   if (!WILD.test(a)) return new Bun.Glob(b).match(a);
@@ -38,13 +38,13 @@ function namesMeet(a: string, b: string): boolean {
 }
 
 function pathsMeet([a, ...restA]: string[], [b, ...restB]: string[]): boolean {
-  // What is left of the longer one lies inside the shorter, which may be a folder.
+  // One path has ended. It may be a folder, and then the rest of the longer path lies inside it.
   if (a === undefined || b === undefined || a === "." || b === ".") return true;
   if ([a, b].some((name) => name === "**" || /\{[^}]*$/.test(name))) return true;
   return namesMeet(a, b) && pathsMeet(restA, restB);
 }
 
-/** Whether some file could be in both. In doubt it is, since that costs only time. */
+/** Whether some file could be in both scopes. In doubt the answer is yes, which only makes one workstream wait. */
 export function overlaps(a: Scope, b: Scope): boolean {
   return a.some((left) => b.some((right) => pathsMeet(left.split("/"), right.split("/"))));
 }

@@ -10,7 +10,7 @@ import { isWithin, requireFolder } from "../util/paths.ts";
 import { selfLine } from "../util/shell.ts";
 import { PREFERENCES } from "../verbs/flags.ts";
 import { advance } from "./advance.ts";
-import { leadTower, requireWorkstream, type Tower, workstreamName, workstreamsOf } from "./run.ts";
+import { leadTower, reopenRun, requireWorkstream, type Tower, workstreamName, workstreamsOf } from "./run.ts";
 import { scopeEntry } from "./scope.ts";
 import { type Terms, TIERS, type WorkstreamRow } from "./tables.ts";
 import { outcomeOf } from "./view.ts";
@@ -84,7 +84,7 @@ export const START: Command = command({
       }
       if (earlier) return crew.ledger.update("tower_workstreams", earlier, { failure: null });
       crew.ledger.insert<WorkstreamRow>("tower_workstreams", { run_id: run.id, name, asked, state: "held" });
-      crew.ledger.update("tower_runs", run, { finished_at: null });
+      reopenRun(tower);
     });
     return answer(await outcomeOf(tower, name, await advance(tower)));
   },

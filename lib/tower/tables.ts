@@ -61,7 +61,7 @@ export type Workstream = WorkstreamRow & { terms: Terms };
 
 export const isOpen = ({ state }: Workstream): boolean => state === "held" || state === "running";
 
-/** The tower's word on the integrated result. */
+/** A verification or a review of the combined result, as the tower recorded it. */
 export interface Check {
   id: number;
   run_id: number;

@@ -90,7 +90,7 @@ export function summaryOf(tower: Tower, seen: WorkstreamStatus, all: Workstream[
   const { workstream, status } = seen;
   const { kind, role, tier, model, effort } = workstream.terms;
   const owner = ownerOf(tower, workstream);
-  const holds = workstream.state === "held" ? blockersOf(workstream, all) : [];
+  const blockers = workstream.state === "held" ? blockersOf(workstream, all) : [];
   const usesDefaults = workstream.state === "running" && tier === "maximum" && !model && !effort;
   const action = actionFor(seen, all);
   const prompt = (...flags: string[]): string => selfLine("prompt", "--name", workstream.name, ...flags);
@@ -105,7 +105,7 @@ export function summaryOf(tower: Tower, seen: WorkstreamStatus, all: Workstream[
       ...turnFacts(status),
       unconfirmed_messages: overtakenTurns(tower.crew, status, prompt, action === "review"),
     }),
-    held_by: holds.length > 0 ? holds : undefined,
+    held_by: blockers.length > 0 ? blockers : undefined,
     note: usesDefaults
       ? "No model or effort was named, so it runs at the CLI's own defaults"
       : (workstream.note ?? undefined),
@@ -113,7 +113,7 @@ export function summaryOf(tower: Tower, seen: WorkstreamStatus, all: Workstream[
   };
 }
 
-/** The answer of a verb that acted on one workstream, with the others that it thereby set going. */
+/** The result of a verb that acted on one workstream, with any others that were launched because of it. */
 export async function outcomeOf(
   tower: Tower,
   name: string,

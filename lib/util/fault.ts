@@ -68,9 +68,9 @@ export function toFault(error: unknown): Fault {
   });
 }
 
-/** Herdr or the ledger is out of reach. Nothing can be undone then, so a repeat goes on as it does after a kill. */
+/** Whether Herdr or the ledger is out of reach. Callers then undo nothing, and leave it to a repeat of the command. */
 export function isOutage(error: unknown): boolean {
-  // A fault, or its record. Herdr's own code means that it heard the call and said no.
+  // It may be a Fault or its JSON. With a `herdr_code`, Herdr was reached and refused the call, which is no outage.
   const { code, herdr_code } = Object(error instanceof Fault ? error.toJSON() : error);
   return isOneOf(code, "state_error", "herdr_error", "herdr_absent") && herdr_code === undefined;
 }

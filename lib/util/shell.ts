@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 
-/** A command line that a POSIX shell reads back as exactly these words. For showing, never for running. */
+/** Quotes words so that a POSIX shell reads back exactly these. Drover's own subprocesses take arrays instead. */
 export function shellLine(...words: string[]): string {
   return words
     .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`))

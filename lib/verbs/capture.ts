@@ -27,7 +27,10 @@ import { plain } from "../util/text.ts";
 const STYLES = /\x1b\[[\d;:]*m/g;
 const SOURCE: Source = { what: "capture", code: "bad_capture" };
 
-/** A colour change can stand inside a credential, so each row is judged as it shows. Later rows keep their style. */
+/**
+ * Masks credentials. Rows are checked without their colours, which may split a token. A masked row's styles are
+ * kept for later rows.
+ */
 export function masked(capture: string): string {
   const rows = capture.split(/\r?\n/).map((row) => {
     const shown = plain(row);
@@ -49,7 +52,7 @@ export function savedKind(path: string): string | undefined {
   return existsSync(json) ? readJson(json, v.object({ kind: v.string() }), SOURCE).kind : undefined;
 }
 
-/** Replaces nothing: the facts may have been corrected by hand, or `PATH.json` may be some other file. */
+/** Never overwrites a different file: the facts may have been corrected by hand, or `PATH.json` may be unrelated. */
 export function saveCapture(path: string, capture: string, facts: object): string[] {
   const { ansi, json } = filesOf(path);
   const files = Object.entries({ [ansi]: capture, [json]: `${toJson(facts)}\n` });

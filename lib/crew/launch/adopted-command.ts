@@ -6,8 +6,8 @@ import { redact } from "../../util/redact.ts";
 const SESSION_ID = /^(?:[\da-f-]{32,}|[a-z]+_\w{20,})$/;
 
 /**
- * The command that starts again an agent that a person started. Undefined when any word might be a first
- * prompt or a secret: part of a command could permit more than the whole.
+ * Works out from its argv how to restart an agent that a person started. Undefined if any word might be a first
+ * prompt or a secret. Nothing is kept then, since a command with some flags missing could permit more.
  */
 export function adoptedCommand(argv: string[], { launch }: Profile): string[] | undefined {
   const at = argv.slice(0, 2).findIndex((word) => basename(word).replace(/\.js$/, "") === launch.executable);
@@ -17,7 +17,7 @@ export function adoptedCommand(argv: string[], { launch }: Profile): string[] | 
   const words = given.flatMap((word, index) => {
     const previous = given[index - 1] ?? "";
     if (withValue?.includes(previous)) return word;
-    // Recovery chooses the conversation for itself.
+    // Flags that pick a conversation are dropped, because recovery adds its own.
     if (isFlag(word, conversation) || (SESSION_ID.test(word) && isFlag(previous, conversation))) return [];
     return word.startsWith("-") ? word : null;
   });

@@ -42,7 +42,7 @@ export interface Launched {
   blocked?: Fault;
 }
 
-/** Refuses what can be seen to fail before anything is made: a missing CLI, a flag that the kind lacks. */
+/** Throws, before anything is created, if the launch is sure to fail: the CLI is missing, or lacks a flag. */
 export function checkLaunch(settings: Settings, kind: string, preferences: Preferences): void {
   const { words } = planCommand(profileOf(settings, { kind }), preferences, { trusted: false, writable: [] });
   findProgram(words[0] ?? kind);
@@ -63,7 +63,7 @@ function makeWritable(folder: string): string {
 type Launching = Preferences & Pick<LaunchPlan, "writable">;
 type LaunchCommand = Pick<Launched, "posture"> & { words: string[] };
 
-/** What a launch in `cwd` would run, as far as its repository is entrusted. It makes nothing. */
+/** The command and posture that a launch in `cwd` would have. Unlike `launchCommand`, it creates no folders. */
 export function previewLaunch(profile: Profile, cwd: string, plan: Launching): LaunchCommand {
   const { trusted } = loadRepoSettings(identityOf(cwd));
   const { words, posture } = planCommand(profile, plan, { trusted, writable: plan.writable });
@@ -104,7 +104,7 @@ async function truePosture(
 }
 
 async function bringUp(crew: Crew, worker: Worker, plan: LaunchPlan): Promise<Launched> {
-  // Without this, Herdr would start the shell in the home folder.
+  // Checked here because Herdr, given a folder that does not exist, silently starts the shell in the home folder.
   const cwd = requireFolder(plan.cwd);
   const planned = launchCommand(profileOf(crew.settings, worker), cwd, plan);
   const { words } = planned;
@@ -114,7 +114,7 @@ async function bringUp(crew: Crew, worker: Worker, plan: LaunchPlan): Promise<La
   await placeWorker(crew, worker, plan.place, { cwd, env: { ...plan.env, ...WITHOUT_FORGE_TOKENS } });
   const [started] = await Promise.all([
     caught(() => withPaneLock(worker, () => startAgent(crew, worker, plan.startMs))),
-    // A label is cosmetic.
+    // A failure to label the pane is ignored.
     caught(() => crew.herdr.label("pane", worker.pane_id, plan.paneLabel ?? worker.name)),
   ]);
   const blocked = started instanceof Fault ? started : undefined;
@@ -131,7 +131,7 @@ export async function launch(crew: Crew, worker: Worker, plan: LaunchPlan): Prom
   throw result;
 }
 
-/** The kind under its own name, once it is known to be launchable as asked. */
+/** Resolves an alias to the kind's own name, and throws if that kind cannot be launched with these preferences. */
 export async function requireKind(crew: Crew, typed: string, preferences: Preferences): Promise<string> {
   const { kind } = builtInProfile(typed);
   const kinds = PROFILES.some((profile) => profile.kind === kind) ? [kind] : await supportedKinds();

@@ -13,10 +13,10 @@ import { chooseSplit, nextTabLabel } from "./tiling.ts";
 /** A workspace of its own, with this label; or a tab in the lead's workspace that a group shares. */
 export type Place = { workspace: string } | { tab: string; direction?: Direction };
 
-/** What a new pane can be known by, when the command that asked for it never heard back. */
+/** Stored before Herdr is asked for a pane, so that a later command can find that pane if this one is killed. */
 interface Request {
   before: string[];
-  /** The id of its tab, or the label of its new tab or workspace. */
+  /** The id of the tab that the pane goes in, or the label of the tab or workspace that is created for it. */
   within: string;
   cwd: string;
   at: number;
@@ -26,7 +26,7 @@ interface Request {
 const LATE_PANE_MS = 500;
 const MAX_TRIES = 4;
 
-/** The pane that a killed launch of this worker opened, if it did. */
+/** Finds the pane that Herdr opened for this worker, if the launch was killed before it could record the pane. */
 export async function findUnrecorded(crew: Crew, worker: Worker): Promise<Pane | undefined> {
   if (!worker.placing) return undefined;
   const { before, within, cwd, at }: Request = JSON.parse(worker.placing);
@@ -100,7 +100,7 @@ async function open(
 
 /** Gives a reserved worker a pane, without taking the focus. `shell.cwd` is canonical. */
 export function placeWorker(crew: Crew, worker: Worker, place: Place, shell: Shell): Promise<void> {
-  // Tiles depend on each other; workspaces do not.
+  // Launches into a shared tab take turns, since each split changes the room for the next. Others need not wait.
   const layout = "tab" in place ? `the layout of ${crew.lead}` : `the pane of ${worker.name}`;
   return withLock(`${layout} on ${worker.socket}`, async () => {
     Object.assign(worker, workerById(crew.ledger, worker.id));

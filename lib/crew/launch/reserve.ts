@@ -11,7 +11,7 @@ export interface Reservation {
   /** The first of these that no agent on the server has is taken. */
   names: string[];
   kind: string;
-  /** Repeats of one launch share it, and get the same worker. */
+  /** Identifies the launch. A repeated command gives the same key, and so gets the same worker. */
   key: string;
   task?: string;
   role?: string;
@@ -37,7 +37,7 @@ export function isBeingLaunched({ stage, launcher }: Worker): boolean {
 export async function reserve(crew: Crew, reservation: Reservation): Promise<Worker> {
   const { ledger, herdr, lead, workflow } = crew;
   const { names, key, task, role } = reservation;
-  // Read before the snapshot, so that a pane which opens meanwhile is not taken for gone.
+  // Read before Herdr's snapshot. In the other order, a worker whose pane opened in between would look gone.
   const settled = servingWorkers(ledger, herdr.socket).filter((worker) => !isBeingLaunched(worker));
   const session = await herdr.session();
   const gone = new Set(settled.filter((worker) => !paneOf(session, worker)).map(({ id }) => id));

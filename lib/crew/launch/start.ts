@@ -17,13 +17,13 @@ import { agentOf } from "../observe/panes.ts";
 import { blockedFault, hasDrawn } from "../send/preflight.ts";
 
 export const AGENT_START_MS = 30_000;
-/** A shell whose screen stands still this long is at its prompt, whatever that looks like. */
+/** A shell whose screen stands still this long is taken to be at its prompt, even if we do not recognise that. */
 const ODD_PROMPT_MS = 1000;
-/** Long enough for a shell to have started what was typed. */
+/** A shell that is still at its prompt this long after the launch command means that the agent has exited. */
 const EXITED_MS = 500;
-/** A shell's start-up can print a line that reads like a question, and go on. */
+/** How long a question must stay on screen to count. A start-up file can print one and go on by itself. */
 const QUESTION_MS = 300;
-/** It prints greetings far more often, and can take seconds to get from one of those to its prompt. */
+/** The same for a plain sentence. It is longer because a slow start-up often shows a greeting for some seconds. */
 const GREETING_MS = 4000;
 const MAX_INTERRUPTS = 6;
 
@@ -61,7 +61,8 @@ async function typeCommand(crew: Crew, observed: Observation, directly: boolean)
     await crew.herdr.startAgent(pane.pane_id, worker.name, worker.kind, args);
   } catch (error) {
     if (!refusalOf(error)) throw error;
-    // An agent that exited at once leaves Herdr waiting for it, and the next one takes its place and name.
+    // If an earlier agent exited at once, Herdr still waits for it and refuses a second start. Typed by hand, the new
+    // agent takes over that pending start and its name.
     if (agentOf(await crew.herdr.session(), worker)?.launch_pending) return await typeIt();
     crew.ledger.update("workers", worker, { stage: "placed" });
     if (refusalOf(error) !== "agent_pane_busy") throw error;
@@ -77,7 +78,7 @@ async function interruptAgent({ herdr }: Crew, { pane_id }: Worker): Promise<boo
   return false;
 }
 
-/** A checked profile sees for itself that start-up is over. Anything else waits for Herdr to say so. */
+/** Whether start-up is over. A checked profile can tell from the screen; for other kinds Herdr must say so. */
 async function isUp(crew: Crew, observed: Observation): Promise<boolean> {
   const { worker, profile, view, pane } = observed;
   if (profile.checked && (view.started || view.working)) return true;
@@ -97,8 +98,8 @@ function failure(worker: Worker, code: ErrorCode, problem: string, lines: string
 }
 
 /**
- * Takes a placed worker from its shell to an agent that can be briefed. The caller holds the keyboard.
- * A question from the shell or the agent gets no key, and is thrown as `agent_blocked`.
+ * Takes a worker from the shell in its new pane to an agent that can be briefed. The caller must hold the pane's
+ * lock. A question from the shell or the agent gets no key, and is thrown as `agent_blocked`.
  */
 export async function startAgent(
   crew: Crew,
@@ -110,7 +111,7 @@ export async function startAgent(
   const keptAsking = heldFor(QUESTION_MS);
   const keptWaiting = heldFor(GREETING_MS);
   let directly = false;
-  // A killed launch may have died just before it typed the command.
+  // If the stage is already `starting`, a killed launch may have stored that and died before it typed anything.
   let mayBeUntyped = worker.stage === "starting";
   let lines: string[] = [];
   const up = await until(deadlineMs, async () => {

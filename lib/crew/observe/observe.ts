@@ -75,7 +75,7 @@ export interface Observation {
   profile: Profile;
   view: View;
   status: HerdrStatus;
-  /** Set while the pane shows its shell, before the agent has started. */
+  /** Set before the agent has started: the shell is alone in the foreground, or is running some program. */
   shell?: "alone" | "busy";
   /** What its journal says of its last prompt. Only `observeAll` reads that, and only for a worker that is not in a turn. */
   turn?: JournalTurn;
@@ -117,7 +117,7 @@ function isStillThere(worker: Worker, pane: Pane, profile: Profile, processes: P
   return isSame && holdsForeground(processes, pane, profile);
 }
 
-/** The first look at an agent that a person started records its command, for recovery. */
+/** For an agent that a person started: its command line, to be stored once so that recovery can restart it. */
 function flagsSeen(worker: Worker, profile: Profile, processes: Processes): string | undefined {
   if (worker.launch !== null) return undefined;
   const leader = processes.foreground_processes.find(
@@ -126,7 +126,7 @@ function flagsSeen(worker: Worker, profile: Profile, processes: Processes): stri
   return JSON.stringify(adoptedCommand(leader?.argv ?? [], profile));
 }
 
-/** Checks the worker's identity and its hold on the keyboard, and reads its screen. Undefined means gone. */
+/** Checks that the same agent is still in the pane's foreground, and reads its screen. Undefined means gone. */
 export async function observe(crew: Crew, worker: Worker): Promise<Observation | undefined> {
   const { herdr, ledger } = crew;
   if (worker.stage === "placing") return undefined;
@@ -142,7 +142,7 @@ export async function observe(crew: Crew, worker: Worker): Promise<Observation |
   }
   const [pane, processes, capture] = seen;
   const profile = profileOf(crew.settings, worker);
-  // Any command may have taken a launch further meanwhile.
+  // The row is read again, because another command may have moved this launch on to its next stage.
   if (worker.stage) Object.assign(worker, workerById(ledger, worker.id));
   if (worker.stage === "placed" || !isStillThere(worker, pane, profile, processes)) {
     return worker.stage ? toShellObservation(worker, pane, profile, capture, processes) : undefined;
@@ -167,7 +167,7 @@ export async function requireObservation(crew: Crew, worker: Worker): Promise<Ob
   return observed;
 }
 
-/** Like `requireSight`, but where Herdr and the screen disagree, a screen that stands still wins. */
+/** Like `requireObservation`. But if Herdr says working and the screen stays still for a second, it is idle. */
 export async function observeSteadily(crew: Crew, worker: Worker): Promise<Observation> {
   const first = await requireObservation(crew, worker);
   if (!isDisputed(first.status, first.view)) return first;
@@ -184,7 +184,7 @@ export function showsUsage({ profile, view }: Observation): boolean {
   return view.lines.some((line) => profile.usage?.title.test(line));
 }
 
-/** A `measure` that is under way, or was killed, has this screen open. */
+/** Whether the screen is a usage panel that our own `measure` opened, and has not closed yet. */
 function showsOurUsage({ ledger }: Crew, observed: Observation): boolean {
   const { worker, profile, view } = observed;
   const last = latestDelivery(ledger, worker);
@@ -209,7 +209,7 @@ async function observeCheaply(
   const { limit, failure, dialog } = observed.view;
   if (!limit && !failure && !dialog) return observed;
   const sure = await observe(crew, worker);
-  // Our own usage screen asks nothing of anybody, and is closed before the next text goes in.
+  // Our own usage panel looks like a dialog, but needs nobody: the next delivery closes it.
   return sure && showsOurUsage(crew, sure)
     ? { ...sure, status: "idle", view: { ...sure.view, dialog: null } }
     : sure;

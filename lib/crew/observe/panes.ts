@@ -4,7 +4,7 @@ import { caught, Fault } from "../../util/fault.ts";
 import type { Crew } from "../crew.ts";
 import { updateSidebar } from "./sidebar.ts";
 
-/** Matching on the terminal follows a moved pane, and never takes a reused pane id for ours. */
+/** Finds the pane by its terminal id, which survives a move and, unlike a pane id, is never reused. */
 export function paneOf(session: Session, worker: Worker): Pane | undefined {
   return session.panes.find(({ terminal_id }) => terminal_id === worker.terminal_id);
 }
@@ -13,16 +13,16 @@ export function agentOf(session: Session, worker: Pick<Worker, "terminal_id">): 
   return session.agents.find(({ terminal_id }) => terminal_id === worker.terminal_id);
 }
 
-/** The conversation that Herdr names for this pane, unless it is one that we have cleared away. */
+/** The CLI's conversation id as Herdr reports it. Just after a clear Herdr still reports the old one: that is ignored. */
 export function conversationIn({ agent_session }: Pane, worker: Worker): string | undefined {
   return agent_session?.value === worker.cleared_session ? undefined : agent_session?.value;
 }
 
 async function restoreName(crew: Crew, worker: Worker, agent: Agent): Promise<void> {
   const { foreground_process_group_id: pgid } = await crew.herdr.processes(agent.pane_id);
-  // Another agent, started in the same pane after ours ended, is somebody's own.
+  // A different process means that our agent ended and somebody started another. That one must not get the name.
   if (worker.pgid !== null && pgid !== worker.pgid) return;
-  // Herdr refuses while a launch is pending or the name is taken; the ledger still knows the worker.
+  // Herdr refuses while a launch is pending or the name is taken. That does no harm, since the ledger has the name.
   await caught(() => crew.herdr.nameAgent(agent.pane_id, worker.name));
   agent.name = worker.name;
 }
@@ -55,7 +55,7 @@ export async function requireLeadPane({ herdr, lead }: Crew): Promise<Pane> {
   });
 }
 
-/** The caller's pane as it is now; its environment still has the id from before any move. */
+/** The pane that this command runs in. If it was moved, $HERDR_PANE_ID has its old id, which Herdr still resolves. */
 export async function callerPane(crew: Crew, session: Session): Promise<Pane | undefined> {
   const { caller } = crew;
   if (!caller) return undefined;

@@ -13,13 +13,13 @@ import { launchedWith } from "./relaunch-command.ts";
 
 /** A pane that may be a lost worker's, and what runs in it now. */
 export interface PaneFacts {
-  /** The same terminal, or the same conversation. Otherwise only the pane's id is the same. */
+  /** It is surely the worker's pane, by its terminal or its conversation id. Otherwise only the pane id matches. */
   isProven: boolean;
   /** A `shell` is at an empty prompt. One with a line typed is `other`. */
   holds: "shell" | "agent" | "other";
   isInPlace: boolean;
-  /** The agent ended in this very terminal. If it was killed, it left modes in which Enter runs nothing. */
-  isSpoilt: boolean;
+  /** The agent ended in this terminal. A killed one leaves it in a mode where Enter runs nothing, so it is not reused. */
+  agentEndedHere: boolean;
   /** For an agent: it lacks flags that it was launched with. */
   lacksFlags: boolean;
   /** For an agent: it is at its prompt, with nothing typed. */
@@ -45,7 +45,7 @@ export type RecoveryAction =
   /** Leave the pane alone, and start it in a new one. */
   | "reopen"
   | "confirm"
-  /** The agent cannot serve as it is, and its pane may not be closed. */
+  /** The agent has the wrong flags or folder, but its pane is not ours to close, or is in use. A person must end it. */
   | "unfit"
   | "leave";
 
@@ -61,7 +61,7 @@ export function chooseRecovery(facts: Case): RecoveryAction {
   if (!isLikely) return isNeeded ? "reopen" : "leave";
   if (!remains.isProven && !isConfirmed) return remains.holds === "agent" ? "confirm" : "reopen";
   if (remains.holds === "agent") return remedyForAgent(remains, facts);
-  if (remains.isInPlace && !remains.isSpoilt) return "restart";
+  if (remains.isInPlace && !remains.agentEndedHere) return "restart";
   return isOwned ? "replace" : "reopen";
 }
 
@@ -77,10 +77,10 @@ const RESUMING_MS = 5000;
 export const holdsConversation = (pane: Pane, worker: Worker): boolean =>
   worker.session !== null && pane.agent_session?.value === worker.session;
 
-/** A prompt that is known only by its first character may have a line typed after it. */
+/** Only the row's last character is tested. A prompt such as "➜ app" may have a command typed after its glyph. */
 const isPromptEmpty = (lines: string[]): boolean => endsInPrompt([lines.at(-1)?.trim().at(-1) ?? ""]);
 
-/** Never the caller's pane, a lead's or another worker's. */
+/** The pane most likely to be the lost worker's. The caller's, a lead's and other workers' panes are ruled out. */
 async function likelyPane(crew: Crew, session: Session, worker: Worker): Promise<Pane | undefined> {
   const others = servingWorkers(crew.ledger, worker.socket).filter(({ id }) => id !== worker.id);
   const own = await callerPane(crew, session);
@@ -113,17 +113,17 @@ async function examine(crew: Crew, worker: Worker, pane: Pane, processes: Proces
     pane,
     pgid,
     directory,
-    // In the worker's own terminal, any other agent is one that somebody started there.
+    // In the worker's old terminal, a running agent is not the worker (which is lost), but one that a person started.
     isProven: isSameTerminal ? !isAgent : holdsConversation(pane, worker),
     holds: isAgent ? "agent" : onlyShell(processes) && isPromptEmpty(view.lines) ? "shell" : "other",
     isInPlace: directory === canonical(worker.cwd ?? "/"),
-    isSpoilt: isSameTerminal,
+    agentEndedHere: isSameTerminal,
     lacksFlags: isAgent && pgid !== worker.pgid && !hasFlags,
     isAtRest: isAtRest(correctedStatus(pane.agent_status, view)) && !view.composer && !view.background,
   };
 }
 
-/** What is left of a worker that is not where the ledger says. It only reads. */
+/** Looks for the pane of a worker that is not where the ledger says, and examines it. It changes nothing. */
 export async function findLostPane(
   crew: Crew,
   session: Session,
@@ -141,7 +141,7 @@ export async function findLostPane(
     ]);
     found =
       pane.terminal_id === likely.terminal_id ? await examine(crew, worker, pane, processes) : undefined;
-    // Herdr gives no name to an agent that it has not recognised.
+    // Wait until Herdr has recognised the agent, because until then it cannot be given its name back.
     if (found?.holds === "agent") return pane.agent && (found.isAtRest || pane.agent_status !== "unknown");
     if (!found || pane.agent) return !found || (found.holds === "other" && pane.agent !== worker.kind);
     // A restored pane's shell needs a moment to draw its prompt.

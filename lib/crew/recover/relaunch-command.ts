@@ -15,7 +15,7 @@ export function launchedWith(worker: Worker, { launch }: Profile): string[] {
   return without(words, launch.resume?.(words[2] ?? "") ?? []);
 }
 
-/** Trust that has been revoked since is not handed out again. */
+/** Removes the flags for an entrusted repository from a recorded command, for when that trust has been revoked. */
 function distrusted(words: string[], { launch }: Profile): string[] {
   const rest = without(words, launch.entrusted.flags);
   const folders = words.filter((_, at) => words[at - 1] === "--add-dir");

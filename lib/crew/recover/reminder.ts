@@ -30,7 +30,7 @@ export const awaitsReminder = (ledger: Ledger, attempt: Attempt | undefined): bo
 export function remind(crew: Crew, worker: Worker): void {
   const { ledger } = crew;
   const attempt = unfinishedAttempt(crew.ledger, worker);
-  // A brief that never went out is still its sender's to deliver.
+  // If the brief never went out, the command that opened it will send it, so no reminder is needed.
   if (!attempt?.brief || !deliveryOf(ledger, attempt)?.entered) return;
   if (queuedFor(ledger, worker).some(isReminder)) return;
   const draft = { key: KEY + crypto.randomUUID(), line: pointerTo(attempt.brief, CUT_OFF) };

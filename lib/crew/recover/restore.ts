@@ -28,7 +28,7 @@ import {
 import { launchedWith, relaunchCommand } from "./relaunch-command.ts";
 import { doubtedReminder, isReminder, remind } from "./reminder.ts";
 
-/** The new binding and the reminder are stored together, so that a repeat neither loses nor doubles it. */
+/** Stores the worker's new pane and queues its reminder in one transaction, so a repeat neither loses nor doubles it. */
 function bind(crew: Crew, worker: Worker, fields: Fields<Worker>, reminds: boolean): void {
   const { ledger } = crew;
   ledger.transaction(() => {
@@ -59,7 +59,7 @@ function refusal(worker: Worker, remedy: "confirm" | "unfit", found: LostPane): 
   });
 }
 
-/** Refuses, before anything is closed or opened, a start that would fail or make a second copy. */
+/** The command that restarts the worker. It throws first if the start would fail, or would run the agent twice. */
 function commandFor(
   crew: Crew,
   session: Session,
@@ -93,7 +93,7 @@ function commandFor(
   return words;
 }
 
-/** Gives true when the agent is in its earlier conversation. */
+/** Opens a pane if needed and starts the agent in it. Gives true if it resumed its earlier conversation. */
 export async function restart(crew: Crew, worker: Worker): Promise<boolean> {
   const place = worker.tab_group ? { tab: worker.tab_group } : { workspace: worker.name };
   await placeWorker(crew, worker, place, { cwd: canonical(worker.cwd ?? "") });
@@ -102,12 +102,12 @@ export async function restart(crew: Crew, worker: Worker): Promise<boolean> {
   const started = await caught(() => withPaneLock(worker, () => startAgent(crew, worker)));
   if (!(started instanceof Fault)) return resumes;
   if (!resumes || started.code !== "start_failed") throw started;
-  // A CLI keeps no record of a conversation that had no turn, and exits when asked to resume one.
+  // Resuming failed, so start afresh. A CLI keeps no record of a conversation with no turn, and exits if asked for it.
   crew.ledger.update("workers", worker, { launch, session: null, stage: "placed", pgid: null });
   return await restart(crew, worker);
 }
 
-/** Binds the worker to the agent that was found, or readies its record for `restart`. */
+/** Carries out the chosen action: takes the agent that was found as the worker, or prepares its row for `restart`. */
 export async function applyRecovery(
   crew: Crew,
   worker: Worker,
@@ -116,7 +116,7 @@ export async function applyRecovery(
   writable: string[],
 ): Promise<void> {
   if (found && (remedy === "confirm" || remedy === "unfit")) throw refusal(worker, remedy, found);
-  // The pane is the worker's, and may hold a later conversation than the last look saw.
+  // The pane is the worker's, so its conversation id is newer than the stored one if they differ.
   if (found && remedy !== "reopen")
     crew.ledger.update("workers", worker, { session: conversationIn(found.pane, worker) });
   const { pane_id, terminal_id, tab_id } = found?.pane ?? {};
@@ -127,7 +127,7 @@ export async function applyRecovery(
       { pane_id, terminal_id, tab_id, pgid: found.pgid, stage: null },
       found.isAtRest,
     );
-  // Read now, since Herdr lists an agent for a moment after it has ended.
+  // A new snapshot, because the earlier one may still list an agent that had just ended.
   const session = await crew.herdr.session();
   const launch = JSON.stringify(
     commandFor(crew, session, worker, remedy === "reopen" ? undefined : pane_id, writable),

@@ -23,7 +23,7 @@ import { obstacle, readyToType, withPaneLock } from "./preflight.ts";
 
 export interface Brief {
   content: string;
-  /** Where the content is frozen, and the line that points there. */
+  /** The file in which the content is saved, never to change. `line` is what is typed, and names that file. */
   path: string;
   line: string;
   report?: string;
@@ -48,7 +48,7 @@ export interface BriefResult {
 
 export const START_MS = scaled(15_000);
 
-/** The worker's latest attempt, when that is this same brief and it is under way or has its report. */
+/** Finds an earlier try at this same brief: the worker's latest attempt, if it is still open or has its report. */
 export function sameAttempt(crew: Crew, worker: Worker, brief: Brief): Attempt | undefined {
   const latest = latestAttempt(crew.ledger, worker);
   if (latest?.content !== digest(brief.content)) return undefined;
@@ -77,7 +77,7 @@ export function showsTurn({ status, view, profile, turn }: Observation, { line, 
   return !view.fresh && !unspaced(spoken.join("")).endsWith(unspaced(line).slice(-40));
 }
 
-/** Delivers an attempt's line and waits for its turn to begin. The caller holds the keyboard. */
+/** Types an attempt's line and waits for its turn to begin. The caller must hold the pane's lock. */
 export async function deliverBrief(
   crew: Crew,
   worker: Worker,

@@ -14,7 +14,7 @@ export interface ClearOptions {
   unchecked?: boolean;
 }
 
-/** Where a clear leaves no mark on the screen, only time can show that it is not still to come. */
+/** When the screen cannot show that a clear has happened, we wait this long for it before going on. */
 const INVISIBLE_MS = 2500;
 /** With no composer to read, a clear counts as done once the screen has changed and then stood still this long. */
 const UNCHECKED_STILL_MS = 1000;
@@ -43,7 +43,7 @@ function proofOfClear(
   };
 }
 
-/** Gives the worker an empty context. `sight` has passed `readyToType`; so has the sight that comes back. */
+/** Clears the worker's context. `observed` must come from `readyToType`, and the result may be typed into too. */
 export async function clearContext(
   crew: Crew,
   observed: Observation,
@@ -54,7 +54,8 @@ export async function clearContext(
   const last = lastSent(crew.ledger, worker);
   const isUntouched = !last || (last.key === CLEAR_KEY && last.state === "confirmed");
   if (view.fresh && view.composer === "" && isUntouched) return observed;
-  // The new session that shows may be the work of a killed run's clear, with ours still to come.
+  // The screen may already be fresh, or a killed command may have sent a clear that is about to take effect. Either
+  // way, a fresh screen does not prove that our own clear has happened.
   const isInvisible = view.fresh || (last?.key === CLEAR_KEY && !isUntouched);
   const line = profile.clearCommand;
   if (!line) {

@@ -20,9 +20,9 @@ import {
 import { endOfLine, submitUnchecked, timesShown } from "./unchecked.ts";
 
 export interface SendRequest extends TypingOptions {
-  /** One safe line: see `briefs/pointer.ts`. */
+  /** One line that is safe to type, as made by `briefs/pointer.ts`. */
   line: string;
-  /** Repeats share it, and are delivered once between them. */
+  /** Identifies the text. However often a command is repeated with this key, the text is delivered once. */
   key: string;
   /** Send again although an earlier try may have arrived. */
   resend?: boolean;
@@ -33,7 +33,7 @@ export interface SendRequest extends TypingOptions {
 }
 
 const CONFIRM_MS = 8000;
-/** An empty composer alone proves nothing until it has lasted: for one frame it can be a redraw. */
+/** How long the composer must stay empty to count as proof. During a redraw it can look empty for one frame. */
 const STAYS_EMPTY_MS = 600;
 
 /** How often the line is on screen before it is typed, so that one more can be told from those. */
@@ -87,7 +87,7 @@ async function send(
   );
 }
 
-/** Gives the state of an earlier try, or undefined when it is safe to go on with it. */
+/** Decides what became of an earlier try at this text. Undefined means that it was never sent, and can be now. */
 async function settleEarlier(
   crew: Crew,
   worker: Worker,
@@ -105,8 +105,8 @@ async function settleEarlier(
 }
 
 /**
- * Types one line into a worker, at most once. The caller holds the keyboard. Throws only while the line
- * is provably unsent.
+ * Types one line into a worker, at most once. The caller must hold the pane's lock. It throws only if the line
+ * surely was not sent.
  */
 export async function deliver(
   crew: Crew,
@@ -124,7 +124,7 @@ export async function deliver(
     else if (state) return earlier;
   }
   const observed = ready ?? (await readyToType(crew, worker, request));
-  // The killed run's Enter has taken effect since the last look, so there is nothing left to paste.
+  // A killed command's Enter took effect while we were looking. Its text has gone, and must not be pasted again.
   if (earlier?.entered && !holdsLine(observed, line)) {
     const sent = earlier;
     const showed = await until(
@@ -163,7 +163,7 @@ export interface Slash extends Omit<Submission, "delivery"> {
   unchecked?: boolean;
 }
 
-/** Runs one of a profile's own commands. The delivery stays pending until the caller has seen it through. */
+/** Types a slash command, such as /clear. Its delivery stays `pending`, and the caller stores how it ended. */
 export async function runSlash(
   crew: Crew,
   observed: Observation,

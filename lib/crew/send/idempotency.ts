@@ -4,19 +4,20 @@ import { digest } from "../../util/text.ts";
 import type { Crew } from "../crew.ts";
 
 export interface CommandIdentity {
-  /** For `--id` in a `next` command. */
+  /** Printed as `--id` in a `next` command, so that running that counts as a repeat. */
   id: string;
-  /** For the deliveries and launches of this command. */
+  /** The key for this command's deliveries and launches. */
   key: string;
-  /** Call when a delivery ended unconfirmed, so that the same command counts as a repeat. */
+  /** Call it when a delivery ended unconfirmed. Running the same command again then counts as a repeat. */
   keepOpen(): void;
 }
 
 const lockOf = (id: string): string => `command ${id}`;
 
 /**
- * Tells a repeat from a new command. `words` are what makes two commands identical. An earlier one is
- * repeated if it died before it printed its result, was cut short by a failing tool, or ended unconfirmed.
+ * Gives this command an id, so that a repeat sends nothing twice. Two commands are identical if their `words` are.
+ * This one repeats an identical earlier one if that died before printing its result, was cut short by a failing
+ * tool, or ended unconfirmed.
  */
 export function identifyCommand(
   crew: Crew,
@@ -24,23 +25,23 @@ export function identifyCommand(
   explicitId: string | undefined,
 ): CommandIdentity {
   const { ledger } = crew;
-  const print = digest(crew.herdr.socket, crew.caller ?? "", crew.workflow, ...words);
+  const fingerprint = digest(crew.herdr.socket, crew.caller ?? "", crew.workflow, ...words);
   let release: (() => void) | undefined;
   const id = ledger.transaction(() => {
-    const open = ledger.all<{ id: string }>("SELECT id FROM open_commands WHERE digest = ?", print);
+    const open = ledger.all<{ id: string }>("SELECT id FROM open_commands WHERE digest = ?", fingerprint);
     const candidates = [...open.map((row) => row.id), crypto.randomUUID().slice(0, 13)];
-    // A command that still holds its lock is running beside this one, so this one is not its repeat.
+    // An identical command that still holds its lock is running right now, so this is a second one and no repeat.
     const isFree = (each: string): boolean => {
       release = tryLock(lockOf(each));
       return release !== undefined;
     };
     const chosen = explicitId ?? candidates.find(isFree) ?? crypto.randomUUID();
-    if (!explicitId) ledger.run("INSERT OR IGNORE INTO open_commands VALUES (?, ?)", chosen, print);
+    if (!explicitId) ledger.run("INSERT OR IGNORE INTO open_commands VALUES (?, ?)", chosen, fingerprint);
     return chosen;
   });
   let isOpen = false;
   afterPrinting.push((fault) => {
-    // Herdr or the disk can fail after the text went out, and the error then asks for a repeat.
+    // After a failure of Herdr or the disk the text may have gone out, so the record stays for the repeat to find.
     if (!isOpen && fault?.kind !== "tool" && fault?.code !== "herdr_absent")
       ledger.run("DELETE FROM open_commands WHERE id = ?", id);
     release?.();

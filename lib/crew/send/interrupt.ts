@@ -9,9 +9,9 @@ import { type Observation, observe, observeSteadily } from "../observe/observe.t
 import { whyMayWrite } from "../supervise/outcome.ts";
 import { KEY_EFFECT_MS, withPaneLock } from "./preflight.ts";
 
-/** A menu, then a turn, then a message that was queued behind it. */
+/** It can take one cancel each for an open menu, the turn, and a queued message that starts the next turn. */
 const MAX_CANCELS = 3;
-/** A screen at rest proves nothing until it has lasted: a queued message starts a turn of its own. */
+/** How long the worker must stay at rest to count as stopped. A message in its CLI's queue may start a new turn. */
 const STAYS_STILL_MS = 600;
 
 /** Why the worker may yet write, and whether the CLI's cancel key is the way to end that. */
@@ -47,7 +47,7 @@ function unstoppedFault({ worker, pane, view }: Observation, { reason }: StopObs
   });
 }
 
-/** Watches until the worker has been harmless for a while, or gives the threat that outlasts `patienceMs`. */
+/** Gives undefined once the worker has stayed at rest, or else what still keeps it going after `patienceMs`. */
 async function lastingObstacle(
   crew: Crew,
   worker: Worker,
@@ -57,10 +57,10 @@ async function lastingObstacle(
   const began = performance.now();
   const verdict = await until(Number.POSITIVE_INFINITY, async () => {
     const observed = await lookSteadily(crew, worker);
-    const threat = observed && stopObstacleIn(observed);
-    if (!observed || stayedStill(!threat)) return "harmless";
-    const isOverdue = performance.now() - began >= (threat?.cancels ? patienceMs : KEY_EFFECT_MS);
-    return threat && isOverdue && ([observed, threat] satisfies [Observation, StopObstacle]);
+    const blocker = observed && stopObstacleIn(observed);
+    if (!observed || stayedStill(!blocker)) return "harmless";
+    const isOverdue = performance.now() - began >= (blocker?.cancels ? patienceMs : KEY_EFFECT_MS);
+    return blocker && isOverdue && ([observed, blocker] satisfies [Observation, StopObstacle]);
   });
   return verdict === "harmless" ? undefined : verdict;
 }
@@ -76,9 +76,9 @@ export function stopWorker(crew: Crew, worker: Worker): Promise<void> {
     for (let cancels = 0; ; cancels++) {
       const found = await lastingObstacle(crew, worker, cancels === 0 ? 0 : KEY_EFFECT_MS);
       if (!found) return;
-      const [observed, threat] = found;
-      const key = threat.cancels && observed.pane.pane_id !== crew.caller && observed.profile.cancelKey;
-      if (!key || cancels === MAX_CANCELS) throw unstoppedFault(observed, threat);
+      const [observed, blocker] = found;
+      const key = blocker.cancels && observed.pane.pane_id !== crew.caller && observed.profile.cancelKey;
+      if (!key || cancels === MAX_CANCELS) throw unstoppedFault(observed, blocker);
       await herdr.press(observed.pane.pane_id, [key]);
     }
   });

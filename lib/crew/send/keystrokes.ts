@@ -17,7 +17,7 @@ export interface Submission {
 }
 
 const MAX_ENTERS = 3;
-/** Each paste gets longer than the last, since a slow agent that shows two has to be refused. */
+/** Multiples of the wait for each try. They grow because a slow agent that shows two pastes cannot be briefed. */
 const PASTE_PATIENCE = [1, 2, 3, 4];
 export const PASTE_SETTLE_MS = 2000;
 const ENTER_SETTLE_MS = 700;
@@ -73,7 +73,7 @@ export async function pressEnter(
 ): Promise<Observation | undefined> {
   const alive = await requireObservation(crew, from.worker);
   const { entered } = delivery;
-  // Stored before the read, so that no write to disk widens the gap between the read and the key.
+  // Stored before the last read and undone if the key is withheld, so that no disk write delays the key after it.
   crew.ledger.update("deliveries", delivery, { entered: 1 });
   const observed = await rereadScreen(crew, alive).catch((error) => {
     crew.ledger.update("deliveries", delivery, { entered });
@@ -120,7 +120,7 @@ export async function submit(
     observed = await rereadScreen(crew, observed);
     if (!taken(observed)) return false;
     takenAt ??= performance.now();
-    // A slow command stays in the composer, so each Enter may have run it. The last of those must be over too.
+    // If a slow slash command got several Enters, each may have run it. So wait until the last run must be over too.
     const echoMs = enters > 1 && delivery.line.startsWith("/") ? enteredAt - firstAt + ENTER_SETTLE_MS : 0;
     return performance.now() - takenAt >= echoMs && observed;
   });

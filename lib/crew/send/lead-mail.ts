@@ -6,7 +6,7 @@ import { afterPrinting } from "../../util/output.ts";
 import type { Crew } from "../crew.ts";
 import { withPaneLock } from "./preflight.ts";
 
-/** A lead's pane, as something that `sendMessage` and `drain` take. Keep its id: the record lasts. */
+/** Records a lead's pane as a `workers` row, so that messages can be queued for it and typed like any others. */
 export function leadAsRecipient(
   crew: Crew,
   pane: Pick<Pane, "pane_id" | "terminal_id" | "agent">,
@@ -33,8 +33,8 @@ export function leadAsRecipient(
 }
 
 /**
- * The messages for a lead's own command to print: those that wait, and those that it may have missed. One that
- * is half typed is left to the drain that finishes it.
+ * A lead's messages that its own command should print: queued ones, and ones that were typed but not confirmed. A
+ * queued one that has already had its Enter is left for `drainQueue` to settle.
  */
 export async function unreadMail({ ledger }: Crew, lead: Worker): Promise<Message[]> {
   const unread = (): Message[] => [
@@ -44,8 +44,8 @@ export async function unreadMail({ ledger }: Crew, lead: Worker): Promise<Messag
   return unread().length > 0 ? await withPaneLock(lead, async () => unread()) : [];
 }
 
-/** Call it for what this command prints. An unconfirmed message keeps its state, since it may yet need its Enter. */
-export function printsMessages({ ledger }: Crew, messages: Message[]): void {
+/** Marks these messages as seen once the result is printed. An unconfirmed one stays so, as it may still need Enter. */
+export function markSeenAfterPrinting({ ledger }: Crew, messages: Message[]): void {
   afterPrinting.push(() => {
     for (const message of messages) {
       if (message.state !== "queued") ledger.update("messages", message, { told: 1 });

@@ -19,7 +19,7 @@ import {
 } from "../observe/observe.ts";
 import { ownPaneFault } from "../observe/panes.ts";
 
-/** As much of a sight as a saved screen can give. */
+/** The part of an observation that `obstacle` needs. A saved screen can supply it too. */
 type ScreenFacts = Pick<Observation, "profile" | "view" | "status"> & {
   worker: Pick<Worker, "name" | "kind"> & Partial<Worker>;
   pane: Pick<Observation["pane"], "pane_id">;
@@ -114,7 +114,7 @@ export interface TypingOptions extends TypingIntent {
   force?: boolean;
 }
 
-/** Herdr calls a new agent unknown for 3 s, and a start-up dialog comes well within that. */
+/** How long to wait for a new agent's start-up to end. Herdr calls it unknown for 3 s, and a dialog comes sooner. */
 const START_UP_MS = 4000;
 const REDRAW_MS = 500;
 /** How long a CLI may take to act on a key. */
@@ -153,14 +153,14 @@ export async function closeUsageScreen(crew: Crew, observed: Observation): Promi
   return after;
 }
 
-/** How long this screen deserves before it is judged: a starting agent's may be provisional, any may be mid-redraw. */
+/** How long to keep looking before this screen is accepted or refused. It may be starting up, or half redrawn. */
 function patienceFor(crew: Crew, observed: Observation, intent: TypingIntent): number {
   const { worker, view, pane, status } = observed;
   if (status === "blocked" || view.started || view.working) return 0;
-  // Herdr calls an agent that it has resumed idle before that has drawn anything.
+  // After a restart, Herdr calls a resumed agent idle before it has drawn anything.
   if (pane.agent_status === "unknown" || !hasDrawn(observed)) return START_UP_MS;
   if (view.composer === null) return isUnchecked(observed, intent) ? 0 : REDRAW_MS;
-  // Herdr calls a slow starter idle while its composer is still provisional.
+  // An agent that has never been sent anything may be showing a composer that a trust dialog is about to replace.
   return latestDelivery(crew.ledger, worker)?.entered ? 0 : START_UP_MS;
 }
 
@@ -191,7 +191,7 @@ async function clearTheWay(crew: Crew, seen: Observation, options: TypingOptions
   if (options.force && !observed.shell && observed.view.dialog !== null && cancelKey) {
     observed = await pressUntil(crew, observed, [cancelKey], (now) => !obstacle(now, options));
   }
-  // A command of ours that a killed run left in the composer is nobody's draft.
+  // A slash command that a killed command of ours left in the composer is not a person's draft, so we may delete it.
 
   const isLeftOver =
     last?.state !== "confirmed" && last?.line.startsWith("/") && holdsLine(observed, last.line);
@@ -209,7 +209,7 @@ async function refuseOwnPane(crew: Crew, worker: Worker): Promise<void> {
   }
 }
 
-/** The look before any typing. Gives a sight that may be typed into, or throws the reason why not. */
+/** The check before any typing. Gives an observation that may be typed into, or throws the reason why not. */
 export async function readyToType(crew: Crew, worker: Worker, options: TypingOptions): Promise<Observation> {
   const lookNow = options.midTurn ? requireObservation : observeSteadily;
   let [observed] = await Promise.all([lookNow(crew, worker), refuseOwnPane(crew, worker)]);

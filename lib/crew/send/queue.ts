@@ -86,7 +86,7 @@ export async function drainQueue(crew: Crew, worker: Worker, options: DrainOptio
   return { sent, fault: fault instanceof Fault ? fault : undefined };
 }
 
-/** Drains the workers whose screens allow it. True if anything went out, which outdates those sights. */
+/** Sends what is queued for each worker whose screen allows it. True if anything went out: then look again. */
 export async function drainObserved(
   crew: Crew,
   observations: (Observation | undefined)[],
@@ -105,9 +105,9 @@ export async function drainObserved(
 }
 
 export interface NewMessage {
-  /** One safe line: see `briefs/pointer.ts`. */
+  /** One line that is safe to type, as made by `briefs/pointer.ts`. */
   line: string;
-  /** Repeats share it: see `repeat.ts`. */
+  /** Identifies the message, so that a repeated command queues it once: see `idempotency.ts`. */
   key: string;
   sender?: string;
   midTurn?: boolean;
@@ -170,10 +170,10 @@ export async function sendQueued(
   const { state } = messageByKey(ledger, worker, message.key) ?? message;
   const checked = deliveryByKey(ledger, worker, message.key)?.checked !== 0;
   if (state === "delivered" || state === "unconfirmed") return { state, checked };
-  // A lead that cannot be typed into still reads its messages with its own commands.
+  // A lead's message can always stay queued, because the lead's own commands print what waits for it.
   const mayWait = worker.origin === "lead" || (!options.nowOrNever && isOneOf(fault?.code, ...TEMPORARY));
   if (state === "queued" && mayWait) return { state, checked, reason: fault };
-  // Its text may be in the composer, where it would be in the way of every other.
+  // With Herdr or the ledger down, the text may be in the composer. It stays queued, so that a repeat can finish it.
   if (isOutage(fault)) throw fault;
   ledger.updateIf("messages", message, { state: "queued" }, { state: "dropped" });
   throw fault ?? new Fault("worker_gone", `${worker.name} was retired before the text went out`);

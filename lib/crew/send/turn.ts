@@ -12,7 +12,7 @@ import { observe, requireObservation } from "../observe/observe.ts";
 import { reportOf } from "../supervise/report.ts";
 import { type Assignment, deliveryState } from "../supervise/status.ts";
 import type { Brief } from "./brief.ts";
-import { printsMessages } from "./lead-mail.ts";
+import { markSeenAfterPrinting } from "./lead-mail.ts";
 import { blockedFault } from "./preflight.ts";
 import { briefOrHold, enqueue, idReusedFault, type SendOptions, type Sent, sendQueued } from "./queue.ts";
 
@@ -20,10 +20,10 @@ import { briefOrHold, enqueue, idReusedFault, type SendOptions, type Sent, sendQ
 export interface Turn {
   /** Where its brief and its answer go. */
   folder: string;
-  /** Repeats share it, and are one turn between them. */
+  /** Identifies the turn. A repeated command gives the same key, and so starts no second turn. */
   key: string;
   text: string;
-  /** What a new worker must know. A follow-up has none. */
+  /** Instructions for a new worker, added to its first brief. A follow-up has none. */
   note?: string;
 }
 
@@ -43,7 +43,7 @@ function briefOf(worker: Worker, turn: Turn): Brief & { report: string } {
   return { content, path, line, report, seal };
 }
 
-/** Takes an attempt's delivery up where it was left. */
+/** Goes on with the delivery of a turn that an earlier run of this command opened. */
 async function resumeTurn(
   crew: Crew,
   worker: Worker,
@@ -51,7 +51,7 @@ async function resumeTurn(
   options: SendOptions,
 ): Promise<StartedTurn> {
   const message = messageByKey(crew.ledger, worker, keyOfAttempt(attempt));
-  // A try that Herdr refused was dropped, perhaps with its text in the composer.
+  // If Herdr refused the earlier try, the message was dropped, perhaps with its text in the composer. Queue it again.
   if (message?.state === "dropped" && attempt.state === "open")
     enqueue(crew, worker, { line: message.line, key: message.key });
   const sent: Sent = message
@@ -99,8 +99,9 @@ export interface Overtaken {
 }
 
 /**
- * The unconfirmed turns that a later one has overtaken, whose trouble the latest turn does not show. Each is
- * given until a command that `tells` the lead has printed it. `followUp` is the workflow's command for a message.
+ * Lists earlier messages that were typed but never confirmed, now that a later turn has taken their place. The
+ * status of the latest turn would not mention them. With `tells`, they are marked as shown once the result is
+ * printed. `followUp` gives the workflow's command for sending a message.
  */
 export function overtakenTurns(
   crew: Crew,
@@ -112,10 +113,10 @@ export function overtakenTurns(
   const overtaken = inDoubtFor(ledger, worker).flatMap((message) => {
     const attempt = attemptById(ledger, message.attempt_id);
     if (!attempt || !latest || reportOf(attempt)) return [];
-    // The last text to be typed is still tried by each drain.
+    // The last message typed is not listed, because each `drainQueue` still tries to confirm it.
     if ([keyOfAttempt(latest), latestDelivery(ledger, worker)?.key].includes(message.key)) return [];
-    if (tells) printsMessages(crew, [message]);
-    // As a new turn, since nothing waits for the old one's answer file.
+    if (tells) markSeenAfterPrinting(crew, [message]);
+    // It is sent as a new turn, because nothing waits for the old turn's answer file any more.
     const text = `An earlier message may not have reached you. If you have not seen the one in ${attempt.brief}, act on it now, but ignore the answer file that it names`;
     return { brief: attempt.brief, next: followUp("--id", `again-${attempt.id}`, "--message", text) };
   });

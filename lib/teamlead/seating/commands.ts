@@ -171,7 +171,7 @@ const plan = command({
   },
   notes: "It contacts nobody and writes nothing. Exit 1 names why there is no plan. Exit 2: bad arguments.",
   run(flags) {
-    const books = openStore(flags);
+    const store = openStore(flags);
     const exclude = new Map(
       [...Map.groupBy(flags.exclude, ([role]) => role.trim())].map(([role, bars]) => [
         role,
@@ -179,20 +179,20 @@ const plan = command({
       ]),
     );
     if (flags.snapshot) {
-      const { entrants, measuredAt } = readSnapshotFile(flags.snapshot, books.settings);
+      const { entrants, measuredAt } = readSnapshotFile(flags.snapshot, store.settings);
       const snapshot_ref = {
         source: flags.snapshot === "-" ? "-" : resolve(flags.snapshot),
         measured_at: measuredAt,
       };
       return {
-        json: { schema_version: 1, ...planAmong(books, entrants, flags.roles, exclude), snapshot_ref },
+        json: { schema_version: 1, ...planAmong(store, entrants, flags.roles, exclude), snapshot_ref },
       };
     }
-    const workers = measuredWorkers(books.ledger, findCaller());
+    const workers = measuredWorkers(store.ledger, findCaller());
     if (!workers[0])
       throw planFault("No worker of this lead has been measured", selfLine("measure", ...carried(flags)));
-    const snapshot_ref = { source: books.ledger.path, measured_at: workers[0].measured_at };
-    const planned = planSeats(books, workers, flags.roles, Object.fromEntries(exclude));
+    const snapshot_ref = { source: store.ledger.path, measured_at: workers[0].measured_at };
+    const planned = planSeats(store, workers, flags.roles, Object.fromEntries(exclude));
     return { json: { schema_version: 1, ...planned, snapshot_ref } };
   },
 });

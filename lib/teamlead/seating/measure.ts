@@ -30,7 +30,7 @@ interface Figures {
   credits: number | null;
   plan: string | null;
   headroom_pct: number | null;
-  /** Of the window that gives the headroom. */
+  /** The source of the window with the least left, which is the one that sets the headroom. */
   source: string | null;
   age_seconds: number | null;
 }
@@ -44,7 +44,7 @@ export interface AgentRecord extends Figures {
   skipped: boolean;
   account?: string;
   model?: string | null;
-  /** What is known of a worker that was skipped, or that failed. */
+  /** The figures from logs and other passive sources, for a worker that was skipped or could not be asked. */
   passive?: Figures | null;
   error?: FaultRecord;
 }
@@ -126,7 +126,7 @@ export function recordOf({ worker, observed, skipped, quota, fault }: Measured, 
 interface TeamOptions extends Partial<MeasureOptions> {
   /** Members that could not be found, to be listed as failed. */
   missing?: Team["missing"];
-  /** Workers that have left the team, and so the plans. */
+  /** Workers that have left the team. Their measurements are deleted, so that no plan seats them. */
   former?: Worker[];
   measuredAt?: string;
 }

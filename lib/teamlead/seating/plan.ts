@@ -103,7 +103,7 @@ interface Plan {
   workers: Record<string, WorkerHeadroom>;
 }
 
-/** What was seen when it was measured, unless it has since taken a brief or finished one. */
+/** Whether it was busy when it was measured, corrected for any brief that it has started or finished since. */
 function isBusy(ledger: Ledger, worker: Worker): boolean {
   const { at = 0, busy = 0 } = measurementOf(ledger, worker) ?? {};
   const attempt = latestAttempt(ledger, worker);
@@ -115,12 +115,12 @@ function isBusy(ledger: Ledger, worker: Worker): boolean {
 }
 
 export function planAmong(
-  books: QuotaContext,
+  store: QuotaContext,
   entrants: RatedCandidate[],
   roles: string[],
   exclude: Map<string, string[]>,
 ): Plan {
-  const { ledger, settings } = books;
+  const { ledger, settings } = store;
   const round = {
     roles,
     exclude,
@@ -154,21 +154,21 @@ export function planAmong(
  * picks the free worker with the most headroom.
  */
 export function planSeats(
-  books: QuotaContext,
+  store: QuotaContext,
   workers: Worker[],
   roles: string[],
   exclude: Record<string, string[]> = {},
 ): Plan {
   const now = Date.now();
-  const entrants = quotasOf(books, workers, now).map(({ worker, account, pct, tightest }) => ({
+  const entrants = quotasOf(store, workers, now).map(({ worker, account, pct, tightest }) => ({
     name: worker.name,
     kind: worker.kind,
     account,
     headroom: pct,
-    busy: isBusy(books.ledger, worker),
+    busy: isBusy(store.ledger, worker),
     source: tightest?.source ?? null,
     ageMs: tightest ? now - tightest.at : null,
     resetsAt: tightest?.resetsAt ?? null,
   }));
-  return planAmong(books, entrants, roles, new Map(Object.entries(exclude)));
+  return planAmong(store, entrants, roles, new Map(Object.entries(exclude)));
 }

@@ -18,7 +18,7 @@ export interface Pick {
   role: string;
   cost: number;
   candidate: Candidate;
-  /** Those who could have had the seat, best first, when its turn came. */
+  /** The workers that were still free for this role when it was filled, best first. */
   field: Candidate[];
 }
 
@@ -75,7 +75,7 @@ function authorKinds({ exclude, candidates }: Round, picks: Pick[]): string[] {
   return (barred.length > 0 ? barred : developers).map(({ kind }) => kind);
 }
 
-/** Whom a tie for this seat should go against, so that the reviewer can be of another kind than the author. */
+/** The workers that lose a tie for this role, so that the reviewer can be of another kind than the developer. */
 function passedOver(round: Round, role: string, free: Candidate[], picks: Pick[]): Candidate[] {
   const kinds = authorKinds(round, picks);
   if (role === "reviewer") return free.filter(({ kind }) => kinds.includes(kind));
@@ -100,7 +100,7 @@ function ranked(round: Round, { role, cost, open }: OpenRole, picks: Pick[]): Ca
     );
 }
 
-/** Fills the heaviest seat first, each with the first in rank who still allows the best score. Gives fill order. */
+/** Fills the roles, the costliest first. Each goes to the best-ranked worker that still allows the best overall score. */
 export function seatRound(round: Round): Pick[] {
   checkRoles(round);
   const { roles, exclude, candidates } = round;

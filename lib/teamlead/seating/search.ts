@@ -24,12 +24,12 @@ interface Score {
 /** The search takes time in proportion to 3 to the power of the number of roles. */
 export const MAX_ROLES = 8;
 
-/** Each outweighs any number of those after it. */
+/** Penalties. One of a kind weighs more than any number of the kinds below it. */
 const UNAVAILABLE = (MAX_ROLES + 1) ** 2;
 const RUNS_OUT = MAX_ROLES + 1;
 const UNKNOWN = 1;
 
-/** The best score for each set of seats, which is a bit mask. A hole is a set that cannot be filled. */
+/** The best score for each set of roles, indexed by a bit mask. Undefined means that the set cannot be filled. */
 type Table = (Score | undefined)[];
 
 const NOBODY: Score = { penalty: 0, floor: Number.POSITIVE_INFINITY };
@@ -62,7 +62,7 @@ function offer(table: Table, mask: number, a: Score | undefined, b: Score | unde
     table[mask] = { penalty, floor };
 }
 
-/** Once the seats of an account are chosen its load is fixed, and so is each member's score. */
+/** The best score for each set of roles that one account's workers could fill. The set fixes the account's load. */
 function accountTable(members: Candidate[], seats: OpenRole[]): Table {
   const maskOf = ({ name }: Candidate): number =>
     seats.reduce((mask, { open }, at) => mask | (Number(open.has(name)) << at), 0);

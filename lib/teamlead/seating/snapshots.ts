@@ -30,7 +30,10 @@ interface Measurement {
   busy: number;
 }
 
-/** Stores the document, and what it says of these workers. One that it lacks, or that is gone, leaves the plans. */
+/**
+ * Stores the snapshot and each worker's measurement. A worker that is gone or not in it loses its own, and is not
+ * seated.
+ */
 export function saveSnapshot({ ledger }: Crew, snapshot: Snapshot, workers: Worker[], at: number): void {
   ledger.use(SEATING).transaction(() => {
     const { id } = ledger.insert<{ id: number; document: string }>("snapshots", {
@@ -67,7 +70,7 @@ export function measuredWorkers(ledger: Ledger, caller: Caller | undefined): (Wo
   return all.filter((worker) => worker.socket === socket && worker.lead === lead);
 }
 
-/** By name, so that the rotation outlasts a restart. A brief that began no turn does not count. */
+/** Counts how often a worker has held a role, by name so that it outlasts a restart. Unstarted briefs do not count. */
 export function roleCounter(ledger: Ledger): (name: string, role: string) => number {
   const sql = `SELECT count(*) AS times FROM (
       SELECT id FROM workers WHERE name = ? AND workflow = 'teamlead' ORDER BY id DESC LIMIT ${ROTATION_WORKERS}

@@ -64,7 +64,7 @@ const some = v.exactOptional(words);
 const ExtraSchema = table(v.strictObject({ roles: some, done: some, plan: some, blocked: some, note: some }));
 const RolesSchema = table(words);
 
-/** The lead's own words fill in for a worker that gave no answer, and never replace one. */
+/** Adds the rows and cells that the lead supplied. They fill in for a worker that gave no answer, and replace none. */
 function amended(
   rows: StandupRow[],
   extra: Record<string, Partial<StandupRow>>,

@@ -54,10 +54,16 @@ export function parseAnswer(text: string): Answer | undefined {
 }
 
 const KEY = "standup:";
-/** For this long a question stands, if nothing else was sent since: a repeat reads its answer and asks nothing. */
+/**
+ * A repeat within this time, with nothing else sent since, reads the answer to the earlier question and asks no
+ * new one.
+ */
 const STANDS_MS = 600_000;
 
-/** The folder of the worker's last report is one that its sandbox can write, and so is the temp folder. */
+/**
+ * A new path for the answer, in a folder that a sandboxed worker can write: beside its last report, or a temporary
+ * one.
+ */
 function freshPath(crew: Crew, worker: Worker, folder: string | undefined): string {
   const report = latestAttempt(crew.ledger, worker)?.report;
   const home = folder ?? (report ? dirname(report) : mkdtempSync(join(tmpdir(), "standup-")));
@@ -158,7 +164,7 @@ export async function holdStandup(
       result: await caught(() => ask(crew, worker, options.folder)),
     })),
   );
-  // Its question may be in the composer, and only a repeat can send it.
+  // If Herdr or the ledger failed, the question may be left in a composer. Fail, so that a repeat sends it.
   for (const { result } of asked) if (isOutage(result)) throw result;
   const assignments = asked.flatMap(({ result }) => (result instanceof Fault ? [] : result));
   const until = (all: WorkerStatus[]): boolean => all.every(needsLead);

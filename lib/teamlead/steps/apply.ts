@@ -15,11 +15,11 @@ import { until } from "../../util/until.ts";
 import { type Assigned, assign } from "./assign.ts";
 import type { RoundRole } from "./round.ts";
 
-/** A worker seals its report and then writes its last message, so its turn outlasts the wait a little. */
+/** How long to wait for a worker that has just reported. It writes a last message after sealing its report. */
 const FINISHING_MS = 15_000;
 
 interface Readiness {
-  /** Undefined when the worker could not be looked at; its own hand-over will say why. */
+  /** Undefined when the worker could not be looked at. Briefing it will then fail, and say why. */
   observed: Observation | undefined;
   /** It has this very brief already, and is at work on it or has reported. */
   isOnIt: boolean;
@@ -29,7 +29,7 @@ interface Readiness {
 
 function isOccupied(crew: Crew, { worker, status, view }: Observation): boolean {
   if (status === "blocked") {
-    // A usage screen that a killed `measure` left open is ours to close.
+    // A usage screen that a killed `measure` left open does not count, because the delivery closes it.
     const last = latestDelivery(crew.ledger, worker);
     return !(last?.key === USAGE_KEY && last.state === "pending");
   }

@@ -20,7 +20,7 @@ export const ALWAYS_ACCEPTED = [
   "REMOTE",
 ];
 
-/** Each mode with its phase. The first is the default, or the first of the phase that was given. */
+/** Each judge's modes, with the phase of each. The default is the first one, or the first in the given phase. */
 const JUDGES_MODES = { reviewer: { B: "2", A: "1" }, tester: { C: "2", A: "1", B: "1" } };
 
 export function invalidValues(problem: string): Fault {
@@ -40,7 +40,7 @@ function oneOf(key: string, given: string, choices: string[]): string {
 function judgesMode(role: string, modes: Record<string, string>, values: BriefValues): BriefValues {
   const names = Object.keys(modes);
   const phase = values.PHASE && oneOf(`The ${role}'s PHASE`, values.PHASE, ["1", "2"]);
-  // With no MODE to fill, leads have written the mode into ISSUE.
+  // Older values files have no MODE, and say "Mode B" in ISSUE.
   const asked = values.MODE || /\b[Mm]ode ([ABC])\b/.exec(values.ISSUE ?? "")?.[1];
   const implied = names.find((name) => !phase || modes[name] === phase) ?? "";
   const MODE = oneOf(`The ${role}'s MODE`, asked ?? implied, names);
@@ -67,7 +67,7 @@ function modeAndPhase(role: string, values: BriefValues): BriefValues {
   return { MODE: values.FORK_OWNER ? "open" : half, PHASE: "release" };
 }
 
-/** A blank is no value for a key that a worker cannot do without. */
+/** Drops blank values of the keys that a worker cannot do without, so that they are reported as missing. */
 function withoutBlanks(values: BriefValues): BriefValues {
   const vital = [...ALWAYS_ACCEPTED, "SHARED_CHECKOUT", "AUTHORITY_STATEMENT", "EXTERNAL_PERMISSION"];
   return Object.fromEntries(

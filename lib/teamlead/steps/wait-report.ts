@@ -30,7 +30,7 @@ const NAME = "wait-report.sh";
 /** Over all the waits for one report. */
 const BUDGET_MS = 5_400_000;
 
-/** The attempt that owes this report. A brief that named none may owe any. */
+/** The worker's attempt whose report is at `path`. An open brief that names no report matches any path. */
 function attemptOwing({ ledger }: Crew, worker: Worker, path: string): Attempt | undefined {
   return [latestAttempt(ledger, worker), attemptForReport(ledger, path)].find(
     (attempt) =>
@@ -50,7 +50,7 @@ async function assignmentOf(crew: Crew, name: string, given: string, flags: Lead
   return { worker, attempt, expects: { path, seal: attempt?.seal ?? sealFor(given) } };
 }
 
-/** Charges the wait to the attempt. True when that spends its budget, which then starts afresh. */
+/** Adds this wait to the attempt's total. True each time that total passes another `BUDGET_MS`. */
 function charge({ ledger }: Crew, { attempt, expects, outcome }: WorkerStatus, elapsedMs: number): boolean {
   if (!attempt) return false;
   const waited_ms = attempt.waited_ms + Math.round(elapsedMs);
