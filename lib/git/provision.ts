@@ -14,7 +14,7 @@ import { copyIncluded, quoteLog } from "./included.ts";
 import { isCheckedOut, type Repository, repositoryAt } from "./repository.ts";
 import { recordingSetup } from "./untracked.ts";
 import { addWorktree, PROVISIONED, type Provisioned, type WorktreePlan } from "./worktree.ts";
-import { endOurProcesses, recordOwnGroup, runInWorktree } from "./worktree-commands.ts";
+import { asEndable, endOurProcesses, runInWorktree } from "./worktree-commands.ts";
 
 interface SetupOptions {
   /** Run after the repository's own setup. */
@@ -69,9 +69,6 @@ async function setUp(order: Order, worktree: Repository): Promise<string[]> {
   const { log, path } = order;
   const succeeds = async (command: string): Promise<boolean> =>
     (await runInWorktree(worktree, command, log, CHECKOUT_MS)).exit === 0;
-  // An earlier start may have died and left its step running.
-  await endOurProcesses(worktree);
-  recordOwnGroup(worktree);
   if (!isCheckedOut(worktree)) {
     rmSync(join(worktree.gitDir, "index.lock"), { force: true });
     await runStep(order, worktree, CHECK_OUT, CHECKOUT_MS);
@@ -99,7 +96,9 @@ async function make(order: Order): Promise<Made> {
   const state = await withWorktrees(repository, () => addWorktree(repository, order));
   const worktree = requireRepository(order.path);
   if (existsSync(readyMarker(worktree))) return { state, warnings: [] };
-  const warnings = await setUp(order, worktree);
+  // An earlier start may have died and left its step running.
+  await endOurProcesses(worktree);
+  const warnings = await asEndable(worktree, () => setUp(order, worktree));
   for (const warning of warnings) appendFileSync(order.log, `# ${warning}\n`);
   writeWhole(readyMarker(worktree), "");
   return { state, warnings };

@@ -1,4 +1,12 @@
-import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, readFileSync } from "node:fs";
+import {
+  appendFileSync,
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { WITHOUT_FORGE_TOKENS } from "../util/forge-tokens.ts";
 import { otherProcesses, type RunningProcess, signalGroup, uses } from "../util/processes.ts";
@@ -14,6 +22,18 @@ const GRACE_MS = 2000;
 
 /** Lists the process groups that Drover started in this worktree, one a line. */
 const groupsFile = ({ gitDir }: Repository): string => join(gitDir, "drover-groups");
+
+function recordedGroups(worktree: Repository): number[] {
+  const file = groupsFile(worktree);
+  return existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean).map(Number) : [];
+}
+
+/** The system may give an empty group's number to somebody else's process. */
+function forgetGroup(worktree: Repository, group: number): void {
+  const others = recordedGroups(worktree).filter((each) => each !== group);
+  if (existsSync(worktree.gitDir))
+    writeFileSync(groupsFile(worktree), others.map((each) => `${each}\n`).join(""));
+}
 
 /** Runs a shell command in a worktree, into a log. At the deadline its whole process group is killed. */
 export async function runInWorktree(
@@ -41,12 +61,20 @@ export async function runInWorktree(
   const exit = await child.exited;
   clearTimeout(timer);
   closeSync(output);
+  if (!signalGroup(child.pid, 0)) forgetGroup(worktree, child.pid);
   return { exit, timedOut };
 }
 
-/** Lets a removal of the worktree end this process, which must lead its own group. */
-export function recordOwnGroup(worktree: Repository): void {
-  appendFileSync(openSync(groupsFile(worktree), "a"), `${process.pid}\n`);
+/** Runs a job during which a removal of the worktree may end this process, which must lead its own group. */
+export async function asEndable<T>(worktree: Repository, job: () => Promise<T>): Promise<T> {
+  const list = openSync(groupsFile(worktree), "a");
+  appendFileSync(list, `${process.pid}\n`);
+  try {
+    return await job();
+  } finally {
+    closeSync(list);
+    forgetGroup(worktree, process.pid);
+  }
 }
 
 /** The processes at a worktree: what Drover's setups and checks left running, and everybody else's. */
@@ -54,7 +82,7 @@ export async function processesAt(
   worktree: Repository,
 ): Promise<Record<"ours" | "others", RunningProcess[]>> {
   const file = groupsFile(worktree);
-  const groups = existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean).map(Number) : [];
+  const groups = recordedGroups(worktree);
   const all = await otherProcesses();
   // The system gives a group's number out again, so a number alone does not prove that the group is ours.
   const ours = all.filter(

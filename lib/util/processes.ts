@@ -69,6 +69,7 @@ export function uses({ paths }: RunningProcess, folder: string): boolean {
   return paths.some((path) => path.startsWith(folder) && isWithin(folder, path));
 }
 
-export function signalGroup(group: number, signal: NodeJS.Signals): void {
-  orNothing(() => [process.kill(-group, signal)]);
+/** Gives whether the group had any process. Signal 0 only asks that. */
+export function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
+  return orNothing(() => [process.kill(-group, signal)]).length > 0;
 }
