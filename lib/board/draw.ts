@@ -27,7 +27,7 @@ export interface Scene {
 const KEYS = ["j/k select", "m message", "g acknowledge", "K kill", "o open", "p adopt", "q quit"];
 const FEW_KEYS = ["q quit", "m msg", "g ack", "K kill", "o open", "p adopt"];
 const NOTICE_ROWS = 3;
-/** What the preview keeps, however many workers there are. */
+/** The least share of the screen that the preview gets, however many workers there are. */
 const PREVIEW_SHARE = 0.4;
 
 function headerOf({ heading: [title = "", ...facts], entries = [] }: Scene, width: number): Line {

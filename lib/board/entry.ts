@@ -50,7 +50,10 @@ function stateOf(worker: Worker, { activity, outcome }: Partial<WorkerStatus>): 
   return outcome === "stalled" && activity === "working" ? "idle" : activity;
 }
 
-/** The ledger has the time of the first look that saw the state. A whole report can date a rest further back. */
+/**
+ * When the worker entered its state. The ledger has when that was first seen; a finished report may show it was
+ * earlier.
+ */
 function sinceOf(ledger: Ledger, worker: Worker, state: State, report: Report | undefined): number {
   if (state === "starting") return worker.created_at;
   const seenAt = worker.retired_at ?? worker.state_since ?? worker.created_at;
@@ -85,7 +88,7 @@ export function entryOf(ledger: Ledger, worker: Worker, status: Partial<WorkerSt
   };
 }
 
-/** The ledger's time starts again whenever a reply streams, so a row keeps its own while its state holds. */
+/** Keeps a working row's start time from one look to the next. The ledger's own restarts whenever a reply streams. */
 export function keepingTimes(before: Entry[], after: Entry[]): Entry[] {
   return after.map((entry) => {
     const earlier = before.find(({ key, state }) => key === entry.key && state === entry.state);

@@ -4,7 +4,7 @@ import { servingWorkers, type Workflow } from "../ledger/workers.ts";
 import { caught, Fault } from "../util/fault.ts";
 import { type Entry, entryOf, keepingTimes } from "./entry.ts";
 
-/** What a person asks of the workflow. */
+/** What a person's key asks the workflow to do. */
 export type BoardAction =
   | { verb: "message"; entry: Entry; text: string }
   | { verb: "acknowledge" | "kill"; entry: Entry }
@@ -62,7 +62,7 @@ interface Followed {
   isRunning: boolean;
 }
 
-/** Keeps each of a deck's feeds running, and holds their latest rows. */
+/** Keeps each of the source's feeds running, and holds their latest rows. */
 export class Roster {
   private followed = new Map<string, Followed>();
 
@@ -71,7 +71,7 @@ export class Roster {
     private readonly changed: () => void,
   ) {}
 
-  /** Starts the feeds that are new or have failed, and lets go of those that the deck has dropped. */
+  /** Starts the feeds that are new or have failed, and stops those that the source no longer lists. */
   renew(): void {
     const kept = this.source.feeds().map((feed) => {
       const followed = this.followed.get(feed.key) ?? { isRunning: false };

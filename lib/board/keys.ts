@@ -8,7 +8,7 @@ export interface Key {
   text: string;
 }
 
-/** What the bottom line asks. It holds its worker, so that a row that moves cannot change the target. */
+/** The question on the bottom line. It holds its worker, so the target stays the same if the rows move meanwhile. */
 export type Question =
   | { asks: "kill"; entry: Entry }
   | { asks: "message"; entry: Entry; text: string }
@@ -133,7 +133,7 @@ export function press(controls: Controls, key: Key, entries: Entry[]): Step {
   return { controls: { selected: entry?.key, ...changed }, effect };
 }
 
-/** An order that failed gives its text back, unless another question is open by now. */
+/** After an action has failed, puts its text back in the input line, unless another question is open by now. */
 export function afterFailure(controls: Controls, order: BoardAction, text: string): Controls {
   const again: Question | undefined =
     order.verb === "message" ? { asks: "message", entry: order.entry, text: order.text } : undefined;

@@ -27,7 +27,7 @@ async function freeAgents({ herdr, ledger }: Crew): Promise<string[]> {
     .map(({ pane_id, agent, name, cwd }) => [pane_id, agent, name, cwd].filter(Boolean).join("  "));
 }
 
-/** An exit between a paste and its Enter would leave the text in a composer until the next command. */
+/** Waits until no delivery is under way. Exiting between a paste and its Enter would leave text in a composer. */
 function typingOver({ ledger }: Crew): Promise<unknown> {
   const sql = "SELECT * FROM workers WHERE id IN (SELECT worker_id FROM messages WHERE state = 'queued')";
   return Promise.all(ledger.all<Worker>(sql).map((worker) => withPaneLock(worker, async () => {})));
@@ -62,7 +62,7 @@ export class LiveBoard {
         () => (this.isPaging && signal === "SIGINT") || resolve(128 + constants.signals[signal]),
       );
     }
-    // Not chained: `process` as a value keeps the build from trimming the runtime.
+    // These calls are not chained, because using `process` as a value stops the build from trimming Bun's runtime.
     process.on("uncaughtException", reject);
     process.on("unhandledRejection", reject);
     process.stdin.on("end", () => resolve(0));

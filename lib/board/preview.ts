@@ -30,7 +30,7 @@ function notesOf({ attention, limit, notes }: Entry, width: number): Line[] {
   return lines.length > 0 ? [...lines, []] : [];
 }
 
-/** The end of a screen, where a dialog has its choices and a transcript its news. */
+/** The last rows of a screen, which hold a dialog's choices or the newest part of a transcript. */
 const endOf = (lines: Line[], rows: number): Line[] => (rows > 0 ? lines.slice(-rows) : []);
 
 function startOfReport(text: string, width: number, rows: number): Line[] {
@@ -52,7 +52,7 @@ export function previewOf(entry: Entry, reportText: string | undefined, width: n
   if (dialog) return framed("'s dialog", endOf(wrap(dialog, width, Number.POSITIVE_INFINITY), room));
   if (reportText !== undefined) return framed("'s report", startOfReport(reportText, width, room));
   if (!screen) return framed("", [[piece("No report", "dim")]]);
-  // Its CLI has wrapped it already, so it is cut instead.
+  // The CLI has already wrapped these rows, so long ones are cut and not wrapped again.
   const lines = screen.split("\n").map((line) => [piece(line)]);
   return framed("'s screen", endOf(lines, room));
 }

@@ -6,7 +6,7 @@ import type { BoardSource } from "./feed.ts";
 import { textOf } from "./line.ts";
 import { tableOf } from "./table.ts";
 
-/** A reading walks Codex's log folders, which is too much for every frame. */
+/** How long headroom figures are reused. Reading them walks Codex's log folders, which is too slow for every frame. */
 const FRESH_MS = 10_000;
 
 /** Gives a function that adds each living worker's headroom to its row. */

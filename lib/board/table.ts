@@ -35,7 +35,7 @@ const REPORTS: Record<Report["state"], Tone[]> = {
 /** Rather than cut a text shorter than this, the columns move closer together. */
 const LEGIBLE = 10;
 const BAR_CELLS = 10;
-/** From these widths on, there is room for a long title, and for what the preview's title otherwise gives. */
+/** Terminal widths from which there is room for longer titles, and for the agent and pane columns. */
 const [WIDE, ROOMY] = [96, 130];
 
 export function stateLabel(state: State, count = ""): Line {

@@ -46,7 +46,7 @@ export class Terminal {
     }
   }
 
-  /** Makes the next frame a whole one. */
+  /** Forgets the last frame, so that the next one is drawn in full. */
   forget(): void {
     this.frame &&= [];
   }

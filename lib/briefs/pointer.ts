@@ -5,7 +5,7 @@ import { MIB } from "../util/input.ts";
 import { plain } from "../util/text.ts";
 import { freeze, frozenPath } from "./freeze.ts";
 
-/** Still whole on screen in the composer of the smallest pane. */
+/** The longest line that still shows whole in the composer of the smallest pane. */
 const MAX_COLUMNS = 240;
 
 const MEANS_SOMETHING_ELSE = [
@@ -13,9 +13,9 @@ const MEANS_SOMETHING_ELSE = [
   // A command, a shell escape, a note to memory, or help.
   /^[/!#?&:]/,
   /^(?:exit|quit)$/i,
-  // Even pasted, it picks an entry of a dialog that Gemini has just opened.
+  // A lone digit, even pasted, would pick an entry of a dialog that Gemini has just opened.
   /^\d$/,
-  // A file mention or a completion list, which takes the Enter; or a continued line.
+  // These open a list of files or completions, which would take the Enter. A final backslash continues the line.
   /(?:^|\s)@\S|(?:^|\s)[@$/]\S*$|\\$/,
   // Once in the transcript, these would read as a dialog.
   /^(?:\d{1,2}[.)] |yes\b|no\b)|do you want to|would you like to|\[y\/n\]|esc to |[─│┃]/i,
@@ -43,7 +43,7 @@ export function checkedText(text: string): string {
   throw new Fault("message_missing", "The text is empty", { kind: "usage", next: "Give the text to send" });
 }
 
-/** The one line that stands for a file. `intro` is a sentence of our own. */
+/** The line that is typed to point a worker at a file. `intro` is a sentence of our own to go before it. */
 export function pointerTo(path: string, intro: string): string {
   if (plain(path) !== path || /[\n\t]/.test(path)) {
     throw new Fault("bad_path", `The path ${JSON.stringify(path)} holds a control character`, {

@@ -37,7 +37,7 @@ function endsWithSeal(text: string, seal: string): boolean {
 /** A file system's clock is coarse, so a report that is written at once can be dated before its brief. */
 const COARSE_MS = 2000;
 
-/** The time after which a file at `path` is new: never the one that is there now. */
+/** The time after which a file at `path` counts as new. It is late enough to rule out a file that is there already. */
 export function newAfter(path: string | null | undefined): number {
   const there = path ? statSync(path, { throwIfNoEntry: false }) : undefined;
   return Math.max(Date.now() - COARSE_MS, there?.mtimeMs ?? 0);
@@ -63,7 +63,7 @@ export function reportNamedIn(brief: string): string | undefined {
   return [...brief.matchAll(/REPORT: (\/[^`\n]*)/g)].at(-1)?.[1]?.trim();
 }
 
-/** The closing line, whole on one row, behind whatever a CLI draws in front of a reply. */
+/** Whether the screen shows the closing line whole on one row, after any glyph that the CLI draws before a reply. */
 export function showsSeal(lines: string[], seal: string): boolean {
   return lines.some((line) => {
     const row = line.replace(/^[\s●⏺•✦│┃]+/, "");

@@ -4,7 +4,7 @@ import { shellLine } from "../util/shell.ts";
 import { complaint, type Finished, type RunOptions, runProgram } from "../util/subprocess.ts";
 import { type Repository, repositoryAt } from "./repository.ts";
 
-/** No prompt can be answered here, git's messages are quoted in English ones, and the caller's own repository must not leak in. */
+/** Git must not prompt, must answer in English, and must not inherit the caller's GIT_DIR and the like. */
 const ENV = {
   GIT_TERMINAL_PROMPT: "0",
   LANGUAGE: "en",
@@ -23,7 +23,7 @@ type GitOptions = Pick<RunOptions, "env" | "input" | "timeoutMs">;
 
 export function tryGit(folder: string, args: string[], options: GitOptions = {}): Promise<Finished> {
   const env = { ...ENV, ...options.env };
-  // A killed git leaves its locks behind, or half a worktree that makes every later fetch fail.
+  // Detached, so that git finishes if we are killed. A killed git leaves locks, or half a worktree that breaks fetches.
   return runProgram("git", ["-C", folder, ...PLAIN_OUTPUT, ...args], { ...options, env, detached: true });
 }
 

@@ -14,13 +14,13 @@ export interface QuotaContext {
   settings: Settings;
 }
 
-/** Whose budget a worker spends, and on which model. */
+/** A worker as far as quota goes: the account whose budget it spends, and the model that it runs. */
 export interface Subscriber {
   worker: Worker;
   folder: string;
   account: string;
   model: string | null;
-  /** What its own status line was last told. */
+  /** The quota figures that Claude Code last passed to this worker's status line. */
   tap: Tap | undefined;
 }
 
@@ -54,7 +54,7 @@ export function subscriberOf(
     configFolderOf(profile, pgid ? [pgid] : []) ||
     tap?.folder ||
     configFolder(profile);
-  // A pane's id can pass to another agent, with the last one's tap still on disk.
+  // Pane ids are reused, so the status-line file for this pane may be from an earlier agent.
   const ownTap = tap?.folder === folder ? tap : undefined;
   return {
     worker,
@@ -71,7 +71,7 @@ export function rememberSubscriber(ledger: Ledger, { worker, folder, account, mo
     .run("INSERT OR REPLACE INTO quota_workers VALUES (?, ?, ?, ?)", worker.id, folder, account, model);
 }
 
-/** False where the settings put two accounts in one config folder: its files could then speak of either. */
+/** False if the settings put two accounts in this worker's config folder. Its files could then be about either. */
 export function ownsFolder({ ledger }: QuotaContext, { worker, folder, account }: Subscriber): boolean {
   const sql = "SELECT 1 FROM quota_workers WHERE id = ? AND folder = ? AND account != ?";
   const others = servingWorkers(ledger, worker.socket).filter(({ id }) => id !== worker.id);

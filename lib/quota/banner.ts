@@ -12,7 +12,7 @@ export const UNDATED_MS = 3_600_000;
 const LOOK_BACK_MS = 12 * 3_600_000;
 const ONE_MODEL = /(?:hit your|^) ?(Opus|Sonnet|Haiku|Fable)\b[\w ]{0,12} limit/;
 
-/** A banner may be first seen after its reset, so a bare clock time counts from when the work was handed out. */
+/** When a banner's limit resets. We may first see it after that, so "3pm" is read from when the work was handed out. */
 function resetOfBanner({ resets }: Limit, briefedAt: number, now: number): number | null {
   const isClockTime = /\d:\d\d|\d ?[ap]m\b/i.test(resets ?? "");
   return parseReset(resets, isClockTime ? Math.max(briefedAt, now - LOOK_BACK_MS) : now);

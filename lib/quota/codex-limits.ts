@@ -25,7 +25,7 @@ export type Limits = v.InferOutput<typeof LimitsSchema>;
 
 const PERIODS: Record<number, string> = { 1: "Hourly", 24: "Daily", 168: "Weekly", 720: "Monthly" };
 
-/** A slot says nothing about its window: `primary` can be the weekly one. */
+/** Names a window by its length. Codex's slot says nothing about that: `primary` can be the weekly window. */
 function periodOf(minutes: number | null | undefined, slot: string): string {
   if (!minutes) return slot;
   const hours = Math.round(minutes / 60);

@@ -15,12 +15,12 @@ export interface Headroom {
   pct: number | null;
 }
 
-/** The failed request that brings a banner can still refresh the figures from before it. */
+/** A banner outranks readings up to this much newer, since the failed request can report the figures from before it. */
 const BANNER_WINS_MS = 5000;
 
 export const rounded = (pct: number): number => Number(pct.toFixed(6));
 
-/** "Opus" is a limit on `claude-opus-5-6`. While the worker's model is unknown, any limit may be its own. */
+/** Whether a limit applies to a model: "Opus" does to `claude-opus-5-6`. If the model is unknown, every limit does. */
 function limitsModel(limited: string | undefined, model: string | null): boolean {
   const bare = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, "");
   return !limited || !model || bare(model).includes(bare(limited));
@@ -28,14 +28,14 @@ function limitsModel(limited: string | undefined, model: string | null): boolean
 
 function isOvertaken(reading: Reading, all: Reading[], now: number): boolean {
   const later = all.filter(({ at, model }) => at > reading.at + BANNER_WINS_MS && model === reading.model);
-  // A usage screen repeats what its own session last heard, which can be from before the banner.
+  // A usage screen shows what its session last heard, which may be from before the banner, so it cannot replace that.
   if (reading.source === "limit-banner")
     return later.some(({ source }) => !/usage-screen|limit-banner/.test(source));
   // The account no longer has this window, or has not begun it again.
   return now - reading.at > LONGEST_WINDOW_MS || (hasReset(reading, now) && later.length > 0);
 }
 
-/** A banner gives no figure to reset: once it has run out, it is no reading at all. */
+/** Whether a window is back at 0% used. An expired banner is not: it had no figures, so it just stops counting. */
 function hasReset({ resetsAt, source }: Reading, now: number): boolean {
   return source !== "limit-banner" && resetsAt !== null && resetsAt <= now;
 }

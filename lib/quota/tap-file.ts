@@ -39,7 +39,7 @@ export function readTap(path: string): Tap | undefined {
   return existsSync(path) ? parseLine(TapSchema, readFileSync(path, "utf8")) : undefined;
 }
 
-/** Every redraw repeats the figures of the last response, so only a new response makes them newer. */
+/** Stores a status line's input. Redraws repeat the last response's figures, so only a new response renews their time. */
 export function writeTap(path: string, tap: Tap): void {
   const earlier = readTap(path);
   const isRepeat =

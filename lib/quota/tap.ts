@@ -11,7 +11,7 @@ import { type Status, StatusSchema, tapPath, tapsFolder, writeTap } from "./tap-
 
 const VERB = "status-line-tap";
 const CHAIN_MS = 10_000;
-/** Set for the user's status line, in case that is this tap again. */
+/** Set while the user's own status line runs, so that there is no endless loop if that is this same command. */
 const CHAINED = "DROVER_TAP_CHAINED";
 
 /** Makes a launch command report its quota, where the CLI has a status line to report it to. */
@@ -49,7 +49,7 @@ export const TAP_COMMAND: Command = command({
   async run({ folder }) {
     const input = await Bun.stdin.text();
     const status = parseLine(StatusSchema, input);
-    // Neither half may fail the other, or the status line.
+    // Storing the figures and running the user's status line are independent: a failure of one must not stop the other.
     await Promise.all([
       caught(() => chain(input, status?.workspace?.project_dir ?? process.cwd())),
       caught(() => record(folder, status)),
