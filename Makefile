@@ -61,7 +61,7 @@ test-herdr: build stand-ins ## Run test and test-heavy on a private, real Herdr 
 
 test-forges: build stand-ins ## Test on the real gh, against a mock of GitHub, and on a real Gitea (needs apt-get and micromamba)
 	@fixtures/forges/install.sh .cache/forges
-	$(TEST) ./fixtures/forges
+	$(TEST) --max-concurrency=3 ./fixtures/forges
 
 $(LIVE): fixtures/live/package.json
 	@mkdir -p .cache/live && cp $< .cache/live/

@@ -43,7 +43,11 @@ export function parseAddress(text: string, checkout: string): Address {
 
 /** The address that git really uses for `origin`: after `insteadOf`, and with an SSH alias resolved. */
 export async function resolvedOrigin(checkout: string): Promise<Address> {
-  const address = parseAddress(await git(checkout, ["remote", "get-url", "origin"]), checkout);
+  const read = async (...flags: string[]): Promise<Address> =>
+    parseAddress(await git(checkout, ["remote", "get-url", ...flags, "origin"]), checkout);
+  const fetched = await read();
+  // A checkout that fetches from a local mirror may still push to a server, and then that server is what counts.
+  const address = fetched.kind === "path" ? await read("--push") : fetched;
   if (address.kind !== "ssh" || !Bun.which("ssh")) return address;
   const { stdout } = await runProgram("ssh", ["-G", "--", address.host]);
   return { ...address, host: (/^hostname (\S+)$/m.exec(stdout)?.[1] ?? address.host).toLowerCase() };

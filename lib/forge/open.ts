@@ -23,12 +23,16 @@ interface Server {
 /** GitHub's own names, and the usual names of an SSH alias for it that `ssh -G` could not resolve. */
 const GITHUB_COM = /^(?:(?:www\.|ssh\.)?github\.com(?:-[\w-]+)?|[\w-]*github[\w-]*)$/i;
 
+function enterpriseHostname(address: Address, enterprise = process.env.GH_HOST): string | undefined {
+  const host = address.kind === "path" ? "" : address.host.toLowerCase();
+  return host && (host === enterprise?.toLowerCase() || host.endsWith(".ghe.com")) ? host : undefined;
+}
+
 /** The host name that `gh` knows an address's server by, if that is GitHub or a GitHub Enterprise server. */
-export function gitHubHostname(address: Address, enterprise = process.env.GH_HOST): string | undefined {
-  if (address.kind === "path") return undefined;
-  const host = address.host.toLowerCase();
-  if (GITHUB_COM.test(host)) return "github.com";
-  return host === enterprise?.toLowerCase() || host.endsWith(".ghe.com") ? host : undefined;
+export function gitHubHostname(address: Address, enterprise?: string): string | undefined {
+  return address.kind !== "path" && GITHUB_COM.test(address.host)
+    ? "github.com"
+    : enterpriseHostname(address, enterprise);
 }
 
 function gitHubServer(hostname: string | undefined, origin: string | undefined): Server | undefined {
@@ -72,7 +76,15 @@ async function hostedForge(checkout: string, url: string, server: Server, wanted
   const parentUrl = url.slice(0, at) + repo + url.slice(at + origin.length);
   const bases = parentBases(checkout, parentUrl, async () => (await host.record()).defaultBranch);
   const fork = { REPO: `${hostname}/${repo}`, FORK_OWNER: origin.split("/")[0] ?? "" };
-  return new HostedForge({ checkout, repo, origin, host, bases, briefValues: hostname ? fork : {} });
+  return new HostedForge({
+    checkout,
+    repo,
+    origin,
+    host,
+    forkHost: own,
+    bases,
+    briefValues: hostname ? fork : {},
+  });
 }
 
 interface Origin {
@@ -87,7 +99,7 @@ async function originOf(checkout: string, settings: RepoSettings): Promise<Origi
   // An address that is written as GitHub's is GitHub's, even if `insteadOf` sends git to a mirror.
   const isPlainlyGitHub = written.kind !== "path" && written.host === "github.com";
   const address = isPlainlyGitHub ? written : await resolvedOrigin(checkout);
-  const hostname = gitHubHostname(address) ?? gitHubHostname(written);
+  const hostname = gitHubHostname(address) ?? enterpriseHostname(written);
   const server = settings.forge ? storedServer(settings, address) : gitHubServer(hostname, repoIn(address));
   const isWhole = !server || url.includes(server.origin);
   return { url: isWhole ? url : await git(checkout, ["remote", "get-url", "origin"]), address, server };

@@ -143,7 +143,14 @@ export async function readChecks(api: GitHubApi, repo: string, sha: string): Pro
 
 export async function enabledWorkflows(api: GitHubApi, repo: string, paths: string[]): Promise<string[]> {
   const schema = itemsUnder("workflows", v.object({ path: v.string(), state: v.string() }));
-  const known = await api.all(`repos/${repo}/actions/workflows?per_page=100`, schema);
+  const [known, { enabled }] = await Promise.all([
+    api.all(`repos/${repo}/actions/workflows?per_page=100`, schema),
+    api
+      .get(`repos/${repo}/actions/permissions`, v.object({ enabled: v.boolean() }))
+      // Only an admin may ask whether Actions is switched off. For anyone else, the workflows stay due.
+      .catch((error) => (refusalOf(error) ? { enabled: true } : Promise.reject(error))),
+  ]);
+  if (!enabled) return [];
   return paths.filter(
     (wanted) => !known.some(({ path, state }) => path === wanted && state.startsWith("disabled")),
   );

@@ -94,8 +94,14 @@ async function isRedOnBase(host: Host, { baseTip }: CiRequest, checks: Check[]):
 /** `changedAt` is when a check last started or ended. */
 export async function readCi(host: Host, request: CiRequest): Promise<{ ci: Ci; changedAt: number }> {
   const { checkout, sha, pulls } = request;
-  const [checks] = await Promise.all([host.checks(sha), fetchCommit(checkout, sha)]);
   const open = pulls.find(({ state }) => state === "open");
+  // Without a pull request, the parent may not even know the commit.
+  if (request.isFromFork && !open)
+    return {
+      ci: { state: "none", reason: "A fork's branch gets its CI once its pull request is open" },
+      changedAt: 0,
+    };
+  const [checks] = await Promise.all([host.checks(sha), fetchCommit(checkout, sha)]);
   // What ran for a pull request that has ended says nothing of the work that now bears its branch's name.
   const mayBeStale = checks.length === 0 && (open || pulls.length === 0);
   const isRunning = checksThatAre("pending", checks).length > 0;

@@ -29,6 +29,7 @@ export interface Hosting {
   bases: Bases;
   /** The repository that the branch is pushed to. It differs from `repo` when it is a fork. */
   origin: string;
+  forkHost?: Host;
   briefValues: Record<string, string>;
 }
 
@@ -46,7 +47,6 @@ export class HostedForge implements Forge {
     this.host = hosting.host;
   }
 
-  authority = (): Promise<Authority> => this.host.authority();
   base = (name?: string): Promise<Base> => this.hosting.bases.base(name);
   baseTip = (base: Base): Promise<string | undefined> => this.hosting.bases.baseTip(base);
   branchTip = (branch: string): Promise<string | undefined> =>
@@ -55,6 +55,13 @@ export class HostedForge implements Forge {
   labelled = (label: string): Promise<number[]> => this.host.labelled(label);
   pull = (number: number): Promise<Pull> => this.host.pull(number);
   reviews = (number: number): Promise<Reviews> => this.host.reviews(number);
+
+  /** From a fork, the work is written to two repositories, so the operator must own both. */
+  async authority(): Promise<Authority> {
+    const authority = await this.host.authority();
+    const overFork = authority.authorized ? await this.hosting.forkHost?.authority() : undefined;
+    return overFork?.authorized === false ? overFork : authority;
+  }
 
   private pulls(branch: string): Promise<Pull[]> {
     return this.host.pulls(this.hosting.origin, branch);

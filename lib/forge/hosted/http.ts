@@ -43,6 +43,12 @@ export function messageIn({ text: body }: ApiReply): string {
   return oneLine(head(parsed.success ? parsed.output.message : body, 300));
 }
 
+function pauseAskedFor(headers: Headers): number {
+  const isSpent = headers.get("x-ratelimit-remaining") === "0";
+  const untilReset = isSpent ? Number(headers.get("x-ratelimit-reset")) - Date.now() / 1000 : 0;
+  return 1000 * (Number(headers.get("retry-after")) || untilReset || 0);
+}
+
 /** A server's JSON API, with retries, paging and validation. */
 export class Api {
   constructor(private readonly server: Server) {}
@@ -66,8 +72,7 @@ export class Api {
     const message = messageIn(reply);
     const isLimited = status === 429 || (status === 403 && RATE_LIMITED.test(message));
     const fault = this.fault(request.path, `${message} (HTTP ${status})`, status >= 500 || isLimited, status);
-    if (fault instanceof TransientFault)
-      fault.retryAfterMs = 1000 * (Number(headers.get("retry-after")) || 0);
+    if (fault instanceof TransientFault) fault.retryAfterMs = pauseAskedFor(headers);
     throw fault;
   }
 

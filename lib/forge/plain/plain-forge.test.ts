@@ -102,3 +102,22 @@ siteScene(
     expect(await repo.git("show", "main:README.md")).toBe("# Two");
   },
 );
+
+siteScene(
+  BARE_ORIGIN,
+  "an origin that pushes to a server, or whose alias only looks like GitHub, is not the operator's",
+  async (stage, site) => {
+    const forge = new DrivenForge(stage, site);
+    stage.addProgram("ssh", "echo hostname git.example.com");
+    for (const change of [
+      ["--push", "origin", "https://git.example.com/acme/app.git"],
+      ["origin", "github-corp:acme/app"],
+    ]) {
+      await stage.repo.git("remote", "set-url", ...change);
+      expect(await forge.call("authority")).toMatchObject({
+        repo: "git.example.com/acme/app",
+        authorized: false,
+      });
+    }
+  },
+);
