@@ -7,6 +7,7 @@ import { refusalOf } from "../../herdr/request.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import type { ErrorCode } from "../../util/error-codes.ts";
 import { Fault } from "../../util/fault.ts";
+import { FORGE_TOKENS } from "../../util/forge-tokens.ts";
 import { canonical, isWithin } from "../../util/paths.ts";
 import { shellLine } from "../../util/shell.ts";
 import { findProgram } from "../../util/subprocess.ts";
@@ -40,13 +41,19 @@ function strayFolder({ worker, process: agent }: Observation): string | undefine
   return found && worker.cwd && !isWithin(worker.cwd, canonical(found)) ? found : undefined;
 }
 
+/** A pane opens without the forge's token, but a shell's start-up file or a Herdr restart can bring it back. */
+function tokenVariables({ cwd }: Worker): string[] {
+  const forge = cwd && loadRepoSettings(identityOf(cwd)).forge;
+  return forge === "gitea" || forge === "forgejo" ? FORGE_TOKENS.map((name) => `${name}=`) : [];
+}
+
 /** Types the launch command. `directly` goes past any alias or function of that name in the user's shell. */
 async function typeCommand(crew: Crew, observed: Observation, directly: boolean): Promise<void> {
   const { worker, pane, profile } = observed;
   const [executable = "", ...args]: string[] = JSON.parse(worker.launch ?? "[]");
   // The shell's start-up files may have changed folder.
   const hasMoved = directly || canonical(pane.foreground_cwd ?? worker.cwd ?? "") !== worker.cwd;
-  const variables = trustVariables(worker, profile, [executable, ...args]);
+  const variables = [...tokenVariables(worker), ...trustVariables(worker, profile, [executable, ...args])];
   const command = [...variables, shellLine(directly ? findProgram(executable) : executable, ...args)].join(
     " ",
   );

@@ -53,3 +53,24 @@ scene(
   },
   { ...WORKING, env: { GITEA_TOKEN: TOKEN } },
 );
+
+scene("a token that the pane's shell exports is taken from the agent that starts there", async (stage) => {
+  const seen = join(stage.dir, "seen");
+  await stage.run("teamlead.sh", ["repo", "--forge", "gitea", "--forge-url", "http://127.0.0.1:1"]);
+  stage.shellRc(`export GITEA_TOKEN=${TOKEN} OTHER=kept`);
+  stage.script({}, { turn: ["sh", "-c", `echo "$OTHER $GITEA_TOKEN" > ${seen}`], turnMs: 0 });
+  expect(
+    (
+      await stage.run("herd-dispatch", [
+        "handoff",
+        "--kind",
+        "claude",
+        "--name",
+        "dev",
+        "--message",
+        "Look around",
+      ])
+    ).exit,
+  ).toBe(0);
+  expect(readFileSync(seen, "utf8")).toBe("kept \n");
+});

@@ -17,6 +17,7 @@ import type {
   Pull,
   Reviews,
 } from "../forge.ts";
+import { withRetries } from "../retry.ts";
 import { failureLog, grace, readCi } from "./ci.ts";
 import type { Host } from "./host.ts";
 import { judgeOpenPull } from "./judge.ts";
@@ -151,7 +152,10 @@ export class HostedForge implements Forge {
     return { ...(await this.statusOfOpen(change, pull)), pull };
   }
 
-  async land(request: LandRequest): Promise<Landing> {
+  /** Each try starts from the pull request's state, and looks at the base again. */
+  land = (request: LandRequest): Promise<Landing> => withRetries(() => this.tryToLand(request));
+
+  private async tryToLand(request: LandRequest): Promise<Landing> {
     const { sha, branch, base, baseTip } = request;
     const { bases } = this.hosting;
     if (this.reach !== "merge")
