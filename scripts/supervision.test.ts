@@ -1,4 +1,5 @@
 import { expect } from "bun:test";
+import { writeFileSync } from "node:fs";
 import { enveloped } from "../fixtures/harness/envelope.ts";
 import { eventually, scene } from "../fixtures/harness/scene.ts";
 import { SEAL, spawnTeam, TEAM } from "../fixtures/team/team.ts";
@@ -108,7 +109,13 @@ scene(
        INSERT INTO messages (worker_id, key, line, sender, mid_turn, state, at)
        SELECT worker_id, 'id:' || i, 'Note ' || i, 'god', 1, 'queued', 0 FROM n, team_members`,
     );
-    expect((await team.wait("attention", "5")).json.verdict).toBe("timeout");
+    // A sandboxed worker leaves its messages as files.
+    for (let at = 0; at < 5000; at++) {
+      const note = { from: "dev", to: "god", text: `News ${at}`, key: `id:${at}` };
+      writeFileSync(team.path(`inbox/${10_000 + at}.msg`), JSON.stringify(note));
+    }
+    const { verdict, messages } = (await team.wait("attention", "5")).json;
+    expect([verdict, messages[0].text]).toEqual(["timeout", "News 0"]);
     // Sending them all would outlast the scene. What was sent is in order, and the rest is still queued.
     const sent = dev.prompts().slice(1);
     expect(sent.length).toBeGreaterThan(0);

@@ -38,7 +38,6 @@ export { leadAsRecipient, markSeenAfterPrinting, unreadMail } from "./send/lead-
 export { blockedFault, obstacle, readyToType, withPaneLock } from "./send/preflight.ts";
 export {
   briefOrHold,
-  drainObserved,
   drainQueue,
   enqueue,
   type SendOptions,
@@ -51,6 +50,7 @@ export { adviceFor, remediesFor, type Trouble } from "./supervise/advice.ts";
 export {
   awaitTurn,
   DEFAULT_WAIT_MS,
+  DELIVERY_SLICE_MS,
   type Followed,
   type FollowOptions,
   follow,
@@ -58,6 +58,7 @@ export {
 } from "./supervise/follow.ts";
 export {
   type Activity,
+  activityOf,
   type Outcome,
   QUIET_MS,
   SETTLE_MS,

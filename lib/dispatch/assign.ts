@@ -13,6 +13,7 @@ import {
   type Values,
 } from "../cli/options.ts";
 import {
+  activityOf,
   type Crew,
   identifyCommand,
   isBeingLaunched,
@@ -76,7 +77,7 @@ async function requireRoom(crew: Crew, worker: Worker): Promise<void> {
   const working = earlier.filter((other, at) => {
     const attempt = latestAttempt(crew.ledger, other);
     const isStarting = observations[at] && (!attempt || (attempt.state === "open" && !attempt.started_at));
-    return isBeingLaunched(other) || isStarting || observations[at]?.status === "working";
+    return isBeingLaunched(other) || isStarting || activityOf(observations[at]) === "working";
   });
   if (working.length < MAX_WORKING) return;
   throw new Fault("too_many_workers", `${working.length} workers are working already`, {

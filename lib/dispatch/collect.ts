@@ -81,12 +81,7 @@ async function envelopeOf(
 }
 
 /** Waits for the job's turn, for no time at all if `timeoutMs` is 0, and gives what there is of its answer. */
-export async function collectResult(
-  crew: Crew,
-  job: Job,
-  timeoutMs: number,
-  lines: number,
-): Promise<Envelope> {
+async function collectResult(crew: Crew, job: Job, timeoutMs: number, lines: number): Promise<Envelope> {
   const { row, attempt } = job;
   const status = await awaitTurn(crew, job, attempt ? timeoutMs : 0);
   const read = await readReply(crew, status, lines);

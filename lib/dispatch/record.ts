@@ -38,7 +38,7 @@ export const sendLine = ({ row }: Job, ...flags: string[]): string =>
 export const seqOf = (session: Session, { worker }: Job): number | null =>
   agentOf(session, worker)?.state_change_seq ?? null;
 
-export const workspaceOf = (paneId: string): string => paneId.split(":")[0] ?? "";
+const workspaceOf = (paneId: string): string => paneId.split(":")[0] ?? "";
 
 /** What the ledger alone knows of a job. */
 export function recordOf(ledger: Ledger, job: Job): Record<string, unknown> {

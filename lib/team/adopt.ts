@@ -44,7 +44,7 @@ import {
 } from "./team.ts";
 import { evidence, misuse, RUN, verb } from "./verb.ts";
 
-export interface Adoption {
+interface Adoption {
   /** A pane's id, or the name of its agent. */
   pane: string;
   name: string;
@@ -62,7 +62,7 @@ export interface Adopted {
 const NO_BRIEF = "Carry on with the work that you have, if any. The god will send you any new task.";
 
 /** The agent to adopt, unless it is the caller or somebody else's worker. */
-export async function findAdoptee(crew: Crew, pane: string): Promise<[Session, Agent]> {
+async function findAdoptee(crew: Crew, pane: string): Promise<[Session, Agent]> {
   const session = await crew.herdr.session();
   const agent = session.agents.find(({ pane_id, name }) => pane_id === pane || name === pane);
   if (!agent?.agent) {

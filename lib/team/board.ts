@@ -55,7 +55,7 @@ function teamEntry({ crew, run }: Team, row: MemberStatus): Entry {
   };
 }
 
-export function teamFeed(team: Team): Feed {
+function teamFeed(team: Team): Feed {
   const entriesOf = (rows: MemberStatus[]): Entry[] => rows.map((row) => teamEntry(team, row));
   return {
     key: team.run.dir,

@@ -26,7 +26,7 @@ export interface Killed {
   error?: FaultRecord;
 }
 
-export interface KillOptions {
+interface KillOptions {
   /** By default, the whole team. */
   worker?: string;
   removeWorktrees?: boolean;

@@ -6,7 +6,7 @@ import { Fault } from "../util/fault.ts";
 import { parseDocument, readText, type Source } from "../util/input.ts";
 import { launchersPath } from "./folders.ts";
 
-export type Launchers = Settings["launchers"];
+type Launchers = Settings["launchers"];
 
 export interface Launcher {
   kind: string;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { checkedText, lineFor } from "../briefs/pointer.ts";
 import { AGENT_NAME, drainQueue, enqueue } from "../crew/mod.ts";
-import { type Message, messageByKey, queuedFor } from "../ledger/messages.ts";
+import { type Message, messageByKey } from "../ledger/messages.ts";
 import type { Worker } from "../ledger/workers.ts";
 import { caught, Fault } from "../util/fault.ts";
 import { writeWhole } from "../util/files.ts";
@@ -39,18 +39,17 @@ export function dropNote(run: { dir: string }, note: Note): void {
   );
 }
 
-/** Offers each dropped message to `take`, oldest first, and deletes those that it took. True if it took any. */
-export function collectNotes(run: { dir: string }, take: (note: Note) => boolean): boolean {
+/** Offers each dropped message to `take`, oldest first, and deletes those that it took. It stops after `budgetMs`. */
+function collectNotes(run: { dir: string }, take: (note: Note) => boolean, budgetMs: number): void {
   const folder = inboxOf(run);
+  const stopAt = performance.now() + budgetMs;
   const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".msg")) : [];
-  let tookAny = false;
   for (const path of names.sort().map((name) => join(folder, name))) {
     const note = readNote(path);
     if (!note || !take(note)) continue;
     rmSync(path, { force: true });
-    tookAny = true;
+    if (performance.now() > stopAt) return;
   }
-  return tookAny;
 }
 
 /** Workers write this folder, so a file may be anything. One that is no message is set aside. */
@@ -126,25 +125,24 @@ function queueDropped(team: Team, roster: TeamMember[], note: Note): boolean {
   return true;
 }
 
-/** Archives outdated reports, and queues the messages that were left in the run's folder. True if there were any. */
-export function syncRunFolder(team: Team, roster: TeamMember[] = members(team)): boolean {
+/** Archives outdated reports, and queues the messages that were left in the run's folder.  */
+export function syncRunFolder(team: Team, roster: TeamMember[] = members(team), budgetMs = Infinity): void {
   archiveOutdated(team);
   // The members are read once for all messages. Otherwise a worker that starts midway could get them out of order.
-  return collectNotes(team.run, (note) => queueDropped(team, roster, note));
+  collectNotes(team.run, (note) => queueDropped(team, roster, note), budgetMs);
 }
 
-/** Sends whatever is queued for anyone who can take it now, apart from `except`. */
-export async function drainTeam(team: Team, except: string[] = []): Promise<void> {
+/** Sends whatever is queued for anyone who can take it now, apart from `except`. See `DrainOptions` for `budgetMs`. */
+export async function drainTeam(team: Team, except: string[] = [], budgetMs?: number): Promise<void> {
   const { crew } = team;
   syncRunFolder(team);
   const drainMember = async (member: TeamMember): Promise<void> => {
     const worker = member.lifecycle === "running" && !except.includes(member.name) && workerOf(team, member);
-    if (worker && worker.pane_id !== crew.caller && queuedFor(crew.ledger, worker).length > 0)
-      await drainQueue(crew, worker);
+    if (worker && worker.pane_id !== crew.caller) await drainQueue(crew, worker, { budgetMs });
   };
   await Promise.all([
     ...members(team).map(drainMember),
-    except.includes("god") || caught(() => drainGod(team)),
+    except.includes("god") || caught(() => drainGod(team, budgetMs)),
   ]);
 }
 

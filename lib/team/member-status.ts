@@ -36,8 +36,8 @@ export interface MemberStatus extends Partial<WorkerStatus> {
   abandoned: boolean;
 }
 
-/** The most time for one round of deliveries to the god. It is short because the wait's result waits for it. */
-const GOD_SLICE_MS = 500;
+/** The most time that one wake spends on dropped messages, or on the god's queue. The wait cannot end meanwhile. */
+const SLICE_MS = 500;
 
 export const isUnread = ({ ready, read }: MemberStatus): boolean => ready && !read;
 
@@ -129,14 +129,14 @@ export async function followTeam(
   let statuses: MemberStatus[] = [];
   let toGod: Promise<unknown> | undefined;
   const select = (): Assignment[] => {
-    syncRunFolder(refresh(team));
+    syncRunFolder(refresh(team), members(team), SLICE_MS);
     return assignmentsOf(team);
   };
   const until = async (workers: WorkerStatus[]): Promise<boolean> => {
     await Promise.all(workers.map(({ worker, observed }) => observed ?? markDead(team, worker)));
     // Not awaited here, so that a slow delivery to the god does not delay the news of a report.
     if (options.delivers !== false)
-      toGod ??= caught(() => drainGod(team, GOD_SLICE_MS)).then(() => {
+      toGod ??= caught(() => drainGod(team, SLICE_MS)).then(() => {
         toGod = undefined;
       });
     statuses = memberStatuses(refresh(team), workers);

@@ -8,16 +8,13 @@ import { isUnread, type MemberStatus, owesReport } from "./member-status.ts";
 import { godOf, isGodPane, type Team } from "./team.ts";
 
 /** One line of news about a worker, for the god. The god is told only once of each key. */
-export interface NewsItem {
+interface NewsItem {
   key: string;
   reason: string;
   line: string;
   /** A person should hear of it too. */
   urgent: boolean;
 }
-
-/** Identifies a dialog. Digits are left out, so that a ticking clock in it does not make it a new dialog. */
-const dialogDigest = (dialog: string): string => digest(dialog.replace(/\d+/g, ""));
 
 /** What the god should be told about a worker now. No line holds the worker's own text, since they are typed. */
 export function newsOf({ crew, run }: Team, row: MemberStatus): NewsItem[] {
@@ -31,16 +28,13 @@ export function newsOf({ crew, run }: Team, row: MemberStatus): NewsItem[] {
   });
   // Part of the key, so that a worker which was nudged and stops again in the same task is news again.
   const occasion = `${attempt?.id}:${worker && latestDelivery(crew.ledger, worker)?.id}`;
+  // Digits are left out, so that a ticking clock in a dialog does not make it a new one.
+  const sameDialog = dialog && `${member.blocked_at}:${digest(dialog.replace(/\d+/g, ""))}`;
+  const missed = "may have missed a message; status has the command that resends it";
   const news = [
     isUnread(row) &&
       say("report", report?.modifiedAt, `is done — report: ${reportPath(run, name)} (unread)`, false),
-    dialog &&
-      say(
-        "blocked",
-        `${member.blocked_at}:${dialogDigest(dialog)}`,
-        "is blocked at a dialog, which status shows",
-        true,
-      ),
+    dialog && say("blocked", sameDialog, "is blocked at a dialog, which status shows", true),
     outcome === "out_of_quota" && say(outcome, occasion, "is out of quota; status has the reset time", true),
     outcome === "failed" && say("turn_failed", occasion, "has had its turn fail; status has the error", true),
     outcome === "stalled" &&
@@ -49,14 +43,7 @@ export function newsOf({ crew, run }: Team, row: MemberStatus): NewsItem[] {
       say(outcome, occasion, "is STOPPED-NOT-DONE: idle with no report", false),
     (lifecycle === "failed" || lifecycle === "orphaned") &&
       say(lifecycle, occasion, `is ${lifecycle}${owesReport(row) ? ", with no report" : ""}`, true),
-    ...row.inDoubt.map((message) =>
-      say(
-        "message_unconfirmed",
-        message.id,
-        "may have missed a message; status has the command that resends it",
-        false,
-      ),
-    ),
+    ...row.inDoubt.map((message) => say("message_unconfirmed", message.id, missed, false)),
   ];
   return news.filter((each): each is NewsItem => Boolean(each));
 }
@@ -79,27 +66,19 @@ export function withdrawOutdated(team: Team, rows: MemberStatus[]): void {
   }
 }
 
-export function queueNews(team: Team, news: NewsItem[]): void {
-  for (const { key, line } of news) enqueue(team.crew, godOf(team), { key, line });
-}
-
-function markTold(team: Team, rows: MemberStatus[]): void {
-  const { crew } = team;
-  const god = godOf(team);
-  for (const { key, line } of rows.flatMap((row) => newsOf(team, row))) {
-    if (deliveryByKey(crew.ledger, god, key)) continue;
-    crew.ledger.transaction(() =>
-      crew.ledger.update("messages", enqueue(crew, god, { key, line }), { state: "delivered" }),
-    );
-  }
-}
-
 /** Marks these members' news as told once this command has printed it for the god, so it is not typed as well. */
 export function markNewsToldAfterPrinting(team: Team, rows: MemberStatus[]): void {
-  if (!isGodPane(team, team.crew.caller)) return;
-  markSeenAfterPrinting(
-    team.crew,
-    rows.flatMap(({ inDoubt }) => inDoubt),
-  );
-  afterPrinting.push(() => markTold(team, rows));
+  const { crew } = team;
+  if (!isGodPane(team, crew.caller)) return;
+  const inDoubt = rows.flatMap((row) => row.inDoubt);
+  markSeenAfterPrinting(crew, inDoubt);
+  afterPrinting.push(() => {
+    const god = godOf(team);
+    for (const item of rows.flatMap((row) => newsOf(team, row))) {
+      if (deliveryByKey(crew.ledger, god, item.key)) continue;
+      crew.ledger.transaction(() =>
+        crew.ledger.update("messages", enqueue(crew, god, item), { state: "delivered" }),
+      );
+    }
+  });
 }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { type Command, command } from "../cli/command.ts";
 import { choice, positional } from "../cli/options.ts";
-import { notify, STALL_MS } from "../crew/mod.ts";
+import { enqueue, notify, STALL_MS } from "../crew/mod.ts";
 import { socketPath } from "../herdr/caller.ts";
 import { Herdr } from "../herdr/client.ts";
 import { tryLock, withLock } from "../ledger/lock.ts";
@@ -13,16 +13,25 @@ import { drainGod } from "./god.ts";
 import { killAndTell } from "./kill.ts";
 import { drainTeam } from "./mail.ts";
 import { followTeam, type MemberStatus, owesReport, teamNow } from "./member-status.ts";
-import { queueNews, untoldNews, withdrawOutdated } from "./news.ts";
+import { untoldNews, withdrawOutdated } from "./news.ts";
 import { readReport } from "./reports.ts";
 import { DEFAULT_SPEC, spawnSpec } from "./spawn.ts";
 import { loadSpec } from "./spec.ts";
 import { statusOfTeam } from "./status.ts";
 import { distinct, runsAtWork, runsOfPane } from "./tables.ts";
-import { isGodPane, memberInPane, openLedger, openTeam, type Team, teamOf, teamsOfPane } from "./team.ts";
+import {
+  godOf,
+  isGodPane,
+  memberInPane,
+  openLedger,
+  openTeam,
+  type Team,
+  teamOf,
+  teamsOfPane,
+} from "./team.ts";
 import type { Answer } from "./verb.ts";
 
-export interface HookEvent {
+interface HookEvent {
   event: string;
   data: { pane_id?: string; previous_pane_id?: string; agent_status?: string };
 }
@@ -33,7 +42,7 @@ async function announce(team: Team, rows: MemberStatus[]): Promise<void> {
   const news = crew.ledger.transaction(() => {
     withdrawOutdated(team, rows);
     const untold = untoldNews(team, rows);
-    queueNews(team, untold);
+    for (const item of untold) enqueue(crew, godOf(team), item);
     return untold;
   });
   const lines = news.filter(({ urgent }) => urgent).map(({ line }) => line);

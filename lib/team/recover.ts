@@ -20,10 +20,10 @@ import {
 } from "./team.ts";
 import { faultLines, RUN, verb } from "./verb.ts";
 
-export type MemberRecovery = Recovery & { member: TeamMember };
+type MemberRecovery = Recovery & { member: TeamMember };
 
 /** Brings back the failed and orphaned workers, as the same members. Safe to kill and repeat. */
-export function recoverTeam(team: Team, confirmed: boolean): Promise<MemberRecovery[]> {
+function recoverTeam(team: Team, confirmed: boolean): Promise<MemberRecovery[]> {
   const { crew, run } = team;
   return withLock(rosterLock(run), async () => {
     await markDeadMembers(requireActive(refresh(team)));

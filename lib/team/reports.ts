@@ -50,7 +50,7 @@ export function archiveOutdated(team: Team): void {
   }
 }
 
-export interface ReadReport {
+interface ReadReport {
   path: string;
   file: ReportFile;
   /** Set when lines were asked for. */

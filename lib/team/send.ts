@@ -4,6 +4,7 @@ import { checkedText } from "../briefs/pointer.ts";
 import { commaList } from "../cli/options.ts";
 import {
   type Brief,
+  DELIVERY_SLICE_MS,
   enqueue,
   markSeenAfterPrinting,
   notify,
@@ -26,20 +27,14 @@ import { archiveReport, attemptOf, currentReport } from "./reports.ts";
 import { isLive, type TeamMember, type TeamRun } from "./tables.ts";
 import { godOf, isGodPane, members, requireMember, runLine, type Team, workerOf } from "./team.ts";
 
-export interface QueuedTask {
+interface QueuedTask {
   message: Message;
   /** Where the previous report went. */
   archived?: string;
 }
 
 /** Gives a worker a new task: archives its report, opens an attempt and queues the brief for after the current turn. */
-export function queueTask(
-  team: Team,
-  member: TeamMember,
-  worker: Worker,
-  text: string,
-  id: string,
-): QueuedTask {
+function queueTask(team: Team, member: TeamMember, worker: Worker, text: string, id: string): QueuedTask {
   const { crew, run } = team;
   const words = checkedText(text);
   const task = oneLine(head(words, 200).split("\n")[0] ?? "").replace(/^#+ /, "");
@@ -86,7 +81,7 @@ export interface Receipt {
 }
 
 /** A message that is safe in the ledger or the run's folder, and has yet to be typed. */
-export interface Outgoing extends Partial<QueuedTask> {
+interface Outgoing extends Partial<QueuedTask> {
   target: string;
   member?: TeamMember;
   worker?: Worker;
@@ -195,14 +190,10 @@ export async function deliverQueued(team: Team, outgoing: Outgoing[], sending: S
     });
     return receipt;
   };
+  const targets = outgoing.map(({ target }) => target);
   const [receipts] = await Promise.all([
     Promise.all(outgoing.map(receiptFor)),
-    caught(() =>
-      drainTeam(
-        team,
-        outgoing.map(({ target }) => target),
-      ),
-    ),
+    caught(() => drainTeam(team, targets, DELIVERY_SLICE_MS)),
     attention && notify(crew, { title: `${run.name}: ${from} needs attention`, body: checkedText(text) }),
   ]);
   return receipts;

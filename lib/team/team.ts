@@ -1,7 +1,6 @@
 import { loadSettings } from "../config/settings.ts";
-import type { Crew } from "../crew/mod.ts";
+import { type Crew, openCrew } from "../crew/mod.ts";
 import { findCaller, socketPath } from "../herdr/caller.ts";
-import { Herdr } from "../herdr/client.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { type Worker, workerById } from "../ledger/workers.ts";
 import { Fault } from "../util/fault.ts";
@@ -27,14 +26,7 @@ function callerOn(socket: string): string | undefined {
 }
 
 export function crewFor(ledger: Ledger, socket: string, lead: string): Crew {
-  return {
-    herdr: new Herdr(socket),
-    ledger,
-    settings: loadSettings(),
-    workflow: "team",
-    lead,
-    caller: callerOn(socket),
-  };
+  return { ...openCrew("team", { socket, pane: lead }, ledger, loadSettings()), caller: callerOn(socket) };
 }
 
 export function teamOf(ledger: Ledger, run: TeamRun): Team {

@@ -11,9 +11,9 @@ import { godOf, isGodPane, openTeam, requireActive, requireMember, type Team } f
 import { triage } from "./triage.ts";
 import { mailLines, RUN, triageLines, verb } from "./verb.ts";
 
-export const CONDITION = /^(?:any-report|report:.+|all-reports|blocked|attention|all-terminal)$/;
+const CONDITION = /^(?:any-report|report:.+|all-reports|blocked|attention|all-terminal)$/;
 
-export interface WaitVerdict {
+interface WaitVerdict {
   verdict: "reached" | "timeout" | "interrupted" | "dead_worker" | "inactive_run";
   worker?: string;
   reason?: string;
@@ -28,7 +28,7 @@ export const EXITS: Record<WaitVerdict["verdict"], number> = {
 };
 
 /** The worker that `report:<worker>` names. */
-export function namedIn(until: string): string | undefined {
+function namedIn(until: string): string | undefined {
   return /^report:(.+)$/.exec(until)?.[1];
 }
 

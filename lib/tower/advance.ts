@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { fill } from "../briefs/template.ts";
-import { beginTurn, drainObserved, launch, numbered, observeAll, reserve, retire } from "../crew/mod.ts";
+import { beginTurn, launch, numbered, reserve, retire, statusNow } from "../crew/mod.ts";
 import { latestDelivery } from "../ledger/deliveries.ts";
 import { withLock } from "../ledger/lock.ts";
 import { queuedFor } from "../ledger/messages.ts";
@@ -8,6 +8,7 @@ import { caught, Fault, isOutage } from "../util/fault.ts";
 import { makeIgnored } from "../util/files.ts";
 import { blockersOf } from "./blockers.ts";
 import {
+  assignmentsOf,
   filesOf,
   folderOf,
   lockOf,
@@ -93,11 +94,12 @@ const lacksTurn = (tower: Tower, workstream: Workstream): boolean =>
 /** Sends briefs that a killed command left queued. It may have been briefing another workstream than the one it named. */
 async function resumeBriefs(tower: Tower, launching: Workstream[]): Promise<void> {
   const { crew } = tower;
-  const waiting = workstreamsOf(tower)
-    .filter(({ id, state }) => state === "running" && !launching.some((each) => each.id === id))
-    .flatMap((workstream) => ownerOf(tower, workstream)?.worker ?? [])
-    .filter((worker) => queuedFor(crew.ledger, worker).length > 0);
-  if (waiting.length > 0) await drainObserved(crew, await observeAll(crew, waiting));
+  const others = workstreamsOf(tower).filter(({ id }) => !launching.some((each) => each.id === id));
+  const waiting = assignmentsOf(tower, others).filter(
+    ({ worker }) => queuedFor(crew.ledger, worker, 1).length > 0,
+  );
+  // A look at a worker sends what is queued for it.
+  await statusNow(crew, waiting);
 }
 
 /** Launches, in parallel, every workstream that nothing blocks any more, and any whose launch was killed. */

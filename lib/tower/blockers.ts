@@ -1,7 +1,7 @@
 import { overlaps, type Scope } from "./scope.ts";
 import type { Terms, Workstream } from "./tables.ts";
 
-export interface Blocker {
+interface Blocker {
   on: string;
   why: "dependency" | "dependency_dropped" | "scope_overlap";
 }

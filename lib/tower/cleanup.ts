@@ -2,6 +2,7 @@ import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { toggle } from "../cli/options.ts";
 import {
+  activityOf,
   type Crew,
   isBeingLaunched,
   observe,
@@ -37,10 +38,10 @@ async function verdictOn(crew: Crew, worker: Worker): Promise<CloseDecision> {
   if (pane.label !== worker.role && !worker.stage) return { skip: "relabelled" };
   if (!(await observe(crew, worker)))
     return onlyShell(await crew.herdr.processes(pane.pane_id)) ? {} : { skip: "in_other_use" };
-  const { status, view } = await observeSteadily(crew, worker);
-  if (status === "working" || view.background) return { skip: "working", later: true };
+  const observed = await observeSteadily(crew, worker);
+  if (activityOf(observed) === "working") return { skip: "working", later: true };
   // An interrupted CLI may have put our own prompt back in its composer.
-  const isDraft = view.composer && latestAttempt(crew.ledger, worker)?.state !== "abandoned";
+  const isDraft = observed.view.composer && latestAttempt(crew.ledger, worker)?.state !== "abandoned";
   return isDraft ? { skip: "draft_in_composer", later: true } : {};
 }
 

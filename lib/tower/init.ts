@@ -18,10 +18,7 @@ const tabLabelOf = ({ tabs }: Session, pane: Pane): string =>
   tabs.find(({ tab_id }) => tab_id === pane.tab_id)?.label ?? "";
 
 /** The label for the tower's pane and tab, and their present labels, which clean-up restores. */
-export function labelsFor(
-  session: Session,
-  pane: Pane,
-): Pick<TowerRun, "label" | "pane_label" | "tab_label"> {
+function labelsFor(session: Session, pane: Pane): Pick<TowerRun, "label" | "pane_label" | "tab_label"> {
   const isShared = session.panes.some(
     (other) =>
       other.pane_id !== pane.pane_id &&

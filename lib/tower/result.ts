@@ -33,10 +33,7 @@ function bounded(files: string[]): string[] {
  * Sorts the files changed since the workstream began. As workers share one checkout, a file in the scope of
  * another that ran at the same time is put down to that one.
  */
-export async function changesOf(
-  tower: Tower,
-  workstream: Workstream,
-): Promise<Record<string, string[] | null>> {
+async function changesOf(tower: Tower, workstream: Workstream): Promise<Record<string, string[] | null>> {
   const changed = await changesAfter(tower.run, workstream.mark);
   if (!changed) return { changed_files: null, outside_scope: null };
   const alongside = workstreamsOf(tower).filter(

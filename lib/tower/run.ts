@@ -95,3 +95,9 @@ export async function changesAfter({ top }: TowerRun, mark: string | null): Prom
 export function reopenRun({ crew, run }: Tower): void {
   crew.ledger.run("UPDATE tower_runs SET finished_at = NULL WHERE id = ?", run.id);
 }
+
+/** The owners of those workstreams that are running and have been briefed. */
+export function assignmentsOf(tower: Tower, workstreams: Workstream[]): Assignment[] {
+  const running = workstreams.filter(({ state }) => state === "running");
+  return running.flatMap((each) => ownerOf(tower, each) ?? []).filter(({ attempt }) => attempt);
+}

@@ -6,9 +6,16 @@ import { TIMEOUT } from "../verbs/flags.ts";
 import { advance } from "./advance.ts";
 import { blockersOf, withBlockers } from "./blockers.ts";
 import { reviewOf } from "./result.ts";
-import { leadTower, openTower, requireWorkstream, workstreamName, workstreamsOf } from "./run.ts";
+import {
+  assignmentsOf,
+  leadTower,
+  openTower,
+  requireWorkstream,
+  workstreamName,
+  workstreamsOf,
+} from "./run.ts";
 import { isOpen, latestCheck, type Workstream } from "./tables.ts";
-import { actionFor, assignmentsOf, summaryOf, withStatuses, workstreamsNow } from "./view.ts";
+import { actionFor, summaryOf, withStatuses, workstreamsNow } from "./view.ts";
 
 export const STATUS: Command = command({
   name: "status",

@@ -1,6 +1,5 @@
 import type { Envelope } from "../cli/envelope.ts";
 import {
-  type Assignment,
   isOver,
   needsLead,
   overtakenTurns,
@@ -14,7 +13,7 @@ import { Fault, type FaultRecord } from "../util/fault.ts";
 import { selfLine } from "../util/shell.ts";
 import type { Launches } from "./advance.ts";
 import { blockersOf } from "./blockers.ts";
-import { ownerOf, type Tower, workstreamsOf } from "./run.ts";
+import { assignmentsOf, ownerOf, type Tower, workstreamsOf } from "./run.ts";
 import { isOpen, type Workstream } from "./tables.ts";
 
 /** A workstream, and its owner's status while it runs. */
@@ -24,13 +23,6 @@ export interface WorkstreamStatus {
 }
 
 export type Action = "wait" | "review" | "inspect" | "none";
-
-export function assignmentsOf(tower: Tower, workstreams: Workstream[]): Assignment[] {
-  const owners = workstreams.map((workstream) =>
-    workstream.state === "running" ? ownerOf(tower, workstream) : undefined,
-  );
-  return owners.flatMap((owner) => (owner?.attempt ? owner : []));
-}
 
 export function withStatuses(workstreams: Workstream[], statuses: WorkerStatus[]): WorkstreamStatus[] {
   return workstreams.map((workstream) => {

@@ -155,29 +155,22 @@ export async function observe(crew: Crew, worker: Worker): Promise<Observation |
   return { ...toObservation(worker, pane, profile, live), process: agentProcess(processes, profile) };
 }
 
-export function goneFault(worker: Worker): Fault {
-  return new Fault("worker_gone", `${worker.name} is no longer running in pane ${worker.pane_id}`, {
-    next: "Give the work to another worker, or start this one again",
-  });
-}
-
 export async function requireObservation(crew: Crew, worker: Worker): Promise<Observation> {
   const observed = await observe(crew, worker);
-  if (!observed) throw goneFault(worker);
-  return observed;
+  if (observed) return observed;
+  throw new Fault("worker_gone", `${worker.name} is no longer running in pane ${worker.pane_id}`, {
+    next: "Give the work to another worker, or start this one again",
+  });
 }
 
 /** Like `requireObservation`. But if Herdr says working and the screen stays still for a second, it is idle. */
 export async function observeSteadily(crew: Crew, worker: Worker): Promise<Observation> {
   const first = await requireObservation(crew, worker);
   if (!isDisputed(first.status, first.view)) return first;
-  let latest = first;
-  const settled = await until(DISPUTE_MS, async () => {
-    latest = await requireObservation(crew, worker);
-    const moved = !Bun.deepEquals(latest.view.transcript, first.view.transcript);
-    return (moved || !isDisputed(latest.status, latest.view)) && latest;
-  });
-  return settled ?? { ...latest, status: latest.status === "working" ? "idle" : latest.status };
+  const isDecided = ({ status, view }: Observation): boolean =>
+    !isDisputed(status, view) || !Bun.deepEquals(view.transcript, first.view.transcript);
+  const last = await observeUntil(crew, worker, DISPUTE_MS, isDecided);
+  return !isDecided(last) && last.status === "working" ? { ...last, status: "idle" } : last;
 }
 
 export function showsUsage({ profile, view }: Observation): boolean {

@@ -14,7 +14,6 @@ import {
   IN_FLIGHT_MS,
   isUnchecked,
   readyToType,
-  type TypingIntent,
   type TypingOptions,
 } from "./preflight.ts";
 import { endOfLine, submitUnchecked, timesShown } from "./unchecked.ts";
@@ -37,7 +36,7 @@ const CONFIRM_MS = 8000;
 const STAYS_EMPTY_MS = 600;
 
 /** How often the line is on screen before it is typed, so that one more can be told from those. */
-function echoesBefore(observed: Observation, intent: TypingIntent & { line: string }): number {
+function echoesBefore(observed: Observation, intent: TypingOptions & { line: string }): number {
   const { view } = observed;
   return timesShown(view.transcript, isUnchecked(observed, intent) ? endOfLine(intent.line) : intent.line);
 }

@@ -25,13 +25,17 @@ type ScreenFacts = Pick<Observation, "profile" | "view" | "status"> & {
   pane: Pick<Observation["pane"], "pane_id">;
 };
 
-export interface TypingIntent {
+export interface TypingOptions {
   /** The text to be sent. A composer that holds exactly this is no obstacle. */
   line?: string;
   /** The text may join a turn that is under way. */
   midTurn?: boolean;
   /** Take the generic path, as for a kind with no profile: see `unchecked.ts`. */
   unchecked?: boolean;
+  /** Delete a draft, with the profile's keys. */
+  allowRecovery?: boolean;
+  /** Decline a dialog, with the CLI's own cancel key. */
+  force?: boolean;
 }
 
 const LEAST_IN_VIEW = 24;
@@ -45,7 +49,7 @@ export function holdsLine({ view }: ScreenFacts, line: string | undefined): bool
   return typed === ours || isEndOfOurs;
 }
 
-export function isUnchecked({ profile, view }: ScreenFacts, intent: TypingIntent): boolean {
+export function isUnchecked({ profile, view }: ScreenFacts, intent: TypingOptions): boolean {
   return Boolean(intent.unchecked) || (!profile.checked && view.composer === null);
 }
 
@@ -77,7 +81,7 @@ export function notStillFault({ worker, pane, view }: ScreenFacts, problem: stri
 }
 
 /** Why no key may go to this worker now, if there is a reason. */
-export function obstacle(observed: ScreenFacts, intent: TypingIntent): Fault | undefined {
+export function obstacle(observed: ScreenFacts, intent: TypingOptions): Fault | undefined {
   const { worker, pane, profile, view, status } = observed;
   const where = { agent: worker.name, pane_id: pane.pane_id };
   const unchecked = isUnchecked(observed, intent);
@@ -105,13 +109,6 @@ export function obstacle(observed: ScreenFacts, intent: TypingIntent): Fault | u
     });
   }
   return undefined;
-}
-
-export interface TypingOptions extends TypingIntent {
-  /** Delete a draft, with the profile's keys. */
-  allowRecovery?: boolean;
-  /** Decline a dialog, with the CLI's own cancel key. */
-  force?: boolean;
 }
 
 /** How long to wait for a new agent's start-up to end. Herdr calls it unknown for 3 s, and a dialog comes sooner. */
@@ -154,7 +151,7 @@ export async function closeUsageScreen(crew: Crew, observed: Observation): Promi
 }
 
 /** How long to keep looking before this screen is accepted or refused. It may be starting up, or half redrawn. */
-function patienceFor(crew: Crew, observed: Observation, intent: TypingIntent): number {
+function patienceFor(crew: Crew, observed: Observation, intent: TypingOptions): number {
   const { worker, view, pane, status } = observed;
   if (status === "blocked" || view.started || view.working) return 0;
   // After a restart, Herdr calls a resumed agent idle before it has drawn anything.

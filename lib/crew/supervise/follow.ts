@@ -38,7 +38,7 @@ const RESTING_POLL_MS = 250;
 /** A dialog counts once two looks this far apart have shown it. */
 const DIALOG_MS = 60;
 /** A long queue goes out in slices of this length, so that the wait can end between two of them. */
-const DELIVERY_SLICE_MS = 2000;
+export const DELIVERY_SLICE_MS = 2000;
 /** One failed call must not end a wait of hours. */
 const FAILURES_TOLERATED = 2;
 

@@ -39,7 +39,7 @@ export interface Evidence {
   restingMs: number;
   /** False where a turn that simply ends is an answer too. */
   owesReport: boolean;
-  /** False while the brief is held. An error on screen is then from an earlier turn. */
+  /** False until the brief has arrived. An error on screen is then from an earlier turn. */
   wasSent: boolean;
   turnBegan: boolean;
   /** An earlier command has already recorded the attempt as completed. */

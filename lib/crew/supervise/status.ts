@@ -124,7 +124,7 @@ export class StatusTracker {
       observed,
       restingMs: now - (this.rest?.since ?? now),
       owesReport,
-      wasSent: delivery !== "held",
+      wasSent: !delivery || delivery === "confirmed",
       // A restored worker is idle until it has been reminded of its brief, and that is not the end of a turn.
       turnBegan: Boolean(attempt?.started_at) && !owesReport && !awaitsReminder(crew.ledger, attempt),
       wasCompleted: attempt?.state === "completed",

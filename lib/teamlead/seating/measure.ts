@@ -91,7 +91,7 @@ function figuresOf({ windows, tightest, pct }: Quota, now: number): Figures {
   };
 }
 
-export function failedRecord(kind: string | null, fault: Fault | undefined): AgentRecord {
+function failedRecord(kind: string | null, fault: Fault | undefined): AgentRecord {
   return {
     kind,
     state: null,

@@ -21,7 +21,7 @@ const STALE_MS = 30 * 60_000;
 
 const percent = (value: number | null): string => (value === null ? "null" : `${value}%`);
 
-export function projectedFor({ candidate }: Pick, picks: Pick[]): number | null {
+function projectedFor({ candidate }: Pick, picks: Pick[]): number | null {
   return projection(candidate, loadOn(candidate.account, picks));
 }
 
@@ -61,7 +61,7 @@ function notesOn(entrant: RatedCandidate, picks: Pick[]): string[] {
 }
 
 /** One line per seat, in fill order, and then whatever the lead should pass on. */
-export function rationaleOf(round: Round, entrants: RatedCandidate[], picks: Pick[]): string[] {
+function rationaleOf(round: Round, entrants: RatedCandidate[], picks: Pick[]): string[] {
   const projections = picks.flatMap((pick) => projectedFor(pick, picks) ?? []);
   const floor = projections.length > 0 ? Math.min(...projections) : null;
   const shared = [...Map.groupBy(picks, ({ candidate }) => candidate.account)].flatMap(([account, seats]) => {

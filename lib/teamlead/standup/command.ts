@@ -37,7 +37,7 @@ function rule(left: string, joint: string, right: string): string {
 }
 
 /** For a terminal. */
-export function boxTable(title: string, rows: StandupRow[]): string {
+function boxTable(title: string, rows: StandupRow[]): string {
   const bar = "═".repeat(BANNER_WIDTH + 2);
   const body = [HEADINGS, ...rows.map(cellsOf)].map((cells) => framed(cells, WIDTHS, "│"));
   return [
@@ -50,7 +50,7 @@ export function boxTable(title: string, rows: StandupRow[]): string {
   ].join("\n");
 }
 
-export function markdownTable(title: string, rows: StandupRow[]): string {
+function markdownTable(title: string, rows: StandupRow[]): string {
   const line = (cells: string[]): string =>
     `| ${cells.map((text) => text.replace(/[|\\<]/g, "\\$&")).join(" | ")} |\n`;
   return `# ${title}\n\n${[HEADINGS, HEADINGS.map(() => "---"), ...rows.map(cellsOf)].map(line).join("")}`;

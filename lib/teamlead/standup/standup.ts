@@ -43,7 +43,7 @@ export function cell(text: string): string {
 }
 
 /** Reads the fields in any letter case and behind Markdown decoration. Other lines are ignored. */
-export function parseAnswer(text: string): Answer | undefined {
+function parseAnswer(text: string): Answer | undefined {
   const field = (name: string): string | undefined => {
     const found = new RegExp(`^[ \\t>#*_\`-]*${name}[*_\`]*[:：][*_\`]*(.*)$`, "im").exec(text)?.[1];
     return found === undefined ? undefined : cell(found);

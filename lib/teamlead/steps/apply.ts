@@ -37,7 +37,7 @@ function isOccupied(crew: Crew, { worker, status, view }: Observation): boolean 
 }
 
 /** Whether a worker can take this brief now. It sends no key. */
-export async function readiness(crew: Crew, worker: Worker, brief: Brief): Promise<Readiness> {
+async function readiness(crew: Crew, worker: Worker, brief: Brief): Promise<Readiness> {
   const latest = latestAttempt(crew.ledger, worker);
   completeIfReported(crew.ledger, latest);
   const same = sameAttempt(crew, worker, brief);
@@ -58,7 +58,7 @@ export async function readiness(crew: Crew, worker: Worker, brief: Brief): Promi
   };
 }
 
-export function busyFault(observations: Observation[]): Fault {
+function busyFault(observations: Observation[]): Fault {
   const busy = Object.fromEntries(
     observations.map(({ worker, status }) => [worker.name, status === "blocked" ? status : "working"]),
   );

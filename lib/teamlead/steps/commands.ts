@@ -11,7 +11,7 @@ import { STANDUP } from "../standup/command.ts";
 import { APPLY } from "./apply-command.ts";
 
 /** The newest assignments of every team lead, oldest first. Briefs that were never sent are left out. */
-export function recentAssignments(ledger: Ledger, limit: number): object[] {
+function recentAssignments(ledger: Ledger, limit: number): object[] {
   const attempts = ledger.all<Attempt & { agent: string }>(
     `SELECT attempts.*, name AS agent FROM attempts JOIN workers ON workers.id = worker_id
      WHERE attempts.workflow = 'teamlead' ORDER BY attempts.id DESC LIMIT ?`,

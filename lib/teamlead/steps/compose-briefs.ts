@@ -27,7 +27,7 @@ import {
   templatesIn,
 } from "./compose.ts";
 
-export interface RoundValues {
+interface RoundValues {
   shared: BriefValues;
   /** Each role's own values, over the shared ones. */
   roles: [string, BriefValues][];
@@ -56,7 +56,7 @@ function refuseUnused(owner: string, values: BriefValues, templates: string[]): 
   );
 }
 
-export function readValues(path: string, templates: Templates): RoundValues {
+function readValues(path: string, templates: Templates): RoundValues {
   const file = readJson(path, FileSchema, { what: "values file", code: "values_error" });
   const common = templates(COMMON_FILE);
   const briefs = Object.keys(file.roles).map((role) => templates(briefFile(role)));
@@ -79,7 +79,7 @@ async function listOf({ SHARED_CHECKOUT = "", BRANCH = "", BASE, SHA }: BriefVal
 }
 
 /** Adds the list of weakened tests to the values of a judge that is to examine a commit. */
-export async function withWeakened(role: string, values: BriefValues): Promise<BriefValues> {
+async function withWeakened(role: string, values: BriefValues): Promise<BriefValues> {
   const judges = (role === "reviewer" || role === "tester") && withDefaults(role, values).PHASE === "2";
   const { SHARED_CHECKOUT, WEAKENED } = values;
   if (!judges || WEAKENED !== undefined || !SHARED_CHECKOUT || !repositoryAt(SHARED_CHECKOUT)) return values;
