@@ -2,7 +2,6 @@ export PATH := $(CURDIR)/node_modules/.bin:$(PATH)
 
 BUN := node_modules/.bin/bun
 DEPS := node_modules/.installed
-LIVE := .cache/live/node_modules/.installed
 # The live tier and the real forges have targets of their own.
 SUITES := ./lib ./scripts ./tools $(filter-out ./fixtures/live/ ./fixtures/forges/,$(sort $(dir $(wildcard ./fixtures/*/*.test.ts))))
 HEAVY = $(shell find $(SUITES) -name '*.heavy.test.ts')
@@ -16,7 +15,7 @@ TEST += --timings=.cache/timings.json --update-timings
 INSTALLER = sh install.sh $(if $(filter command line,$(origin PROJECT)),--project "$$PROJECT")
 
 .DEFAULT_GOAL := help
-.PHONY: help build install uninstall release reference stand-ins test test-heavy test-files test-herdr test-forges test-live soak bench bench-live crash lint format demo clean
+.PHONY: help build install uninstall release reference stand-ins test test-heavy test-files test-herdr test-forges live-clis test-live soak bench bench-live crash lint format demo clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
@@ -63,21 +62,20 @@ test-forges: build stand-ins ## Test on the real gh, against a mock of GitHub, a
 	@fixtures/forges/install.sh .cache/forges
 	$(TEST) --max-concurrency=3 ./fixtures/forges
 
-$(LIVE): fixtures/live/package.json
-	@mkdir -p .cache/live && cp $< .cache/live/
-	npm install --prefix .cache/live --ignore-scripts --no-audit --no-fund --loglevel=error
-	@touch $@
+live-clis: $(DEPS)
+	@$(BUN) fixtures/live/install.ts $(CLIS)
 
-test-live: build $(LIVE) ## Test real Claude Code, Codex, Gemini and pi, offline (needs herdr, npm and Linux)
-	fixtures/live/isolate.sh $(BUN) test ./fixtures/live
+test-live: build live-clis ## Test the seven real CLIs, offline (CLIS=latest or KIND@VERSION; FILES; needs herdr, npm and Linux)
+	@command -v herdr >/dev/null || { echo "test-live needs herdr on PATH: https://herdr.dev" >&2; exit 1; }
+	fixtures/live/isolate.sh $(BUN) test $(or $(FILES),./fixtures/live)
 
-soak: build $(LIVE) ## Count lost prompts and answered dialogs under load, for Drover and for plain Herdr
+soak: build live-clis ## Count lost prompts and answered dialogs under load, for Drover and for plain Herdr
 	fixtures/live/isolate.sh $(BUN) fixtures/live/soak/main.ts $(SOAK)
 
 bench: build ## Time the binaries beside plain Herdr (PARTS picks some; RUNS sets the runs)
 	@$(BUN) bench/main.ts $(PARTS)
 
-bench-live: build $(LIVE) ## Time launches of real Claude Code and Codex (needs what test-live needs)
+bench-live: build live-clis ## Time launches of real Claude Code and Codex (needs what test-live needs)
 	@fixtures/live/isolate.sh $(BUN) bench/real-clis.ts
 
 crash: build ## Kill commands at 300 seeded moments and repeat them (SEED=n; DROVER_TEST_HERDR=real for real Herdr)

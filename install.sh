@@ -93,6 +93,7 @@ skill_folders() {
   agent pi "$HOME/.pi" "$HOME/.agents" .agents
   agent cursor-agent "$HOME/.cursor" "$HOME/.cursor" .agents
   agent grok "$grok" "$grok" .grok
+  agent copilot "${COPILOT_HOME:-$HOME/.copilot}" "$HOME/.agents" .agents
   agent opencode "$opencode" "$opencode" .agents
 }
 

@@ -1,8 +1,10 @@
 import { expect } from "bun:test";
 import { readFileSync } from "node:fs";
+import { oneBrief } from "../fixtures/harness/one-brief.ts";
 import { signal } from "../fixtures/harness/processes.ts";
 import { logWindow, measure, plan, rolloutPath, tokenCount } from "../fixtures/harness/quota.ts";
 import { eventually, scene } from "../fixtures/harness/scene.ts";
+import { Round } from "../fixtures/work/round.ts";
 import { pathOf } from "../tools/executables.ts";
 
 const HOUR = 3_600_000;
@@ -205,4 +207,37 @@ scene("after one worker is measured alone, the plan still sees all, each with it
   await grok.crash();
   await eventually(async () => !(await measure(stage)).json.agents.gk?.state);
   expect((await plan(stage)).stderr).toContain("fewer workers");
+});
+
+scene(
+  "a banner that says how long to wait has a reset time, which a later look does not move",
+  async (stage) => {
+    const error = "You’ve hit your usage limit. Try again in 2 hours 5 minutes.";
+    const dev = await stage.addWorker("dev", { kind: "codex", turn: "error", error });
+    await oneBrief(stage, "dev").apply();
+    await dev.event("error");
+    const resetOf = async () =>
+      (await measure(stage)).json.agents.dev.windows["Usage limit reached"].resets_at;
+    const first = await resetOf();
+    expect((Date.parse(first) - Date.now()) / 60_000).toBeCloseTo(125, -0.5);
+    await Bun.sleep(1100);
+    expect(await resetOf()).toBe(first);
+  },
+);
+
+scene("the driver does not wait again for a usage screen that could not be read", async (stage) => {
+  const round = await Round.open(stage);
+  stage.script({}, { usage: "garbled" });
+  const dev = await stage.addWorker("dev");
+  const ask = async () =>
+    (await measure(stage, ["--agent", "dev", "--marker-timeout", "500ms"])).json.agents.dev;
+  expect((await ask()).error.code).toBe("parse_error");
+  const started = await round.task("start", round.taskFile([]), "--hire", "claude,claude,claude");
+  expect(started.json.plan.join()).toContain("headroom is unknown");
+  const asked = stage.agents.launches().flatMap(({ nth }) => stage.agents.events(nth));
+  expect(asked.filter(({ text, type }) => type === "command" && text === "/usage")).toHaveLength(1);
+
+  // A person's own `measure` always tries.
+  await dev.set({ usage: { week: 11 } });
+  expect(await ask()).toMatchObject({ headroom_pct: 89 });
 });

@@ -54,15 +54,17 @@ function typedText(body: Row[], frame: Frame, rules: ScreenRules): string | unde
 function findFramed(rows: Row[], frame: Frame, rules: ScreenRules): Composer | undefined {
   const textAt = (index: number): string => rows[index]?.text ?? "";
   const highest = frame.centred ? 1 : Math.max(1, rows.length - 1 - MAX_FOOTER_ROWS);
-  for (let bottom = rows.length - 1; bottom >= highest; bottom--) {
-    if (!frame.bottom.test(textAt(bottom))) continue;
+  for (let bottom = frame.bottom ? rows.length - 1 : rows.length; bottom >= highest; bottom--) {
+    if (frame.bottom && !frame.bottom.test(textAt(bottom))) continue;
     if (frame.footer && !rows.slice(bottom + 1).some(({ text }) => frame.footer?.test(text))) continue;
     let top = bottom - 1;
     while (top >= 0 && bottom - top <= MAX_COMPOSER_ROWS && !frame.top.test(textAt(top))) top--;
     const body = rows.slice(top + 1, bottom);
     const framed =
       top >= 0 && frame.top.test(textAt(top)) && body.length > 0 && frame.prompt.test(textAt(top + 1));
-    const text = framed ? typedText(body, frame, rules) : undefined;
+    const headed = !frame.header || [top - 1, top - 2].some((at) => frame.header?.test(textAt(at)));
+    const bounded = frame.bottom || body.every((row) => /[\p{L}\p{N}\p{P}$>]/u.test(row.text));
+    const text = framed && headed && bounded ? typedText(body, frame, rules) : undefined;
     // Only the last frame can be the live one.
     if (text === undefined) return undefined;
     const bodyLines = body.map((row) => row.text);
@@ -73,9 +75,14 @@ function findFramed(rows: Row[], frame: Frame, rules: ScreenRules): Composer | u
   return undefined;
 }
 
-export function findComposer(rows: Row[], rules: ScreenRules): Composer | undefined {
-  return rules.frames
-    .values()
-    .map((frame) => findFramed(rows, frame, rules))
-    .find(Boolean);
+/** Finds the composer, and gives the rules of the mode in which it is drawn. With none, they are the usual ones. */
+export function findComposer(rows: Row[], usual: ScreenRules): { composer?: Composer; rules: ScreenRules } {
+  for (const mode of [usual, ...(usual.modes ?? [])]) {
+    const rules = { ...usual, ...mode };
+    for (const frame of rules.frames) {
+      const composer = findFramed(rows, frame, rules);
+      if (composer) return { composer, rules };
+    }
+  }
+  return { rules: usual };
 }

@@ -14,13 +14,13 @@ const ANSWER =
 
 const isEdge = (line: string): boolean => RULE.test(line) || /^▔{8}/.test(line) || BOX.top.test(line);
 
-/** Something that a key would answer: a menu with a cursor, a row of key hints, a yes-or-no. */
+/** Whether a row invites a key: a menu entry with the cursor on it, key hints, or a yes-or-no question. */
 export function asksForKey(line: string): boolean {
   const text = unboxed(line);
   return CHOSEN.test(text) || KEY_HINT.test(text) || YES_OR_NO.test(text);
 }
 
-/** For rows that no composer follows. */
+/** Whether a screen that shows no composer ends in a dialog. */
 export function looksLikeDialog(lines: string[]): boolean {
   const last = lines.filter(Boolean).slice(-16);
   const texts = last.map(unboxed);
@@ -30,14 +30,14 @@ export function looksLikeDialog(lines: string[]): boolean {
   );
 }
 
-/** For the rows between a transcript and a live composer, where a reply's list or question is no dialog. */
+/** Whether a dialog stands above a composer. This is stricter, since a reply there may hold a list or a question. */
 export function dialogAboveComposer(lines: string[]): boolean {
-  const spoken = lines.filter(Boolean);
-  const edge = spoken.findLastIndex(isEdge);
-  const panel = edge < 0 ? [] : spoken.slice(edge + 1).map(unboxed);
+  const filled = lines.filter(Boolean);
+  const edge = filled.findLastIndex(isEdge);
+  const panel = edge < 0 ? [] : filled.slice(edge + 1).map(unboxed);
   const hasMenu = panel.some((text) => QUESTION.test(text)) && panel.some((text) => ENTRY.test(text));
-  const hasCursor = spoken.some(
-    (line, at) => CHOSEN.test(unboxed(line)) && ENTRY.test(unboxed(spoken[at + 1] ?? "")),
+  const hasCursor = filled.some(
+    (line, at) => CHOSEN.test(unboxed(line)) && ENTRY.test(unboxed(filled[at + 1] ?? "")),
   );
-  return hasMenu || hasCursor || [...panel, ...spoken.slice(-2)].some(asksForKey);
+  return hasMenu || hasCursor || [...panel, ...filled.slice(-2)].some(asksForKey);
 }

@@ -20,9 +20,9 @@ export function factsOf(view: View): Record<string, string | boolean | null> {
 }
 
 /** The screen with row numbers, and beside each row the names of the rules that match it. */
-export function annotate(capture: string, rules: ScreenRules | undefined): string[] {
-  const rows = withoutSidebar(toRows(capture), rules?.mainColumn);
-  const composer = rules && findComposer(rows, rules);
+export function annotate(capture: string, usual: ScreenRules | undefined): string[] {
+  const rows = withoutSidebar(toRows(capture), usual?.mainColumn);
+  const { composer, rules } = (usual && findComposer(rows, usual)) ?? {};
   const patterns = Object.entries(rules ?? {}).filter(
     (entry): entry is [string, RegExp] => entry[1] instanceof RegExp,
   );

@@ -27,13 +27,14 @@ function withOverrides(profile: Profile, overrides: ProfileSettings): Profile {
     ...overrides.screen,
     frames,
   };
-  const flags = overrides.entrusted_flags;
+  const { entrusted_flags: flags, submit_key: submit } = overrides;
   return {
     ...profile,
     screen: frames.length > 0 ? screen : undefined,
     clearCommand: overrides.clear_command ?? profile.clearCommand,
     usage: usage && { ...usage, command: overrides.usage_command ?? usage.command },
     enterGapMs: overrides.enter_gap_ms ?? profile.enterGapMs,
+    submitBindings: submit ? () => [submit] : profile.submitBindings,
     midTurnKey: overrides.mid_turn_key ?? profile.midTurnKey,
     minColumns: overrides.min_columns ?? profile.minColumns,
     launch: flags

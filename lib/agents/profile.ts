@@ -5,7 +5,8 @@ import type { View } from "./view.ts";
 /** How a composer is drawn: the rows above and below its text, and what precedes the text. */
 export interface Frame {
   top: RegExp;
-  bottom: RegExp;
+  /** Without one, the text runs to the end of the screen. */
+  bottom?: RegExp;
   /** Precedes the text on the first row. */
   prompt: RegExp;
   /** Precedes the text on each later row. */
@@ -16,6 +17,8 @@ export interface Frame {
   caption?: RegExp;
   /** Must match a row below, where the frame alone could be something else. */
   footer?: RegExp;
+  /** Must match one of the two rows above, for the same reason. */
+  header?: RegExp;
   /** It can be in the middle of the screen, however tall the pane is. */
   centred?: boolean;
   /** Whether earlier rows of the text may be out of view, for a CLI whose top edge does not say so. */
@@ -25,6 +28,10 @@ export interface Frame {
 /** Patterns for single rows of a CLI's screen. */
 export interface ScreenRules {
   frames: Frame[];
+  /** Other ways of drawing that a user can choose. The one whose frame shows replaces the rules that it has. */
+  modes?: ScreenMode[];
+  /** The user's status line is the footer's rows before, or after, this row of the CLI's. It says nothing of the CLI. */
+  statusLine?: { before: RegExp } | { after: RegExp };
   /** All that an empty composer shows. */
   placeholder?: RegExp;
   /** Text of this style in the composer is a suggestion. In any other style it is somebody's draft. */
@@ -43,6 +50,8 @@ export interface ScreenRules {
   notice?: RegExp;
   /** Shows above the composer during a turn. */
   spinner?: RegExp;
+  /** A spinner that could be a reply, and so counts only where nothing follows it in the transcript. */
+  finalSpinner?: RegExp;
   /** Shows below the composer during a turn. */
   workingHint?: RegExp;
   /** Shows near the composer while a command or an agent that a turn started is still running. */
@@ -72,6 +81,8 @@ export interface ScreenRules {
   /** Decoration that is no part of a reply. */
   chrome?: RegExp;
 }
+
+export type ScreenMode = Partial<ScreenRules> & Pick<ScreenRules, "frames">;
 
 export interface QuotaWindow {
   label: string;
@@ -177,7 +188,11 @@ export interface Profile {
   maxPasteLength?: number;
   /** The least time between a paste and its Enter. */
   enterGapMs?: number;
-  /** The key that queues a message during a turn. Without one, messages wait until the turn is over. */
+  /** The user's own bindings for sending a prompt, in the CLI's spelling. Undefined means Enter. */
+  submitBindings?(configFolder: string, cwd: string): string[] | undefined;
+  /** A slash command opens a completion list, which takes Enter whatever those bindings say. */
+  commandsTakeEnter?: boolean;
+  /** The key that queues a message during a turn; `enter` stands for the keys that send a prompt. Without one, messages wait until the turn is over. */
   midTurnKey?: string;
   /** Keys that empty the composer and can do no other harm. */
   recoverKeys?: string[];

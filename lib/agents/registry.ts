@@ -10,7 +10,7 @@ import { pi } from "./profiles/pi.ts";
 
 export const PROFILES: Profile[] = [claude, codex, gemini, pi, grok, opencode, copilot, cursor];
 
-/** Takes aliases too. A kind that has no profile gets a bare one, and so the unchecked path. */
+/** The profile for a kind or one of its aliases. Any other kind gets an empty profile that is marked unchecked. */
 export function builtInProfile(name: string): Profile {
   const kind = name.trim().toLowerCase();
   return (

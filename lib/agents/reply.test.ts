@@ -9,7 +9,7 @@ const captured = (name) => readFileSync(`${import.meta.dir}/../../fixtures/scree
 
 function replyOn(kind, capture, line) {
   const { screen } = builtInProfile(kind);
-  return lastReply(readScreen(capture, screen), screen, line);
+  return lastReply(readScreen(capture, screen), line);
 }
 
 const ANSWER =
@@ -68,4 +68,21 @@ test("code keeps its indentation", () => {
 test("a CLI without a profile gives what lies between our prompt and its box", () => {
   const screen = ["old", "> count the", "  files", "", "  Twelve:", "    a", "╭────╮", "│ >  │", "╰────╯"];
   expect(replyOn("kimi", screen.join("\n"), "count the files")).toBe("Twelve:\n  a");
+});
+
+test.each([
+  ["grok", "grok-1.0.41/finished-report.120x40"],
+  ["copilot", "copilot-1.0.102/finished-long.120x40"],
+  ["opencode", "opencode-1.19.5/finished-long.120x40"],
+])("the reply of %s has no clock, scroll bar or duration", (kind, name) => {
+  const reply = replyOn(kind, captured(name), "DO:long TAG2");
+  expect(reply).toMatch(/^(?:I wrote|First paragraph)[^█┃▣]+-final\.md$/);
+  expect(reply).not.toMatch(/\d:\d\d/);
+});
+
+test("the clock that older Codex prints under its reply is no part of it", () => {
+  for (const clock of ["  16:48", "  4:48 PM", "  done 4:48 PM"]) {
+    const screen = `› Go\n\n• It is done.\n\n${clock}\n\n› Ask Codex to do anything\n\n  ? for shortcuts`;
+    expect(replyOn("codex", screen, "Go")).toBe("It is done.");
+  }
 });

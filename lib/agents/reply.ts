@@ -30,7 +30,9 @@ function markedReply(rows: string[], rules: ScreenRules): string[] {
   const ends = block.findIndex((row) => matches(row, rules.notice, rules.spinner));
   return block
     .slice(0, ends < 0 ? undefined : ends)
-    .map((row, at) => (at === 0 && opens >= 0 ? row.replace(/\S/, " ") : row));
+    .map((row, at) =>
+      at === 0 && opens >= 0 ? row.replace(/\S+/, (glyph) => " ".repeat(glyph.length)) : row,
+    );
 }
 
 /** Without such a glyph, the answer is what follows our own prompt and the last tool call. */
@@ -55,7 +57,7 @@ function dedented(rows: string[]): string {
 }
 
 /** The worker's last reply as far as the screen has it, indentation kept. `line` is what it answers. */
-export function lastReply({ transcript }: View, rules: ScreenRules | undefined, line = ""): string {
+export function lastReply({ transcript, rules }: View, line = ""): string {
   const hasGlyph = rules?.reply && !rules.unmarkedReplies;
   const rows = hasGlyph ? markedReply(transcript, rules) : unmarkedReply(transcript, rules, line);
   return dedented(rows.filter((row) => !matches(row, rules?.chrome, rules?.spinner)));

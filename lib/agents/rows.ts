@@ -87,8 +87,8 @@ export function paragraphAt(lines: string[], at: number): string {
 
 /** The last rows that say something, for quoting a screen. */
 export function excerpt(lines: string[], rows = 24): string {
-  const spoken = lines.filter((line) => /[\p{L}\p{N}$#%>?]/u.test(line));
-  return spoken
+  const worded = lines.filter((line) => /[\p{L}\p{N}$#%>?]/u.test(line));
+  return worded
     .slice(-rows)
     .map((line) => line.replace(/\s{4,}/g, "   ").slice(0, 240))
     .join("\n");

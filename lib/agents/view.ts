@@ -21,10 +21,13 @@ export interface View extends TurnError {
   /** A new session, with no transcript. */
   fresh: boolean;
   model: string | null;
+  /** The rules by which it was read, which depend on the mode that the CLI draws in. */
+  rules?: ScreenRules;
 }
 
 /** How many rows above the composer can belong to the spinner, its tips and queued messages. */
 const STATUS_ROWS = 14;
+const MAX_STATUS_LINE_ROWS = 6;
 
 const any = (lines: string[], pattern: RegExp | undefined): boolean =>
   lines.some((line) => pattern?.test(line));
@@ -85,24 +88,52 @@ function hasStarted(transcript: string[], footer: string[], rules: Partial<Scree
   return !rules.bannerComesLast || signs.some((pattern) => any(transcript, pattern));
 }
 
-/** With no rules, only what all CLIs share is read: whether something looks like a dialog. */
-export function readScreen(capture: string, known: ScreenRules | undefined): View {
-  const rules: Partial<ScreenRules> = known ?? {};
-  const rows = withoutSidebar(toRows(capture), rules.mainColumn);
-  const composer = known && findComposer(rows, known);
+/** Rows in the status line's place that are many, or have a dialog's edges, may be a dialog, and so are kept. */
+function withoutStatusLine(footer: string[], { statusLine }: Partial<ScreenRules>): string[] {
+  if (!statusLine) return footer;
+  const ownRow = "before" in statusLine ? statusLine.before : statusLine.after;
+  const at = footer.findLastIndex((line) => ownRow.test(line));
+  if (at < 0) return footer;
+  const [users, rest] =
+    "before" in statusLine
+      ? [footer.slice(0, at), footer.slice(at)]
+      : [footer.slice(at + 1), footer.slice(0, at + 1)];
+  return users.length > MAX_STATUS_LINE_ROWS || any(users, /^ *[│┃╰]|^[─▔]{8}/) ? footer : rest;
+}
+
+/** `status` is the end of the transcript. With no composer there is no `footer`, and its hints end the screen. */
+function isWorking(status: string[], footer: string[] | undefined, rules: Partial<ScreenRules>): boolean {
+  const lastEntry = status.filter((line) => /^\S/.test(line)).slice(-1);
+  return (
+    any(status, rules.spinner) ||
+    any(lastEntry, rules.finalSpinner) ||
+    any(footer ?? status.slice(-2), rules.workingHint)
+  );
+}
+
+/** Reads a capture. With no rules it reads only what all CLIs share: whether something looks like a dialog. */
+export function readScreen(capture: string, usual: ScreenRules | undefined): View {
+  const rows = withoutSidebar(toRows(capture), usual?.mainColumn);
+  const found = usual && findComposer(rows, usual);
+  // A composer with no bottom edge would take in a dialog below it as its text.
+  const unbounded = found?.composer?.bottom === rows.length ? rows.slice(found.composer.top + 2) : [];
+  const composer = looksLikeDialog(unbounded.map(({ text }) => text)) ? undefined : found?.composer;
+  const rules: Partial<ScreenRules> = found?.rules ?? {};
   const { margin } = rules;
   const lines = rows.map(({ text }, at) =>
     margin && at < (composer?.top ?? rows.length) ? text.replace(margin, "").trimEnd() : text,
   );
   const transcript = lines.slice(0, composer?.top);
-  const footer = composer ? lines.slice(composer.bottom + 1) : [];
+  const below = composer ? lines.slice(composer.bottom + 1) : [];
+  const footer = withoutStatusLine(below, rules);
   const status = transcript.filter(Boolean).slice(-STATUS_ROWS);
   const dialog = any(lines, rules.overlay)
     ? excerpt(lines)
     : findDialog(transcript, composer && footer, rules);
+  // Where a composer has no frame, the row above it serves as its edge, and can be the spinner.
+  const topEdge = lines[transcript.length] ?? "";
   const working =
-    dialog === null &&
-    (any(status, rules.spinner) || any(composer ? footer : status.slice(-2), rules.workingHint));
+    dialog === null && (isWorking(status, composer && footer, rules) || any([topEdge], rules.spinner));
   const words = working ? undefined : rules.findError?.(transcript);
   const { limit, failure } = words ? classifyError(words) : currentError(transcript, footer, rules);
   return {
@@ -115,8 +146,9 @@ export function readScreen(capture: string, known: ScreenRules | undefined): Vie
     limit,
     // An error that shows during a turn is being retried.
     failure: working ? null : failure,
-    started: Boolean(composer) && hasStarted(transcript, footer, rules),
+    started: Boolean(composer) && hasStarted(transcript, below, rules),
     fresh: Boolean(composer) && isFresh(transcript, rules),
     model: lines.map((line) => rules.model?.exec(line)?.[1]).findLast(Boolean) ?? null,
+    rules: found?.rules,
   };
 }

@@ -35,6 +35,7 @@ const ProfileSchema = section({
   clear_command: command,
   usage_command: command,
   enter_gap_ms: v.optional(amount),
+  submit_key: v.optional(filled),
   mid_turn_key: v.optional(filled),
   min_columns: v.optional(amount),
   entrusted_flags: words,

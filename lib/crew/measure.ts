@@ -14,7 +14,7 @@ import { askAppServer } from "../quota/app-server.ts";
 import { forgetBanner, recordBanner } from "../quota/banner.ts";
 import { fileReader, type Quota, quotaWith } from "../quota/quota.ts";
 import { type Reading, readingsOfScreen } from "../quota/reading.ts";
-import { storeReadings } from "../quota/store.ts";
+import { storeReadings, storeUnreadable, wasUnreadableSince } from "../quota/store.ts";
 import { pruneTaps } from "../quota/tap-file.ts";
 import { caught, Fault } from "../util/fault.ts";
 import { heldFor, until } from "../util/until.ts";
@@ -111,9 +111,16 @@ export function askUsage(
 export interface MeasureOptions extends UsageOptions {
   /** A passive reading that is younger than this spares the worker a usage command. */
   freshMs: number;
+  /** How long a usage screen that could not be read is left alone, since each try lasts until the deadline. */
+  retryUnreadableMs: number;
 }
 
-export const MEASURE_DEFAULTS: MeasureOptions = { deadlineMs: 20_000, lines: 80, freshMs: 300_000 };
+export const MEASURE_DEFAULTS: MeasureOptions = {
+  deadlineMs: 20_000,
+  lines: 80,
+  freshMs: 300_000,
+  retryUnreadableMs: 3_600_000,
+};
 
 export interface Measured {
   worker: Worker;
@@ -188,7 +195,14 @@ export async function measureWorkers(
     const awaitsReset =
       continuesByItself(view) || (view.limit && quotaWith(crew, subscriber, [], Date.now()).pct === 0);
     if (isFresh || awaitsReset || !profile.usage) return {};
-    const usage = await askUsage(crew, worker, profile.usage, options);
+    const { usage: screen } = profile;
+    if (wasUnreadableSince(crew.ledger, subscriber.account, began - options.retryUnreadableMs)) return {};
+    const usage = await caught(() => askUsage(crew, worker, screen, options));
+    if (usage instanceof Fault) {
+      if (usage.code === "parse_error") storeUnreadable(crew.ledger, subscriber.account, Date.now());
+      throw usage;
+    }
+    storeUnreadable(crew.ledger, subscriber.account, null);
     // All workers' readings get the same time, so which one wins for a shared account does not depend on a race.
     storeReadings(crew.ledger, subscriber.account, readingsOfScreen(usage, began));
     if (!view.limit && usage.windows.length > 0) forgetBanner(crew.ledger, worker);

@@ -37,7 +37,7 @@ export function hasSource({ kind }: Worker, source: PassiveSource): boolean {
 export function subscriberOf(
   { ledger, settings }: QuotaContext,
   worker: Worker,
-  seen: RunningAgent = {},
+  observed: RunningAgent = {},
 ): Subscriber {
   const { kind, pgid } = worker;
   const profile = builtInProfile(kind);
@@ -49,7 +49,7 @@ export function subscriberOf(
     : undefined;
   const folder =
     (agent?.config_dir && canonical(agent.config_dir.replace(/^~/, homedir))) ||
-    configFolderOf(profile, seen.pids ?? []) ||
+    configFolderOf(profile, observed.pids ?? []) ||
     known?.folder ||
     configFolderOf(profile, pgid ? [pgid] : []) ||
     tap?.folder ||
@@ -60,7 +60,7 @@ export function subscriberOf(
     worker,
     folder,
     account: agent?.account ?? agent?.window_group ?? `${kind}:${folder}`,
-    model: seen.model ?? ownTap?.status.model?.id ?? known?.model ?? (agent?.model_label || null),
+    model: observed.model ?? ownTap?.status.model?.id ?? known?.model ?? (agent?.model_label || null),
     tap: ownTap,
   };
 }

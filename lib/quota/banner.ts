@@ -7,7 +7,7 @@ import type { Reading } from "./reading.ts";
 import { parseReset, ROUNDING_MS } from "./reset-time.ts";
 import { QUOTA } from "./store.ts";
 
-/** How long a banner that names no reset time is believed. */
+/** How long an account counts as spent after a banner that names no reset time. */
 export const UNDATED_MS = 3_600_000;
 const LOOK_BACK_MS = 12 * 3_600_000;
 const ONE_MODEL = /(?:hit your|^) ?(Opus|Sonnet|Haiku|Fable)\b[\w ]{0,12} limit/;

@@ -38,7 +38,7 @@ function readingsInTail({ path, size }: Log, length: number): Reading[] {
   const lines = readRange(path, Math.max(0, size - length), size)
     .toString()
     .split("\n");
-  // A torn line and null limits fail the schema alike, and so say nothing.
+  // A torn line, or one whose limits are null, fails the schema and is skipped.
   const events = lines.flatMap(
     (line) => (line.includes('"token_count"') && parseLine(EventSchema, line)) || [],
   );
@@ -47,14 +47,24 @@ function readingsInTail({ path, size }: Log, length: number): Reading[] {
   );
 }
 
-/** The newest figures that any session in this config folder was told, or only the session that is named. */
+/** Figures that were out of date when they were logged may hide current ones further back. */
+function isConclusive(readings: Reading[]): boolean {
+  return (
+    readings.length > 0 &&
+    readings.every(({ at, resetsAt, model }) => model || resetsAt === null || resetsAt > at)
+  );
+}
+
+/** The newest figures in the logs of this config folder, or in the log of one session. */
 export function readCodexLogs(home: string, session = ""): Reading[] {
   const logs = recentLogs(home).filter(({ path }) => path.endsWith(`${session}.jsonl`));
   let readings: Reading[] = [];
   for (const log of logs.slice(0, MAX_LOGS)) {
-    if (readings.some(({ at, model }) => !model && at >= log.modifiedAt)) break;
-    const tails = TAIL_BYTES.values().map((length) => readingsInTail(log, length));
-    readings = newestReadings([...readings, ...(tails.find((found) => found.length > 0) ?? [])]);
+    if (isConclusive(readings) && readings.some(({ at, model }) => !model && at >= log.modifiedAt)) break;
+    let found: Reading[] = [];
+    for (const length of TAIL_BYTES)
+      if (!isConclusive(found)) found = newestReadings(readingsInTail(log, length));
+    readings = newestReadings([...readings, ...found]);
   }
   return readings;
 }

@@ -11,7 +11,7 @@ export interface Headroom {
   windows: Window[];
   /** The window with the least left, of those that count. */
   tightest: Window | undefined;
-  /** What is left of it. Null is unknown. */
+  /** The percentage that is left of that window, or null if nothing is known. */
   pct: number | null;
 }
 
@@ -26,12 +26,12 @@ function limitsModel(limited: string | undefined, model: string | null): boolean
   return !limited || !model || bare(model).includes(bare(limited));
 }
 
-function isOvertaken(reading: Reading, all: Reading[], now: number): boolean {
+function isOutdated(reading: Reading, all: Reading[], now: number): boolean {
   const later = all.filter(({ at, model }) => at > reading.at + BANNER_WINS_MS && model === reading.model);
   // A usage screen shows what its session last heard, which may be from before the banner, so it cannot replace that.
   if (reading.source === "limit-banner")
     return later.some(({ source }) => !/usage-screen|limit-banner/.test(source));
-  // The account no longer has this window, or has not begun it again.
+  // Later readings lack this window, so the account no longer has it, or has not used it since its reset.
   return now - reading.at > LONGEST_WINDOW_MS || (hasReset(reading, now) && later.length > 0);
 }
 
@@ -44,7 +44,7 @@ function hasReset({ resetsAt, source }: Reading, now: number): boolean {
 export function headroomIn(readings: Reading[], model: string | null, now: number): Headroom {
   const newest = newestReadings(readings);
   const windows = newest
-    .filter((reading) => !isOvertaken(reading, newest, now))
+    .filter((reading) => !isOutdated(reading, newest, now))
     .map((reading) => ({
       ...reading,
       usedPct: hasReset(reading, now) ? 0 : Math.min(100, reading.usedPct),

@@ -26,11 +26,11 @@ function readFiles({ worker, folder, tap }: Subscriber, wholeFolder: boolean): R
 }
 
 /** Gives a function from a worker to what is on disk about its account. It reads each folder once. */
-export function fileReader(books: QuotaContext): (subscriber: Subscriber) => Reading[] {
+export function fileReader(context: QuotaContext): (subscriber: Subscriber) => Reading[] {
   const read = new Map<string | number, Reading[]>();
   return (subscriber) => {
     const { worker, folder } = subscriber;
-    const wholeFolder = ownsFolder(books, subscriber);
+    const wholeFolder = ownsFolder(context, subscriber);
     const key = wholeFolder ? `${worker.kind}:${folder}` : worker.id;
     try {
       const readings = read.get(key) ?? readFiles(subscriber, wholeFolder);
@@ -56,13 +56,13 @@ export function quotaWith(
   return { worker, account, model, ...headroomIn(all, model, now) };
 }
 
-/** The headroom of these workers, from the ledger and from files. It asks nobody and stores nothing. */
-export function quotasOf(books: QuotaContext, workers: Worker[], now = Date.now()): Quota[] {
-  const read = fileReader(books);
-  const subscribers = workers.map((worker) => subscriberOf(books, worker));
+/** The headroom of these workers, from the ledger and from files. It types nothing and stores nothing. */
+export function quotasOf(context: QuotaContext, workers: Worker[], now = Date.now()): Quota[] {
+  const read = fileReader(context);
+  const subscribers = workers.map((worker) => subscriberOf(context, worker));
   const accounts = [...Map.groupBy(subscribers, ({ account }) => account)];
   const onDisk = new Map(accounts.map(([account, sharers]) => [account, sharers.flatMap(read)]));
   return subscribers.map((subscriber) =>
-    quotaWith(books, subscriber, onDisk.get(subscriber.account) ?? [], now),
+    quotaWith(context, subscriber, onDisk.get(subscriber.account) ?? [], now),
   );
 }

@@ -22,7 +22,7 @@ export function resetOf(seconds: number | null | undefined): Pick<Reading, "rese
 }
 
 export function readingsOfScreen({ windows, credits, plan }: Usage, at: number): Reading[] {
-  // A screen that shows a figure beside a reset that is past contradicts itself; the figure is the safer half.
+  // A reset time that is already past is dropped, since it would make a used window count as free.
   const ahead = (instant: number | null): number | null =>
     instant !== null && instant > at ? instant : null;
   return windows.map((window) => ({
@@ -35,10 +35,19 @@ export function readingsOfScreen({ windows, credits, plan }: Usage, at: number):
   }));
 }
 
-/** The newest reading of each window, in the order first seen. Of two that are equally new, the worse. */
+/** Whether `reading` is of a window that had already ended when `other` was taken, in a later one. */
+function isOfEarlierWindow({ resetsAt }: Reading, other: Reading): boolean {
+  return resetsAt !== null && resetsAt <= other.at && (other.resetsAt ?? 0) > other.at;
+}
+
+/**
+ * The newest reading of each window, in the order first seen. Of two that are equally new, the worse is kept.
+ * An idle Codex session can log its old figures again, so those of an earlier window lose, however new.
+ */
 export function newestReadings(readings: Reading[]): Reading[] {
-  const windows = [...Map.groupBy(readings, ({ label }) => label).values()];
-  return windows.flatMap((rivals) =>
-    rivals.toSorted((a, b) => b.at - a.at || b.usedPct - a.usedPct).slice(0, 1),
-  );
+  return [...Map.groupBy(readings, ({ label }) => label).values()].flatMap((rivals) => {
+    const newestFirst = rivals.toSorted((a, b) => b.at - a.at || b.usedPct - a.usedPct);
+    const current = newestFirst.find(({ at, resetsAt }) => (resetsAt ?? 0) > at);
+    return newestFirst.find((reading) => !current || !isOfEarlierWindow(reading, current)) ?? [];
+  });
 }

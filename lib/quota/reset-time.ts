@@ -6,7 +6,7 @@ const DAY_FIRST = new RegExp(`(?<![:\\d])${DAY} ${MONTH}`, "i");
 const CLOCK = /\b(\d{1,2})(?::(\d\d))? ?([ap])m\b|\b(\d{1,2}):(\d\d)\b/i;
 const SPAN = /(\d+) ?(d|h|m|s)(?:ays?|ours?|rs?|in(?:ute)?s?|ec(?:ond)?s?)?(?![a-z])/gi;
 const SPAN_MS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
-/** A printed time has lost its seconds, so it can lie just behind the moment that it was printed. */
+/** CLIs print times without seconds, so a reset can seem up to this much earlier than it is. */
 export const ROUNDING_MS = 60_000;
 
 function clockIn(text: string): { hour: number; minute: number } | undefined {
@@ -37,7 +37,7 @@ function onCalendar(text: string, printedAt: number): number | null {
   return on(today.add({ years: monthsAhead < -6 ? 1 : monthsAhead > 6 ? -1 : 0 }));
 }
 
-/** The instant that a CLI meant by a reset time. A time with no zone is local; one with no date is the next such. */
+/** The instant that a CLI meant by a reset time. A time with no zone is local; one with no date is the next to come. */
 export function parseReset(text: string | null, printedAt: number): number | null {
   if (!text) return null;
   try {

@@ -6,6 +6,7 @@ import { logWindow, rolloutPath, tokenCount } from "../../fixtures/harness/quota
 import { builtInProfile } from "../agents/registry.ts";
 import { writeWhole } from "../util/files.ts";
 import { readCodexLogs } from "./codex-log.ts";
+import { headroomIn } from "./headroom.ts";
 import { withTap } from "./tap.ts";
 import { readTap, writeTap } from "./tap-file.ts";
 
@@ -44,6 +45,16 @@ test("the newest event wins, whichever day its session began, and another limit 
   ]);
   expect(figures(readCodexLogs(home, "new"))).toEqual([["5h limit", 20]]);
   expect(readCodexLogs(join(dir, "absent"))).toEqual([]);
+});
+
+test("an event that repeats an earlier window does not hide the current one, in its own log or another", () => {
+  const current = tokenCount({ primary: logWindow(88, 300) }, 60_000);
+  const repeated = tokenCount({ primary: logWindow(0, 300, -3_600_000) }, -1000);
+  const [one, two] = [join(dir, "one-log"), join(dir, "two-logs")];
+  writeWhole(rolloutPath(one), current + repeated);
+  writeWhole(rolloutPath(two, "busy"), current);
+  writeWhole(rolloutPath(two, "idle"), repeated);
+  for (const home of [one, two]) expect(headroomIn(readCodexLogs(home), null, Date.now()).pct).toBe(12);
 });
 
 test("a redraw does not make a tap's figures newer, and a response does", () => {

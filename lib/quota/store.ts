@@ -15,6 +15,7 @@ export const QUOTA: SchemaPart = {
       reading TEXT NOT NULL, holds_until INTEGER NOT NULL
     );
     CREATE INDEX quota_banners_holding ON quota_banners (account, holds_until);`,
+    "CREATE TABLE quota_unreadable (account TEXT PRIMARY KEY, at INTEGER NOT NULL);",
   ],
 };
 
@@ -30,4 +31,15 @@ export function storeReadings(ledger: Ledger, account: string, readings: Reading
     const merged = newestReadings([...storedReadings(ledger, account), ...readings]);
     ledger.run("INSERT OR REPLACE INTO quota_accounts VALUES (?, ?)", account, JSON.stringify(merged));
   });
+}
+
+/** Records that an account's usage screen gave no figures that could be read, or, with null, that it now has. */
+export function storeUnreadable(ledger: Ledger, account: string, at: number | null): void {
+  if (at === null) ledger.use(QUOTA).run("DELETE FROM quota_unreadable WHERE account = ?", account);
+  else ledger.use(QUOTA).run("INSERT OR REPLACE INTO quota_unreadable VALUES (?, ?)", account, at);
+}
+
+export function wasUnreadableSince(ledger: Ledger, account: string, since: number): boolean {
+  const sql = "SELECT 1 FROM quota_unreadable WHERE account = ? AND at > ?";
+  return Boolean(ledger.use(QUOTA).get(sql, account, since));
 }

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import * as v from "valibot";
-import { readJson } from "../../util/input.ts";
 import { parseLine } from "../../util/json-line.ts";
 import { configFolder } from "../config-folder.ts";
 import { hasFlag } from "../flags.ts";
+import { herdrKey, readCliSettings } from "../key-bindings.ts";
 import type { StatusLineRules } from "../profile.ts";
 
 export const CLAUDE_FOLDER = { variable: "CLAUDE_CONFIG_DIR" };
@@ -11,6 +11,12 @@ export const CLAUDE_FOLDER = { variable: "CLAUDE_CONFIG_DIR" };
 const StatusLineSchema = v.object({ statusLine: v.looseObject({ command: v.string() }) });
 const FoldersSchema = v.strictObject({
   permissions: v.strictObject({ additionalDirectories: v.array(v.string()) }),
+});
+
+const BindingsSchema = v.object({
+  bindings: v.array(
+    v.object({ context: v.string(), bindings: v.record(v.string(), v.nullable(v.string())) }),
+  ),
 });
 
 /** Claude Code takes one `--settings`, so ours must not go with the user's own. */
@@ -31,14 +37,10 @@ function usersStatusLine(cwd: string): { command: string } | undefined {
     join(cwd, ".claude", "settings.json"),
     join(configFolder({ kind: "claude", configFolder: CLAUDE_FOLDER }), "settings.json"),
   ];
-  for (const file of files) {
-    try {
-      return readJson(file, StatusLineSchema, { what: "settings", code: "config_error" }).statusLine;
-    } catch {
-      // Claude Code passes over a missing or broken file too.
-    }
-  }
-  return undefined;
+  return files
+    .values()
+    .map((file) => readCliSettings(file, StatusLineSchema)?.statusLine)
+    .find(Boolean);
 }
 
 export const claudeStatusLine: StatusLineRules = {
@@ -52,3 +54,15 @@ export const claudeStatusLine: StatusLineRules = {
     return [...rest, "--settings", JSON.stringify({ ...folders, statusLine })];
   },
 };
+
+export function claudeSubmitBindings(folder: string): string[] {
+  const blocks = readCliSettings(join(folder, "keybindings.json"), BindingsSchema)?.bindings ?? [];
+  const own = blocks
+    .filter(({ context }) => context === "Chat")
+    .flatMap(({ bindings }) => Object.entries(bindings));
+  const actions = new Map([
+    ["enter", "chat:submit"],
+    ...own.map(([key, action]) => [herdrKey(key), action] as const),
+  ]);
+  return [...actions].filter(([, action]) => action === "chat:submit").map(([key]) => key);
+}

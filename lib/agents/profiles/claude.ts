@@ -1,16 +1,15 @@
 import { unspaced } from "../../util/text.ts";
 import { BOX, RULE, SCROLLED_RULE } from "../composer.ts";
-import type { Profile } from "../profile.ts";
+import type { Profile, ScreenMode } from "../profile.ts";
 import type { View } from "../view.ts";
 import { claudeJournal } from "./claude-journal.ts";
-import { CLAUDE_FOLDER, claudeStatusLine, writableFlags } from "./claude-settings.ts";
+import { CLAUDE_FOLDER, claudeStatusLine, claudeSubmitBindings, writableFlags } from "./claude-settings.ts";
 import { parseClaudeUsage } from "./claude-usage.ts";
 
 const EITHER_RULE = new RegExp(`${RULE.source}|${SCROLLED_RULE.source}`);
 
 /** A row of Claude Code's own that starts with one of these. Older versions draw all such rows after a `⎿`. */
-const noticeOf = (...starts: string[]): RegExp =>
-  new RegExp(`^(?:[∷✻] | {2}⎿ +| {2}⚠ )(?:${starts.join("|")})`);
+const noticeOf = (...starts: string[]): RegExp => new RegExp(`^(?:[∷✻] | {2}⎿ +)(?:${starts.join("|")})`);
 
 const LIMIT = noticeOf(
   "You['’]ve (?:hit|reached) your(?! fast)",
@@ -48,6 +47,21 @@ function continuesAtReset({ lines, transcript }: View): boolean {
   return /Continuingautomatically/.test(footer) || /settocontinueautomatically/.test(notice);
 }
 
+/** The footer's row that names the permission mode, or offers the shortcuts. */
+const MODE_ROW = /(?:^ {2}|-- )[⏵⏸]|\? for shortcuts/;
+
+const SCREEN_READER: ScreenMode = {
+  frames: [
+    { top: /^[\w ]+ on(?: \(|$| +·)|^effort: |^\? for shortcuts/, prompt: /^\$(?: |$)/ },
+    { top: /^(?!\$)/, bottom: /^\[\d+ suggestions?\]/, prompt: /^\$ (?= *\/)/ },
+  ],
+  prompt: /^you: /,
+  reply: /^claude: /,
+  notice: /^\S+ for \d.* · done /,
+  finalSpinner: /^(?!you: |claude: )\S[^…]{1,80}…(?: +\(.*)?$/,
+  banner: /^Claude Code v\d/,
+};
+
 export const claude: Profile = {
   kind: "claude",
   aliases: ["claude-code"],
@@ -62,11 +76,15 @@ export const claude: Profile = {
       { top: RULE, bottom: SCROLLED_RULE, prompt: /^❯ / },
       { ...BOX, prompt: /^│ [❯>] / },
     ],
+    modes: [SCREEN_READER],
+    statusLine: { before: MODE_ROW },
     suggestionStyle: "dim",
     prompt: /^[❯>] \S/,
     reply: /^[●⏺] /,
     notice: /^[✻∷] /,
     spinner: /^[·✢✳✶✻✽*] (?:[^…]{1,80}…|.{0,80}retrying in)/,
+    // With reduced motion, the spinner has a reply's glyph.
+    finalSpinner: /^[●⏺] [^…]{1,80}…(?: \(.*)?$/,
     workingHint: /(?:^ *|· )esc to interrupt/,
     background:
       /(?:^ {2}|· )\d+ (?:background |local )?(?:shells?|tasks?|agents?|bash(?:es)?|monitors?)(?: still running)?(?: ·|$)|^✻ Waiting for \d+ (?:background|dynamic)/,
@@ -89,6 +107,7 @@ export const claude: Profile = {
   // There is no catalog: `claude models` would start a chat.
   continuesAtReset,
   clearCommand: "/clear",
+  submitBindings: claudeSubmitBindings,
   midTurnKey: "enter",
   recoverKeys: ["ctrl+e", "ctrl+u"],
   cancelKey: "esc",

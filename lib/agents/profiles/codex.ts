@@ -1,7 +1,9 @@
+import { join } from "node:path";
 import * as v from "valibot";
 import { parseLine } from "../../util/json-line.ts";
 import type { Model } from "../catalog.ts";
 import { RULE } from "../composer.ts";
+import { readCliSettings } from "../key-bindings.ts";
 import type { Profile } from "../profile.ts";
 import { codexJournal } from "./codex-journal.ts";
 import { parseCodexUsage } from "./codex-usage.ts";
@@ -37,6 +39,16 @@ function parseModels(output: string): Model[] {
   }));
 }
 
+const SubmitSchema = v.optional(v.object({ submit: v.optional(v.union([v.string(), v.array(v.string())])) }));
+const KeymapSchema = v.object({
+  tui: v.object({ keymap: v.object({ composer: SubmitSchema, global: SubmitSchema }) }),
+});
+
+function submitBindings(folder: string): string[] {
+  const keymap = readCliSettings(join(folder, "config.toml"), KeymapSchema)?.tui.keymap;
+  return [keymap?.composer?.submit ?? keymap?.global?.submit ?? []].flat();
+}
+
 export const codex: Profile = {
   kind: "codex",
   checked: true,
@@ -54,6 +66,7 @@ export const codex: Profile = {
         footer: /\? for shortcuts|% (?:context )?left\b|^ {2}\S.* · [~/]/,
       },
     ],
+    statusLine: { before: /\? for shortcuts/ },
     placeholder: new RegExp(`^(?:${PLACEHOLDERS.join("|")})$`),
     prompt: /^[›»] \S/,
     reply: /^• /,
@@ -69,7 +82,7 @@ export const codex: Profile = {
     model: /^ {2}([\w.-]+)(?: \w+)? · [~/]/,
     // Older versions print a bare clock under a reply.
     chrome:
-      /^ {2}\d\d?:\d\d(?: [AP]M)?$|^ *(?:▸ |─ )?Worked for |^ {2}└ Tip: |^[ ⠀-⣿]+$|^ {2}\d+ background terminal/,
+      /^ {2}(?:done )?\d\d?:\d\d(?: [AP]M)?$|^ *(?:▸ |─ )?Worked for |^ {2}└ Tip: |^[ ⠀-⣿]+$|^ {2}\d+ background terminal/,
   },
   usage: {
     command: "/status",
@@ -80,6 +93,8 @@ export const codex: Profile = {
   quotaSources: ["codex-log", "app-server"],
   catalog: { args: ["debug", "models"], parse: parseModels },
   clearCommand: "/clear",
+  submitBindings,
+  commandsTakeEnter: true,
   midTurnKey: "tab",
   cancelKey: "esc",
   launch: {

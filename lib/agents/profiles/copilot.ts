@@ -1,6 +1,26 @@
 import { RULE } from "../composer.ts";
-import type { Profile } from "../profile.ts";
+import type { Frame, Profile, ScreenMode } from "../profile.ts";
 import { copilotJournal } from "./copilot-journal.ts";
+
+const FRAME: Frame = {
+  top: RULE,
+  bottom: RULE,
+  prompt: /^❯(?: |$)/,
+  // A slash command is followed by a hint at its arguments.
+  trailer: /(?<=^(?:❯|Start of Prompt Indicator) ?\/\w+) \[.*\]$/,
+  // The composer grows to about a third of the pane, and then scrolls with no sign of it.
+  mayBeScrolled: (body, screenRows) => body.length > Math.max(2, screenRows / 4),
+};
+
+/** The first row below the composer, once Copilot has loaded. */
+const FOOTER = /^ (?:← open sidebar|Interactive|Plan|Autopilot|[◉◎●○]? \S.*\besc)\b|\/ commands/;
+
+/** It draws no glyphs, so a prompt is known by its clock. */
+const SCREEN_READER: ScreenMode = {
+  frames: [{ ...FRAME, prompt: /^Start of Prompt Indicator/ }],
+  prompt: /^ {2}\S.* \d\d:\d\d$/,
+  reply: undefined,
+};
 
 export const copilot: Profile = {
   kind: "copilot",
@@ -10,28 +30,20 @@ export const copilot: Profile = {
   configFolder: { variable: "COPILOT_HOME" },
   journal: copilotJournal,
   screen: {
-    frames: [
-      {
-        top: RULE,
-        bottom: RULE,
-        prompt: /^❯(?: |$)/,
-        // A slash command is followed by a hint at its arguments.
-        trailer: /(?<=^❯ \/\w+) \[.*\]$/,
-        // The composer grows to about a third of the pane, and then scrolls with no sign of it.
-        mayBeScrolled: (body, screenRows) => body.length > Math.max(2, screenRows / 4),
-      },
-    ],
+    frames: [FRAME],
+    modes: [SCREEN_READER],
+    statusLine: { after: FOOTER },
     margin: /(?<=^ ❯ .* )\d\d:\d\d(?: ┃)?$|(?<= )┃$/,
     prompt: /^ ❯ \S/,
     reply: /^ ● /,
     notice: /^ [$✗!○] /,
-    workingHint: /^ [◉◎●○] .*\besc\b/,
+    workingHint: /^ [◉◎●○]? \S.*\besc\b/,
     background: /^ [◉◎●○] Waiting for background/,
     // A tool that failed has this glyph too, but the turn goes on and a reply follows.
     error: /^ ✗ (?!Shell )/,
     dialog: /^ Copilot needs information|^ ↑\/↓ select /,
-    started: /^ (?:← open sidebar|Interactive|Plan|Autopilot|[◉◎●○] .*\besc)\b|\/ commands/,
-    banner: /Copilot v[\d.]+ uses AI|^ ● Started a fresh session|(?:^ {3}|sessions: )unchanged\.$/,
+    started: FOOTER,
+    banner: /Copilot v[\d.]+ uses AI|^ ●? Started a fresh session|(?:^ {2,3}|sessions: )unchanged\.$/,
     noticesLookLikeReplies: true,
     chrome: /^ \[Current\] |^ [~/…]\S*(?: \[⎇ .*)?(?: {2,}.*)?$/,
   },

@@ -1,11 +1,40 @@
+import { join } from "node:path";
+import * as v from "valibot";
 import { idsLike } from "../catalog.ts";
-import { BOX } from "../composer.ts";
-import type { Profile } from "../profile.ts";
+import { BOX, RULE } from "../composer.ts";
+import { herdrKey, readCliSettings } from "../key-bindings.ts";
+import type { Profile, ScreenMode } from "../profile.ts";
 import { geminiJournal } from "./gemini-journal.ts";
 import { GEMINI_FOLDER, INCLUDE, trustIncludedFolders } from "./gemini-trust.ts";
 
 /** A past prompt is drawn in the same frame; only the live one has this below it. */
 const FOOTER = /^ ?(?:workspace \(|[~/]\S* ).*(?:sandbox|branch|\/model)|^ (?:\S+ {2,}\S.*|\(\d+\/\d+\))$/;
+
+const PROMPT = /^ [>*](?: |$)/;
+const SHADED = { top: /^▄{8,}$/, bottom: /^▀{8,}$/, prompt: PROMPT };
+
+const SCREEN_READER: ScreenMode = {
+  frames: [{ top: /^(?:Shift\+Tab to|YOLO|auto-accept|plan)\b/, prompt: /^[>*](?: |$)/ }],
+  prompt: /^User: /,
+  reply: /^Model: /,
+  notice: /^You are currently in screen reader|^workspace \(/,
+  chrome: /screen ?reader|next run\.$|^workspace \(|(?:branch|sandbox|\/model)$|^gemini-\S+$|for shortcuts$/i,
+  spinner: /^responding .*\(esc to cancel/,
+};
+
+const BindingsSchema = v.array(
+  v.object({ command: v.string(), key: v.optional(v.string()), keys: v.optional(v.array(v.string()), []) }),
+);
+
+/** An entry whose command starts with a dash takes its keys away from that command. */
+function submitBindings(folder: string): string[] {
+  const entries = readCliSettings(join(folder, "keybindings.json"), BindingsSchema) ?? [];
+  const keysOf = (name: string): string[] =>
+    entries
+      .filter(({ command }) => command === name)
+      .flatMap(({ key, keys }) => (key ? [key, ...keys] : keys).map(herdrKey));
+  return ["enter", ...keysOf("input.submit")].filter((key) => !keysOf("-input.submit").includes(key));
+}
 
 export const gemini: Profile = {
   kind: "gemini",
@@ -15,26 +44,31 @@ export const gemini: Profile = {
   journal: geminiJournal,
   screen: {
     frames: [
-      { top: /^▄{8,}$/, bottom: /^▀{8,}$/, prompt: /^ [>*](?: |$)/, footer: FOOTER },
+      // The live frame follows a rule and a row that names the mode. In a narrow pane only its footer shows which it is.
+      { ...SHADED, header: RULE },
+      { ...SHADED, footer: FOOTER },
+      { top: RULE, bottom: RULE, prompt: PROMPT },
       { ...BOX, prompt: /^│ [>*] /, footer: FOOTER },
     ],
-    placeholder: /^Type your message(?: or(?: @path\/to\/file)?)?$/,
-    prompt: /^ > \S/,
+    modes: [SCREEN_READER],
+    placeholder: /^(?:Type your message(?: or(?: @path\/to\/file)?)?|Press 'Esc' for NORMAL mode\.)$/,
+    prompt: /^ ?> \S/,
     reply: /^✦ /,
     notice: /^╰─/,
-    spinner: /^ ?[⠁-⣿] .*\(esc to cancel/,
+    spinner: /^ ?[⠁-⣿ ] ?\S.*\(esc to cancel, \d/,
     background: / {2}\d+ Background process/,
     limit: /^│ Usage limit reached/,
     error: /^✕ \[API Error|^│ We are currently experiencing high demand/,
     banner: /^ ▝▜▄ +Gemini CLI|^\d\. Be specific for the best results/,
     bannerComesLast: true,
     model: /^ [~/]\S* .* (gemini-[\w.-]+)$/,
-    chrome: /^[─▄▀]+$|^ +\? for shortcuts$|^ (?:Shift\+Tab to|YOLO|auto-accept)|^ > \//,
+    chrome: /^[─▄▀]+$|^ +\? for shortcuts$|^ (?:Shift\+Tab to|YOLO|auto-accept)|^ ?> \//,
   },
   catalog: { args: ["--list-models"], parse: idsLike(/\b(?:auto-)?gem(?:ini|ma)-\d[\w.-]*\w/g) },
   clearCommand: "/clear",
   // Gemini takes an Enter that follows a paste closely for part of the paste.
   enterGapMs: 80,
+  submitBindings,
   // Enter queues too, but would approve a dialog that has just opened.
   midTurnKey: "tab",
   recoverKeys: ["ctrl+e", "ctrl+u"],

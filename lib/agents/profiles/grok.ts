@@ -1,6 +1,6 @@
 import { type Model, rowsBelow } from "../catalog.ts";
 import { BOX } from "../composer.ts";
-import type { Profile } from "../profile.ts";
+import type { Profile, ScreenMode } from "../profile.ts";
 import { grokJournal } from "./grok-journal.ts";
 import { parseGrokUsage } from "./grok-usage.ts";
 
@@ -19,6 +19,18 @@ const ERRORS = [
   "This conversation is too large",
   "Out of disk space",
 ];
+
+/** `screen_mode = "minimal"` prints into the scrollback, with no margins and no box. */
+const MINIMAL: ScreenMode = {
+  frames: [{ top: /^(?!❯| {2}\S)/, bottom: /^\S.* · [\d.]+[KM]? \/ [\d.]+[KM]\b/, prompt: /^❯(?: |$)/ }],
+  suggestionStyle: "dim",
+  prompt: /^❯ \S/,
+  reply: undefined,
+  notice: /^(?:Worked for \d|Turn cancelled)/,
+  spinner: /^[⠁-⣿] /,
+  banner: /^│ \/help for commands/,
+  chrome: /^[◆◈] /,
+};
 
 function parseModels(output: string): Model[] {
   const chosen = /^\s*Default model:\s*(\S+)/im.exec(output)?.[1];
@@ -44,6 +56,8 @@ export const grok: Profile = {
         mayBeScrolled: (body) => body.some((row) => COMPOSER_SCROLL_BAR.test(row)),
       },
     ],
+    modes: [MINIMAL],
+    statusLine: { before: /Shift\+Tab:|Enter:send|accept suggestion/ },
     suggestionStyle: "italic",
     margin: /(?<= )(?: \d\d?:\d\d [AP]M(?: +█)?|█)$/,
     prompt: /^ {4,5}❯ \S/,

@@ -1,4 +1,8 @@
+import { join } from "node:path";
+import * as v from "valibot";
+import { xdg } from "../../util/paths.ts";
 import { idsLike } from "../catalog.ts";
+import { readCliSettings } from "../key-bindings.ts";
 import type { Profile } from "../profile.ts";
 import { unboxed } from "../rows.ts";
 import { opencodeJournal } from "./opencode-journal.ts";
@@ -28,6 +32,18 @@ function findError(transcript: string[]): string | undefined {
   return /^[^$#←→]/.test(words) ? words : undefined;
 }
 
+const BindingsSchema = v.object({
+  keybinds: v.object({ input_submit: v.union([v.string(), v.array(v.string())]) }),
+});
+
+/** The project's settings win over the user's, which are not in the folder that holds the sign-in. */
+function submitBindings(_: string, cwd: string): string[] {
+  const folders = [join(cwd, ".opencode"), cwd, xdg("CONFIG", "opencode")];
+  const files = folders.flatMap((folder) => [join(folder, "tui.jsonc"), join(folder, "tui.json")]);
+  const own = files.map((file) => readCliSettings(file, BindingsSchema)?.keybinds.input_submit).find(Boolean);
+  return [own ?? []].flat().flatMap((keys) => keys.split(","));
+}
+
 export const opencode: Profile = {
   kind: "opencode",
   checked: true,
@@ -48,6 +64,7 @@ export const opencode: Profile = {
     ],
     placeholder: /^Ask anything(?:…|\.\.\.)(?: ".*")?$/,
     mainColumn: BOTTOM,
+    margin: /(?<= )█$/,
     prompt: /^ {2}┃ {2}\S/,
     reply: /^ {5}[^\s▣]/,
     unmarkedReplies: true,
@@ -63,6 +80,8 @@ export const opencode: Profile = {
   clearCommand: "/new",
   // Its own limit is 150 UTF-16 units, and a character can take two.
   maxPasteLength: 75,
+  submitBindings,
+  commandsTakeEnter: true,
   // There is no key for a message in mid-turn: on an approval dialog, Enter would approve.
   recoverKeys: ["ctrl+e", "ctrl+u"],
   // It takes a second Esc, within 5 s, to interrupt a turn.

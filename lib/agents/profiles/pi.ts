@@ -1,5 +1,8 @@
+import { join } from "node:path";
+import * as v from "valibot";
 import { type Model, rowsBelow } from "../catalog.ts";
 import { RULE } from "../composer.ts";
+import { readCliSettings } from "../key-bindings.ts";
 import type { Profile } from "../profile.ts";
 import { piJournal } from "./pi-journal.ts";
 
@@ -7,6 +10,8 @@ function parseModels(output: string): Model[] {
   const rows = rowsBelow(/^provider {2,}model\b.*$/im, /^(\S+) {2,}(\S+)/gm, output);
   return rows.map(([, provider, model]) => ({ id: `${provider}/${model}`, default: false, provider }));
 }
+
+const BindingsSchema = v.object({ "tui.input.submit": v.union([v.string(), v.array(v.string())]) });
 
 export const pi: Profile = {
   kind: "pi",
@@ -27,6 +32,8 @@ export const pi: Profile = {
   },
   catalog: { args: ["--list-models"], parse: parseModels },
   clearCommand: "/new",
+  submitBindings: (folder) =>
+    [readCliSettings(join(folder, "keybindings.json"), BindingsSchema)?.["tui.input.submit"] ?? []].flat(),
   midTurnKey: "enter",
   recoverKeys: ["ctrl+e", "ctrl+u"],
   cancelKey: "esc",

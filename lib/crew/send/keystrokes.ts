@@ -1,3 +1,4 @@
+import { submitKeysOf } from "../../agents/key-bindings.ts";
 import { excerpt } from "../../agents/rows.ts";
 import type { Delivery } from "../../ledger/deliveries.ts";
 import { Fault } from "../../util/fault.ts";
@@ -72,6 +73,8 @@ export async function pressEnter(
   showsText = (now: Observation): boolean => holdsLine(now, delivery.line),
 ): Promise<Observation | undefined> {
   const alive = await requireObservation(crew, from.worker);
+  const { pgid, cwd } = alive.worker;
+  const submitKeys = submitKeysOf(alive.profile, delivery.line, pgid ? [pgid] : [], cwd ?? "");
   const { entered } = delivery;
   // Stored before the last read and undone if the key is withheld, so that no disk write delays the key after it.
   crew.ledger.update("deliveries", delivery, { entered: 1 });
@@ -83,7 +86,7 @@ export async function pressEnter(
     const key =
       (observed.status === "working" && !delivery.line.startsWith("/") && observed.profile.midTurnKey) ||
       "enter";
-    await crew.herdr.press(observed.pane.pane_id, [key]);
+    await crew.herdr.press(observed.pane.pane_id, key === "enter" ? submitKeys : [key]);
     return undefined;
   }
   crew.ledger.update("deliveries", delivery, { entered });

@@ -109,7 +109,7 @@ export async function readReply(
   if (trouble || !(attempt?.started_at || isOver(status)))
     return { pane, reply: { result_excerpt: tail(trouble ?? "", EXCERPT_CHARS) } };
   const exact = plain(observed.turn?.reply ?? "").trim();
-  const text = exact || lastReply(view, observed.profile.screen, attempt?.line);
+  const text = exact || lastReply(view, attempt?.line);
   const reply_file = text.length > EXCERPT_CHARS ? longReplyOf(attempt) : undefined;
   if (reply_file) writeWhole(reply_file, `${text}\n`);
   return {

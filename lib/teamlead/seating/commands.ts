@@ -129,6 +129,7 @@ const measure = command({
         names.length > 0 ? [] : ownWorkers(crew).filter(({ id }) => !workers.some((each) => each.id === id)),
       measuredAt: flags.now,
       freshMs: flags["max-age"],
+      retryUnreadableMs: 0,
       deadlineMs: flags["marker-timeout"] + pollMs,
       lines: flags.lines,
       settleMs: flags["composer-settle"],
