@@ -30,7 +30,7 @@ scene(
     const { exit, json } = await round.task(...start, "--timeout", "1");
     expect([exit, json.seats[0].state, json.seats[0].reason]).toEqual([
       4,
-      "waiting",
+      "vacant",
       expect.stringContaining("still being set up"),
     ]);
     stage.write("home/go", "");

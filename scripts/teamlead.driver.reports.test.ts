@@ -198,7 +198,7 @@ scene(
     const before = round.github.state.calls.length;
     expect((await round.task("wait")).json.state).toBe("pr_open");
     const calls = round.github.state.calls.slice(before);
-    expect([calls.length, new Set(calls).size]).toEqual([6, 6]);
+    expect([calls.length, new Set(calls).size]).toEqual([7, 7]);
   },
   WORKING,
 );

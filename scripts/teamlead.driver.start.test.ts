@@ -3,17 +3,18 @@ import { eventually, scene } from "../fixtures/harness/scene.ts";
 import { HIRE, Round, WAIT, WORKING } from "../fixtures/work/round.ts";
 
 scene(
-  "two tasks at once share no worker, and an abandoned one frees its team and keeps its commits",
+  "two tasks at once share one team, and an abandoned one keeps its commits",
   async (stage) => {
     const round = await Round.open(stage);
     const start = (script, ...flags) => round.task("start", round.taskFile([], script), ...WAIT, ...flags);
     const [one, two] = await Promise.all([start("one.sh", ...HIRE), start("two.sh", ...HIRE)]);
-    expect(stage.agents.launches()).toHaveLength(6);
-    expect((await start("three.sh")).json.error).toBe("too_few_workers");
+    expect(stage.agents.launches()).toHaveLength(3);
     expect((await round.task("next")).json.error).toBe("task_ambiguous");
     const verified = await Promise.all([one, two].map(({ json }) => round.run(json.next)));
-    const seated = [one, two, ...verified].flatMap(({ json }) => json.seats.map(({ agent }) => agent));
-    expect(new Set(seated).size).toBe(6);
+    for (const [at, built] of [one, two].entries())
+      expect(
+        new Set([built, verified[at]].flatMap(({ json }) => json.seats.map(({ agent }) => agent))).size,
+      ).toBe(3);
 
     const pane = await stage.addPane();
     const elsewhere = (...args) => stage.run("teamlead.sh", ["task", ...args], { pane });

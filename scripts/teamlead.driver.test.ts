@@ -104,17 +104,10 @@ scene(
 
     const team = await Promise.all(["claude", "codex", "claude-2"].map((name) => stage.worker(name)));
     await Promise.all(team.map((worker) => worker.set({ turn: "hold" })));
-    const perform = async (worker) => {
-      const { stdout } = await stage.run(WORKING.agents.turn[0], [
-        ...WORKING.agents.turn.slice(1),
-        worker.prompts().at(-1),
-      ]);
-      await worker.finish(stdout.trim());
-    };
     const slow = await round.task("next", "--wait", "--timeout", "1");
     expect([slow.exit, slow.json.state]).toEqual([4, "working"]);
     const [reviewer, tester] = await Promise.all(slow.json.seats.map(({ agent }) => stage.worker(agent)));
-    await perform(reviewer);
+    await round.perform(reviewer);
 
     const status = await round.task("status");
     expect(status.json.tasks[0].seats.map(({ state, verdict }) => [state, verdict])).toEqual([
@@ -129,7 +122,7 @@ scene(
       expect([again.exit, again.json.state]).toEqual([4, "working"]);
     expect((await round.task("start", round.taskFile(), ...HIRE)).json.state).toBe("working");
     expect((await round.task("finish")).exit).toBe(1);
-    await perform(tester);
+    await round.perform(tester);
 
     const unread = await round.task("next");
     expect(unread.json).toMatchObject({ state: "verified", notice: expect.stringContaining("No step") });

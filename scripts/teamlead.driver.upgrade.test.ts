@@ -2,7 +2,7 @@ import { Database } from "bun:sqlite";
 import { expect } from "bun:test";
 import { rmSync } from "node:fs";
 import { scene } from "../fixtures/harness/scene.ts";
-import { Round, WORKING } from "../fixtures/work/round.ts";
+import { Round, WAIT, WORK, WORKING } from "../fixtures/work/round.ts";
 import { CORE } from "../lib/ledger/schema.ts";
 import { DRIVER } from "../lib/teamlead/driver/tables.ts";
 
@@ -17,10 +17,15 @@ function asFormat1({ ledgerPath, dir }) {
   db.run("PRAGMA journal_mode = WAL");
   for (const { migrations } of [CORE, DRIVER]) db.run(migrations[0]);
   db.run("ATTACH ? AS current", [copy]);
+  // Format 1 chose every seat's worker at once. A seat that is vacant here was to follow on a lone judge.
+  db.run(`UPDATE current.driver_seats SET worker_id = (SELECT worker_id FROM current.attempts ORDER BY id DESC)
+    WHERE worker_id IS NULL`);
   for (const [table] of db.query("SELECT name FROM main.sqlite_master WHERE type = 'table'").values()) {
     const columns = db.query("SELECT name FROM pragma_table_info(?, 'main')").values(table).join();
-    db.run(`INSERT INTO main.${table} SELECT ${columns} FROM current.${table}`);
+    if (table !== "driver_members")
+      db.run(`INSERT INTO main.${table} SELECT ${columns} FROM current.${table}`);
   }
+  db.run("INSERT INTO driver_members SELECT id, 1 FROM main.workers");
   db.run(`CREATE TABLE main.versions (part TEXT PRIMARY KEY, version INTEGER, min_version INTEGER);
     INSERT INTO main.versions VALUES ('core', 1, 1), ('driver', 1, 1); DETACH current`);
   return db;
@@ -85,6 +90,29 @@ scene(
     });
     expect(db.query("SELECT merged_sha FROM driver_tasks").values()).toEqual([[json.sha]]);
     expect((await stage.run("sh", ["leap.sh", "1900"])).stdout).toBe("no\n");
+  },
+  WORKING,
+);
+
+scene(
+  "a format 1 task whose lone judge is reviewing, and has yet to test, goes on in a run",
+  async (stage) => {
+    const round = await Round.open(stage);
+    const built = await round.task("start", round.taskFile(), "--hire", "claude,codex", "--fold", ...WAIT);
+    const judge = await stage.worker(built.json.seats[0].agent === "claude" ? "codex" : "claude");
+    await judge.set({ turn: "hold" });
+    await round.task("next");
+    asFormat1(stage).close();
+
+    const { seats } = (await round.task("status")).json.tasks[0];
+    expect(seats.map(({ state }) => state)).toEqual(["working", "vacant"]);
+    await judge.set({ turn: WORK });
+    await round.perform(judge);
+    expect((await round.task("run", "add-leap-sh")).json.state).toBe("finished");
+    expect([round.roles(), round.github.state.merges.length]).toEqual([
+      ["developer", "reviewer", "tester"],
+      1,
+    ]);
   },
   WORKING,
 );

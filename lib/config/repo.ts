@@ -9,6 +9,7 @@ import { digest } from "../util/text.ts";
 export const MERGE_METHODS = ["squash", "merge", "rebase"] as const;
 
 export type MergeMethod = (typeof MERGE_METHODS)[number];
+export const ROLES = ["developer", "reviewer", "tester"] as const;
 export const FORGES = ["github", "gitea", "forgejo", "git"] as const;
 export const LANDING_PLACES = ["parent", "origin"] as const;
 
@@ -26,6 +27,13 @@ const RepoSchema = v.object({
   protect: v.optional(v.array(filled), []),
   /** A kind for each worker that `drover run` launches. */
   hire: v.optional(v.array(filled), []),
+  /** The kinds that may take each role. With none listed, any may. */
+  role_kinds: v.optional(v.record(v.picklist(ROLES), v.array(filled)), {}),
+  /** No seat goes to a worker whose account has only this much left. */
+  quota_reserve_pct: v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(99)), 0),
+  /** Logins whose remarks on a pull request go to the developer. */
+  review_bots: v.optional(v.array(filled), []),
+  seat_timeout_s: v.optional(seconds, 5400),
   setup_timeout_s: v.optional(seconds, 600),
   checks_timeout_s: v.optional(seconds, 1800),
   merge_method: v.optional(keyword(MERGE_METHODS), "squash"),

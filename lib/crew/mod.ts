@@ -47,6 +47,7 @@ export {
 } from "./send/queue.ts";
 export { beginTurn, overtakenTurns, resumeUnconfirmed, type Turn } from "./send/turn.ts";
 export { adviceFor, remediesFor, type Trouble } from "./supervise/advice.ts";
+export { dialogPrint } from "./supervise/announce.ts";
 export {
   awaitTurn,
   DEFAULT_WAIT_MS,

@@ -1,6 +1,8 @@
+import { builtInProfile } from "../agents/registry.ts";
 import { type Command, command, type Reply } from "../cli/command.ts";
 import {
   choice,
+  commaList,
   defaulted,
   duration,
   matching,
@@ -16,6 +18,7 @@ import {
   LANDING_PLACES,
   MERGE_METHODS,
   type RepoSettings,
+  ROLES,
   repoSettingsPath,
   saveRepoSettings,
 } from "../config/repo.ts";
@@ -46,6 +49,13 @@ async function store(path: string, changes: Partial<RepoSettings>): Promise<Repl
   return { json: { ok: true, repository, file: repoSettingsPath(repository), ...settings } };
 }
 
+function kindsByRole(given: string[]): RepoSettings["role_kinds"] {
+  const pairs = given.map((each) => each.split("="));
+  return Object.fromEntries(
+    pairs.map(([role, kinds = ""]) => [role, commaList(kinds).map((kind) => builtInProfile(kind).kind)]),
+  );
+}
+
 export const TRUST_COMMAND: Command = command({
   name: "trust",
   summary: "Let workers launched in a repository edit, run commands and push without asking",
@@ -58,7 +68,7 @@ export const TRUST_COMMAND: Command = command({
 export const REPO_COMMAND: Command = command({
   name: "repo",
   summary:
-    "Show or store a repository's setup, checks, protected paths, forge, merge method and standing permission",
+    "Show or store a repository's setup, checks, protected paths, seating rules, forge, merge method and standing permission",
   options: {
     folder,
     setup: repeated(
@@ -76,6 +86,26 @@ export const REPO_COMMAND: Command = command({
         "Paths that change only with approval, besides CI files and the checks' scripts; replaces the stored list",
       ),
     ),
+    role: repeated(
+      matching(
+        "ROLE=KINDS",
+        new RegExp(`^(?:${ROLES.join("|")})=[a-z][a-z\\d, -]*$`),
+        "developer, reviewer or tester, and kinds, as in reviewer=codex,grok",
+        "Only these kinds may take this role; replaces what is stored for all roles",
+      ),
+    ),
+    "reserve-quota": optional(
+      matching(
+        "PERCENT",
+        /^\d\d?%?$/,
+        "a percentage from 0 to 99",
+        "Leave this share of each account's quota for the person (0 at first)",
+      ),
+    ),
+    "review-bot": repeated(
+      text("LOGIN", "A bot whose remarks on a pull request go to the developer; replaces the stored list"),
+    ),
+    "seat-timeout": optional(duration("s", "How long a worker may work on one brief (90m at first)")),
     "setup-timeout": optional(duration("s", "How long each setup command may take (10m at first)")),
     "checks-timeout": optional(duration("s", "How long the checks may take (30m at first)")),
     "merge-method": optional(choice(MERGE_METHODS, "How changes are merged (squash at first)")),
@@ -96,14 +126,17 @@ export const REPO_COMMAND: Command = command({
     ),
     "land-directly": toggle("On a network remote that is no known forge, push gated merges to the base"),
     forget: repeated(
-      choice(["setup", "checks", "protect", "permission", "forge", "land-directly"], "Drop a stored setting"),
+      choice(
+        ["setup", "checks", "protect", "roles", "review-bots", "permission", "forge", "land-directly"],
+        "Drop a stored setting",
+      ),
     ),
   },
   async run(values) {
     const forgets = (name: (typeof values.forget)[number]): boolean => values.forget.includes(name);
     const list = (given: string[], drop: boolean): string[] | undefined =>
       given.length > 0 || drop ? given : undefined;
-    const seconds = (flag: "setup-timeout" | "checks-timeout"): number | undefined => {
+    const seconds = (flag: "seat-timeout" | "setup-timeout" | "checks-timeout"): number | undefined => {
       const ms = values[flag];
       if (ms === 0) throw usageFault("repo", `--${flag} must be more than 0`);
       return ms && ms / 1000;
@@ -111,7 +144,7 @@ export const REPO_COMMAND: Command = command({
     if (values["no-checks"] && values.check.length > 0)
       throw usageFault("repo", "--check and --no-checks exclude each other");
     const changesChecks = values["no-checks"] || forgets("checks") || values.check.length > 0;
-    const { forge, "forge-url": url } = values;
+    const { forge, "forge-url": url, "reserve-quota": reserve } = values;
     if (url && (!forge || forge === "git"))
       throw usageFault("repo", "--forge-url needs --forge with a kind of server");
     const server = forge && forge !== "git" ? await serverUrl(requireFolder(values.folder), url) : null;
@@ -122,6 +155,10 @@ export const REPO_COMMAND: Command = command({
       setup: list(values.setup, forgets("setup")),
       ...(changesChecks && { checks: values.check, no_checks: values["no-checks"] }),
       protect: list(values.protect, forgets("protect")),
+      role_kinds: values.role.length > 0 || forgets("roles") ? kindsByRole(values.role) : undefined,
+      quota_reserve_pct: reserve === undefined ? undefined : Number.parseInt(reserve, 10),
+      review_bots: list(values["review-bot"], forgets("review-bots")),
+      seat_timeout_s: seconds("seat-timeout"),
       setup_timeout_s: seconds("setup-timeout"),
       checks_timeout_s: seconds("checks-timeout"),
       merge_method: values["merge-method"],

@@ -22,6 +22,8 @@ export interface FollowOptions<S> {
   pollMs?: number;
   /** False leaves the workers' queues alone. */
   delivers?: boolean;
+  /** Is given a function that wakes the wait, for a caller that changes what `select` or `until` give. */
+  onWake?(wake: () => void): void;
 }
 
 export interface Followed<S> {
@@ -56,9 +58,11 @@ class Alarm {
 
   constructor(private readonly herdr: Herdr) {}
 
+  readonly ring = (): void => this.ringing.resolve();
+
   /** Sleeps for `ms` at most. It returns at once if anything has happened since the last sleep. */
   async sleep(ms: number, statuses: WorkerStatus[]): Promise<void> {
-    const ring = (): void => this.ringing.resolve();
+    const { ring } = this;
     for (const { attempt, expects = expectedBy(attempt) } of statuses) {
       const folder = expects && dirname(expects.path);
       if (!folder || this.folders.has(folder)) continue;
@@ -131,6 +135,7 @@ export async function follow<A extends Assignment>(
   const trackerOf = (each: A): StatusTracker =>
     trackers.getOrInsertComputed(keyOf(each), () => new StatusTracker(crew, clock));
   const alarm = new Alarm(crew.herdr);
+  options.onWake?.(alarm.ring);
   const blocked = new Set<number>();
   let lookAt = 0;
   let lookedFor: string | undefined;

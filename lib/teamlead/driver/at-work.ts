@@ -6,6 +6,9 @@ import { until } from "../../util/until.ts";
 import type { TaskContext } from "./context.ts";
 import { type Seat, seatsOf } from "./tables.ts";
 
+/** A worker seals its report a moment before its turn ends. Even a command that does not wait allows for that. */
+export const TURN_END_MS = 10_000;
+
 export function workersOf({ crew }: TaskContext, seats: Seat[]): Worker[] {
   const ids = new Set(seats.map(({ worker_id }) => worker_id));
   return [...ids].flatMap((id) => workerById(crew.ledger, id) ?? []).filter(({ retired_at }) => !retired_at);
@@ -14,18 +17,24 @@ export function workersOf({ crew }: TaskContext, seats: Seat[]): Worker[] {
 /** The seats whose worker may still write to the worktree, after waiting up to `patienceMs` for them to stop. */
 export async function busySeats(context: TaskContext, patienceMs: number): Promise<[Seat, Worker][]> {
   const { crew, task } = context;
+  // A worker may be given another task's seat at any moment.
+  const isLatest = (seat: Seat, worker: Worker): boolean =>
+    latestAttempt(crew.ledger, worker)?.report === seat.report;
   const held = seatsOf(crew.ledger, task).flatMap((seat) =>
     workersOf(context, [seat])
-      .filter((worker) => latestAttempt(crew.ledger, worker)?.report === seat.report)
+      .filter((worker) => isLatest(seat, worker))
       .map((worker): [Seat, Worker] => [seat, worker]),
   );
+  if (held.length === 0) return [];
   let busy = held;
   await until(patienceMs, async () => {
     const observations = await observeAll(
       crew,
       held.map(([, worker]) => worker),
     );
-    busy = held.filter((_, at) => observations[at] && whyMayWrite(observations[at]));
+    busy = held.filter(
+      ([seat, worker], at) => observations[at] && whyMayWrite(observations[at]) && isLatest(seat, worker),
+    );
     return busy.length === 0;
   });
   return busy;

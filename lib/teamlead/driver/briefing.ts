@@ -1,9 +1,14 @@
+import { existsSync } from "node:fs";
 import { loadRepoSettings } from "../../config/repo.ts";
 import { deliverBrief, withPaneLock } from "../../crew/mod.ts";
-import { requireRepository } from "../../git/git.ts";
+import { requireTip } from "../../forge/bases.ts";
+import { requireRepository, tryGit } from "../../git/git.ts";
 import { provision } from "../../git/provision.ts";
+import { identityOf } from "../../git/repository.ts";
 import { deliveryOf } from "../../ledger/attempts.ts";
 import { returnedBefore } from "../reports/store.ts";
+import { type Decision, decisionsOf, decisionsText } from "../steering/decisions.ts";
+import { remarkRounds, remarksText } from "../steering/reviews.ts";
 import { assign } from "../steps/assign.ts";
 import { authorityValues } from "../steps/authority.ts";
 import type { BriefValues } from "../steps/brief-values.ts";
@@ -15,13 +20,19 @@ import { latestViews } from "./evidence.ts";
 import { recordHeadroom } from "./headroom.ts";
 import { titleOf } from "./issue.ts";
 import { takeReport } from "./reports.ts";
-import type { SeatView } from "./state.ts";
+import type { SeatedView } from "./state.ts";
 import { type Role, type Seat, type Stage, stagesOf } from "./tables.ts";
 
 /** A longer setup leaves the seat waiting, and the task free for other commands. */
 const SETUP_PATIENCE_MS = 1000;
+const REMARKS_FOR_JUDGES = 20;
 
-async function valuesFor(context: TaskContext, stage: Stage, seat: Seat): Promise<BriefValues> {
+async function valuesFor(
+  context: TaskContext,
+  stage: Stage,
+  seat: Seat,
+  decisions: Decision[],
+): Promise<BriefValues> {
   const { task, crew } = context;
   const settings = loadRepoSettings(requireRepository(task.checkout).commonDir);
   const prepared = (role: Role, what: string): string | undefined => {
@@ -44,6 +55,12 @@ async function valuesFor(context: TaskContext, stage: Stage, seat: Seat): Promis
     WORKTREE: seat.worktree,
     REPORT: seat.report,
     NOTE: seat.note,
+    DECISIONS: decisionsText(decisions),
+    REMARKS: remarksText(
+      seat.role === "developer"
+        ? JSON.parse(stage.remarks ?? "[]")
+        : remarkRounds(crew.ledger, task).flat().slice(-REMARKS_FOR_JUDGES),
+    ),
     HANDED_ON: seat.handover,
     FINDINGS: stage.findings,
     ADVISORIES: stage.advisories,
@@ -55,16 +72,40 @@ async function valuesFor(context: TaskContext, stage: Stage, seat: Seat): Promis
   return Object.fromEntries(Object.entries(values).flatMap(([key, value]) => (value ? [[key, value]] : [])));
 }
 
-async function provide({ task }: TaskContext, stage: Stage, { worktree, handover }: Seat): Promise<void> {
-  // Work that is handed on is taken as it stands, even in the middle of a rebase.
-  if (handover) return;
-  const branch = worktree === task.worktree ? task.branch : undefined;
+/** Makes the seat's worktree ready, before it takes a worker. A task that was queued gets its base only now. */
+export async function prepareSeat(context: TaskContext, stage: Stage, seat: Seat): Promise<void> {
+  const { crew, task } = context;
+  const { worktree: path } = seat;
+  if (stage.kind === "build" && !stage.sha) {
+    const forge = await forgeOf(context);
+    crew.ledger.update("driver_stages", stage, { sha: await requireTip(forge, await forge.base(task.base)) });
+  }
+  const branch = path === task.worktree ? task.branch : undefined;
   const base = branch ? task.base : (stage.sha ?? task.base);
-  await provision(requireRepository(task.checkout), { path: worktree, branch, base }, SETUP_PATIENCE_MS);
+  // Work that is handed on is taken as it stands, even in the middle of a rebase.
+  if (!seat.handover)
+    await provision(requireRepository(task.checkout), { path, branch, base }, SETUP_PATIENCE_MS);
+  crew.ledger.update("driver_seats", seat, { ready: 1 });
 }
 
-/** Provisions, composes and hands over one seat's brief, or takes up what a killed command left of that. */
-export async function briefSeat(context: TaskContext, stage: Stage, view: SeatView): Promise<void> {
+/** Other tasks may have landed while this one's worktree waited for a worker. A setup would be out of date. */
+async function catchUpWithBase({ task }: TaskContext, stage: Stage, seat: Seat): Promise<void> {
+  const isFirst =
+    stage.kind === "build" && seat.worktree === task.worktree && !seat.replaces && task.made_branch;
+  if (!isFirst || loadRepoSettings(identityOf(task.checkout)).setup.length > 0) return;
+  await tryGit(seat.worktree, [
+    "-c",
+    "core.hooksPath=/dev/null",
+    "merge",
+    "--quiet",
+    "--ff-only",
+    "--no-squash",
+    task.base,
+  ]);
+}
+
+/** Composes and hands over one seat's brief, or takes up what a killed command left of that. */
+export async function briefSeat(context: TaskContext, stage: Stage, view: SeatedView): Promise<void> {
   const { crew, task } = context;
   const { seat, worker, attempt } = view;
   if (view.reportDue) return await takeReport(context, stage, view);
@@ -73,8 +114,12 @@ export async function briefSeat(context: TaskContext, stage: Stage, view: SeatVi
     await withPaneLock(worker, () => deliverBrief(crew, worker, attempt, {}));
     return;
   }
-  await Promise.all([provide(context, stage, seat), recordHeadroom(context, [worker], seat)]);
-  const brief = composeBrief(seat.role, await valuesFor(context, stage, seat), task.folder, task.name);
-  await assign(crew, worker, brief);
-  context.measured.delete(worker.id);
+  if (!existsSync(seat.worktree)) await prepareSeat(context, stage, seat);
+  await catchUpWithBase(context, stage, seat);
+  recordHeadroom(crew, worker, seat);
+  const decisions = decisionsOf(crew.ledger, task);
+  crew.ledger.update("driver_seats", seat, { decisions_seen: decisions.at(-1)?.id ?? 0 });
+  const values = await valuesFor(context, stage, seat, decisions);
+  const doing = seat.role === "developer" ? stage.kind : seat.role === "reviewer" ? "review" : "test";
+  await assign(crew, worker, { ...composeBrief(seat.role, values, task.folder, task.name), stage: doing });
 }

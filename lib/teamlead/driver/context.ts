@@ -1,14 +1,15 @@
-import { type Crew, takeOver } from "../../crew/mod.ts";
+import { type Crew, openCrew, requireLead, takeOver } from "../../crew/mod.ts";
 import type { Forge } from "../../forge/forge.ts";
 import { openForge } from "../../forge/open.ts";
-import type { Fields } from "../../ledger/ledger.ts";
+import { findCaller } from "../../herdr/caller.ts";
+import type { Fields, Ledger } from "../../ledger/ledger.ts";
 import { withLock } from "../../ledger/lock.ts";
 import { awakeClock } from "../../util/awake-clock.ts";
 import { Fault } from "../../util/fault.ts";
 import { selfLine } from "../../util/shell.ts";
-import { carried, type LeadFlags, openLead } from "../lead.ts";
+import { carried, type LeadFlags, openLead, openStore } from "../lead.ts";
 import { isInRepository } from "./naming.ts";
-import { DRIVER, openTasks, type Task } from "./tables.ts";
+import { DRIVER, openTasks, type Role, type Task, taskById } from "./tables.ts";
 
 export interface DriverFlags extends LeadFlags {
   timeout?: number;
@@ -21,16 +22,14 @@ export interface DriverContext {
   flags: DriverFlags;
   /** How long the command has been running. */
   clock(): number;
-  /** Workers whose reading has been taken since their last brief. */
-  measured: Set<number>;
+  /** Each checkout's forge, once it has been opened. */
+  forges: Map<string, Forge>;
   /** What the command did on the way, for its result. */
-  remarks: Record<string, unknown>;
+  remarks: Record<string, unknown> & { handed_on?: { role: Role; from: string; saved?: string }[] };
 }
 
 export interface TaskContext extends DriverContext {
   task: Task;
-  /** Set by `forgeOf`. */
-  forge?: Forge;
 }
 
 /** No step between two looks at the clock takes longer, unless the machine slept. */
@@ -38,65 +37,80 @@ const LONGEST_STEP_MS = 30_000;
 /** A slow fetch, or the launch of a hired worker, runs under the lock. */
 const LOCK_PATIENCE_MS = 900_000;
 
-export function openDriver(flags: DriverFlags): DriverContext {
-  const crew = openLead(flags);
+function driverWith(crew: Crew, flags: DriverFlags): DriverContext {
   crew.ledger.use(DRIVER);
-  return { crew, flags, clock: awakeClock(LONGEST_STEP_MS), measured: new Set(), remarks: {} };
+  return { crew, flags, clock: awakeClock(LONGEST_STEP_MS), forges: new Map(), remarks: {} };
+}
+
+export function openDriver(flags: DriverFlags): DriverContext {
+  return driverWith(openLead(flags), flags);
+}
+
+/** Acts for a task's lead, from any pane or from outside Herdr. The task stays that lead's. */
+export function onBehalfOf(
+  { socket, lead }: Pick<Task, "socket" | "lead">,
+  flags: DriverFlags,
+): DriverContext {
+  const { ledger, settings } = openStore(flags);
+  const caller = findCaller();
+  const crew = openCrew("teamlead", { socket, pane: lead }, ledger, settings);
+  return driverWith({ ...crew, caller: caller?.socket === socket ? caller.pane : undefined }, flags);
+}
+
+/** A worker may not decide on its own work, or on a colleague's. */
+export async function refuseWorkersPane({ crew }: DriverContext): Promise<void> {
+  const caller = findCaller();
+  if (caller) await requireLead(openCrew(crew.workflow, caller, crew.ledger, crew.settings));
 }
 
 export function taskLine({ flags }: Pick<DriverContext, "flags">, ...words: string[]): string {
   return selfLine("task", ...words, ...carried(flags));
 }
 
-export async function forgeOf(context: TaskContext): Promise<Forge> {
-  context.forge ??= await openForge(context.task.checkout, context.task.slug);
-  return context.forge;
-}
-
-export function reload({ crew, task }: TaskContext): void {
-  Object.assign(task, crew.ledger.get("SELECT * FROM driver_tasks WHERE id = ?", task.id));
+export async function forgeOf({ forges, task }: TaskContext): Promise<Forge> {
+  const key = `${task.slug} ${task.checkout}`;
+  return forges.get(key) ?? forges.getOrInsert(key, await openForge(task.checkout, task.slug));
 }
 
 /** Whatever changes a task runs inside this, on what the ledger holds now. */
 export function withTask<T>(context: TaskContext, work: () => Promise<T>): Promise<T> {
   const fresh = (): Promise<T> => {
-    reload(context);
+    Object.assign(context.task, taskById(context.crew.ledger, context.task.id));
     return work();
   };
   return withLock(`task ${context.task.id} of ${context.crew.ledger.path}`, fresh, LOCK_PATIENCE_MS);
 }
 
-/** Whatever reserves workers runs inside this, so that two tasks cannot choose the same one. */
+/** Whatever gives out workers or branch names runs inside this, so that two tasks cannot get the same one. */
 export function withSeating<T>({ crew }: DriverContext, work: () => Promise<T>): Promise<T> {
   return withLock(`the team of ${crew.lead} on ${crew.herdr.socket}`, work, LOCK_PATIENCE_MS);
 }
 
-/** A task goes with its workers, when another pane takes those over. */
-export function leadOf({ ledger }: Crew, task: Task): { socket: string; lead: string } {
-  const sql = `SELECT socket, lead FROM driver_members CROSS JOIN workers ON workers.id = worker_id
-    WHERE task_id = ? AND retired_at IS NULL`;
-  return ledger.get(sql, task.id) ?? task;
+export function leads({ herdr, lead }: Crew, task: Task): boolean {
+  return task.socket === herdr.socket && task.lead === lead;
 }
 
-export function leads(crew: Crew, task: Task): boolean {
-  const { socket, lead } = leadOf(crew, task);
-  return socket === crew.herdr.socket && lead === crew.lead;
+export function ownTasks(crew: Crew): Task[] {
+  return openTasks(crew.ledger).filter((task) => leads(crew, task));
+}
+
+export function requireLeadOf(context: TaskContext): void {
+  const { crew, task } = context;
+  if (task.state !== "open" || leads(crew, task)) return;
+  throw new Fault("serves_another", `The task ${task.name} is led from pane ${task.lead}`, {
+    next: `To lead it from here: ${taskLine(context, ...(task.run_id ? ["run"] : ["wait", task.name]), "--take-over")}`,
+  });
 }
 
 /** Takes the task up for this command, and stores the terms that the command changes. */
 export function claimTask(driver: DriverContext, task: Task, terms: Fields<Task> = {}): TaskContext {
   const { crew, flags } = driver;
+  const { ledger, herdr } = crew;
   if (task.state !== "open") return { ...driver, task };
-  if (!leads(crew, task)) {
-    const { socket, lead } = leadOf(crew, task);
-    if (!flags["take-over"]) {
-      throw new Fault("serves_another", `The task ${task.name} is led from pane ${lead}`, {
-        next: `To lead it from here: ${taskLine(driver, "wait", task.name, "--take-over")}`,
-      });
-    }
-    if (socket === crew.herdr.socket) takeOver(crew, lead);
-  }
-  crew.ledger.update("driver_tasks", task, { ...terms, socket: crew.herdr.socket, lead: crew.lead });
+  if (!flags["take-over"]) requireLeadOf({ ...driver, task });
+  // A lead's tasks share its workers, so a trigger in the ledger moves all of them along.
+  if (!leads(crew, task) && task.socket === herdr.socket) takeOver(crew, task.lead);
+  ledger.update("driver_tasks", task, { ...terms, socket: herdr.socket, lead: crew.lead });
   return { ...driver, task };
 }
 
@@ -113,7 +127,7 @@ function soleTask(driver: DriverContext): Task | undefined {
 }
 
 /** A name from another repository gives way to this one's task on that branch, unless this lead was given that name. */
-function namedTask({ crew }: DriverContext, name: string): Task | undefined {
+export function namedTask({ crew }: DriverContext, name: string): Task | undefined {
   const exact = crew.ledger.all<Task>("SELECT * FROM driver_tasks WHERE name = ? ORDER BY id DESC", name);
   const isHere = (task: Task): boolean => isInRepository(task, ".");
   const own = exact.find((task) => task.state === "open" && leads(crew, task)) ?? exact.find(isHere);
@@ -128,5 +142,17 @@ export function findTask(driver: DriverContext, name: string | undefined): Task 
   if (task) return task;
   throw new Fault("unknown_task", name ? `No task is named "${name}"` : "This lead has no task", {
     next: taskLine(driver, "status"),
+  });
+}
+
+/** For a caller that leads no task: an open task of this name, in this repository first, or else the latest. */
+export function taskNamed(ledger: Ledger, name: string): Task {
+  const sql =
+    "SELECT * FROM driver_tasks WHERE name = ?1 OR source = ?2 ORDER BY state = 'open' DESC, id DESC";
+  const found = ledger.use(DRIVER).all<Task>(sql, name, `#${name.replace(/^#/, "")}`);
+  const task = found.find((each) => isInRepository(each, ".")) ?? found.find((each) => each.name === name);
+  if (task) return task;
+  throw new Fault("unknown_task", `No task is named "${name}"`, {
+    next: "List the tasks with `drover status`",
   });
 }

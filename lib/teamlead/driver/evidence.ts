@@ -1,19 +1,45 @@
 import { excerpt } from "../../agents/rows.ts";
-import { completeIfReported, reportOf, type WorkerStatus } from "../../crew/mod.ts";
+import {
+  type Assignment,
+  completeIfReported,
+  reportOf,
+  statusNow,
+  type WorkerStatus,
+} from "../../crew/mod.ts";
 import { attemptForReport, deliveryOf } from "../../ledger/attempts.ts";
-import { type Worker, workerById } from "../../ledger/workers.ts";
+import { workerById } from "../../ledger/workers.ts";
 import { type Fault, isOneOf } from "../../util/fault.ts";
 import { acceptedText, returnedBefore } from "../reports/store.ts";
+import { pendingAmendments } from "../steering/decisions.ts";
 import { sensitiveAt } from "../weakened/record.ts";
 import type { TaskContext } from "./context.ts";
 import { assessReport } from "./reports.ts";
 import { type Assessment, rankOf, type SeatView, type TaskSnapshot } from "./state.ts";
-import { type Seat, type Stage, seatsOf, stagesOf } from "./tables.ts";
+import { type Lack, type Seat, type Stage, seatsOf, stagesOf, unmergedDependencies } from "./tables.ts";
 
 /** What this command has found out for itself: its last look at the workers, and why a seat's brief did not go out. */
 export interface LiveEvidence {
   statuses: WorkerStatus[];
   faults: Map<number, Fault>;
+}
+
+const LACKS: Record<Lack, string> = {
+  busy: "The workers that may take it are busy",
+  stuck: "The workers that may take it wait for a person or a decision",
+  spent: "The workers that may take it have no quota to spare",
+  nobody:
+    "No running worker may take it: an author never judges, and the last one that is no author never develops",
+  second_judge: "Verification needs two workers that are no authors, and only one is running",
+};
+
+/** Whether a spent quota is waited for, or returned to the lead. */
+const waitsForQuota = ({ flags, task }: TaskContext): boolean => Boolean(flags["for-reset"] || task.run_id);
+
+function ofVacancy(context: TaskContext, { lack }: Seat, fault: Fault | undefined): Assessment {
+  if (fault)
+    return fault.code === "setup_running" ? { state: "vacant", reason: fault.message } : fromFault(fault);
+  const passes = !lack || lack === "busy" || lack === "stuck" || (lack === "spent" && waitsForQuota(context));
+  return { state: passes ? "vacant" : "too_few_workers", reason: lack ? LACKS[lack] : undefined };
 }
 
 function fromFault(fault: Fault): Assessment {
@@ -23,14 +49,14 @@ function fromFault(fault: Fault): Assessment {
   return { state: "undelivered", fault: fault.toJSON(), isResting: true };
 }
 
-function fromStatus({ flags }: TaskContext, status: WorkerStatus | undefined): Assessment {
+function fromStatus(context: TaskContext, status: WorkerStatus | undefined): Assessment {
   const { outcome, dialog, limit, failure, report, observed } = status ?? {};
   switch (outcome) {
     case "blocked":
       return { state: outcome, dialog };
     case "out_of_quota":
       return {
-        state: flags["for-reset"] ? "working" : outcome,
+        state: waitsForQuota(context) ? "working" : outcome,
         reason: limit?.banner,
         limit,
         isResting: true,
@@ -52,10 +78,12 @@ function fromStatus({ flags }: TaskContext, status: WorkerStatus | undefined): A
 
 export function viewOf(context: TaskContext, stage: Stage, seat: Seat, live?: LiveEvidence): SeatView {
   const { ledger } = context.crew;
-  const worker = workerById(ledger, seat.worker_id) as Worker;
+  const worker = workerById(ledger, seat.worker_id);
   const attempt = attemptForReport(ledger, seat.report);
   const known = { seat, worker, attempt, inFlight: false };
   const fault = live?.faults.get(seat.id);
+  if (!worker) return { ...known, ...ofVacancy(context, seat, fault) };
+  if (seat.ending) return { ...known, ...JSON.parse(seat.ending), isResting: true };
   const status = live?.statuses.find((each) => each.attempt?.id === attempt?.id);
   const isIn = completeIfReported(ledger, attempt) || acceptedText(ledger, attempt) !== undefined;
   const hasStopped = status?.outcome === "stalled" || status?.outcome === "unsealed";
@@ -106,5 +134,19 @@ export function snapshotOf(context: TaskContext, live?: LiveEvidence): TaskSnaps
     seats: viewsOf(context, stage, live),
     sensitive: isJudged ? sensitiveAt(context.crew.ledger, context.task.checkout, stage.sha) : undefined,
     release: stage.hold ? JSON.parse(stage.hold) : undefined,
+    awaits: stage.opened_at === null ? unmergedDependencies(context.crew.ledger, context.task) : [],
+    amendments: pendingAmendments(context.crew.ledger, context.task),
+  };
+}
+
+export function assignmentsOf({ seats }: TaskSnapshot): Assignment[] {
+  return seats.flatMap(({ inFlight, worker, attempt }) => (inFlight && worker ? { worker, attempt } : []));
+}
+
+/** Looks at the task's workers once, or for a moment where one look cannot decide. */
+export async function lookNow(context: TaskContext): Promise<LiveEvidence> {
+  return {
+    statuses: await statusNow(context.crew, assignmentsOf(snapshotOf(context)), true),
+    faults: new Map(),
   };
 }

@@ -1,36 +1,20 @@
+import type { Crew } from "../../crew/mod.ts";
+import { latestAttempt } from "../../ledger/attempts.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { quotasOf } from "../../quota/quota.ts";
-import { measureTeam } from "../seating/measure.ts";
-import type { DriverContext, TaskContext } from "./context.ts";
-import { type Seat, seatsOf } from "./tables.ts";
+import type { Seat } from "./tables.ts";
 
-/** Measures those that have had a brief since their last reading. A worker's failure leaves its figure unknown. */
-export async function measure(driver: DriverContext, workers: Worker[]): Promise<void> {
-  const due = workers.filter(({ id }) => !driver.measured.has(id));
-  if (due.length === 0) return;
-  const { agents } = await measureTeam(driver.crew, due);
-  for (const { id, name } of due) if (!agents[name]?.skipped && !agents[name]?.error) driver.measured.add(id);
-}
-
-export function headroomOf({ crew }: DriverContext, worker: Worker): number | null {
-  return quotasOf(crew, [worker])[0]?.pct ?? null;
-}
-
-/** A seat's cost is its worker's headroom before its brief, less that before the next one or at the task's end. */
-export async function recordHeadroom(
-  context: TaskContext,
-  workers: Worker[],
-  beginning?: Seat,
-): Promise<void> {
-  const { ledger } = context.crew;
-  await measure(context, workers);
-  for (const worker of workers.filter(({ id }) => context.measured.has(id))) {
-    const pct = headroomOf(context, worker);
-    const ended = seatsOf(ledger, context.task).filter(
-      (seat) => seat.worker_id === worker.id && seat.id !== beginning?.id && seat.headroom_before !== null,
-    );
-    for (const seat of ended)
-      ledger.update("driver_seats", seat, { headroom_after: seat.headroom_after ?? pct });
-    if (beginning) ledger.update("driver_seats", beginning, { headroom_before: pct });
-  }
+/**
+ * A seat's cost is its worker's headroom before its brief, less that after its report. This stores the reading at
+ * hand as both: the end of the worker's last seat, and the beginning of its next. A reading from before that last
+ * seat says nothing about either, and they stay unknown.
+ */
+export function recordHeadroom(crew: Crew, worker: Worker, beginning?: Seat): void {
+  const { ledger } = crew;
+  const last = latestAttempt(ledger, worker);
+  const { pct = null, tightest } = quotasOf(crew, [worker])[0] ?? {};
+  if (!tightest || tightest.at < (last?.opened_at ?? 0)) return;
+  const sql = "UPDATE driver_seats SET headroom_after = ? WHERE report = ? AND headroom_after IS NULL";
+  if (last?.report !== beginning?.report) ledger.run(sql, pct, last?.report ?? null);
+  if (beginning) ledger.update("driver_seats", beginning, { headroom_before: pct });
 }

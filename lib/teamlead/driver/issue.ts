@@ -43,11 +43,11 @@ function quoted(comments: Comment[]): string[] {
   return quotes.slice(lastLeftOut + 1);
 }
 
-/** The task as its briefs give it and, where an issue has comments, how many of them that holds. */
+/** The task as its briefs give it. For an issue: how many comments that holds, and its author if they cannot write. */
 export async function textOf(
   request: TaskRequest,
   forge: Forge,
-): Promise<{ text: string; comments?: string }> {
+): Promise<{ text: string; comments?: string; outsider?: string }> {
   if ("text" in request) return request;
   const issue = await forge.issue(request.number);
   const { title, url, body, comments, commentCount } = issue;
@@ -59,7 +59,8 @@ export async function textOf(
     ...(quotes.length > 0 ? [ABOUT_COMMENTS, ...quotes] : []),
   ];
   const count = `The briefs quote ${quotes.length} of ${commentCount}: the latest by the issue's author and by people with write access`;
-  return { text: plain(parts.join("\n\n")).trim(), comments: commentCount > 0 ? count : undefined };
+  const outsider = issue.authorCanWrite ? undefined : oneLine(issue.author) || "a deleted account";
+  return { text: plain(parts.join("\n\n")).trim(), comments: commentCount > 0 ? count : undefined, outsider };
 }
 
 export function titleOf(text: string): string {

@@ -46,22 +46,34 @@ export function earlierTask(
   return tasks.find(({ source }) => source === sourceOf(request)) ?? tasks.find(isEdited);
 }
 
-/** A branch that no other task has had, and that exists neither here nor on the remote. */
-export async function freshBranch(ledger: Ledger, checkout: string, request: TaskRequest): Promise<string> {
-  const stem = branchFor(request);
+/** The branches, here and on the remote, whose names these requests might want. */
+export async function branchesLike(checkout: string, requests: TaskRequest[]): Promise<string[]> {
+  if (requests.length === 0) return [];
+  const patterns = (folder: string): string[] =>
+    requests.map((request) => `${folder}/${branchFor(request)}*`);
   const listings = await Promise.all([
     git(checkout, [
       "for-each-ref",
       "--format=%(refname)",
-      `refs/heads/${stem}*`,
-      `refs/remotes/origin/${stem}*`,
+      ...patterns("refs/heads"),
+      ...patterns("refs/remotes/origin"),
     ]),
-    (await hasRemote(checkout)) ? git(checkout, ["ls-remote", "origin", `refs/heads/${stem}*`]) : "",
+    (await hasRemote(checkout)) ? git(checkout, ["ls-remote", "origin", ...patterns("refs/heads")]) : "",
   ]);
-  const refs = [...listings.join("\n").matchAll(/refs\/(?:heads|remotes\/origin)\/(.+)/g)].map(
-    ([, name]) => name,
+  return [...listings.join("\n").matchAll(/refs\/(?:heads|remotes\/origin)\/(.+)/g)].map(
+    ([, name = ""]) => name,
   );
-  const taken = new Set([...refs, ...tasksOn(ledger, checkout, `${stem}*`).map(({ branch }) => branch)]);
+}
+
+/** A branch that no other task has had, and that is not among `existing`. */
+export function freshBranch(
+  ledger: Ledger,
+  checkout: string,
+  request: TaskRequest,
+  existing: string[],
+): string {
+  const stem = branchFor(request);
+  const taken = new Set([...existing, ...tasksOn(ledger, checkout, `${stem}*`).map(({ branch }) => branch)]);
   return firstFree(stem, (name) => !taken.has(name));
 }
 

@@ -1,15 +1,16 @@
 import { Fault } from "../../util/fault.ts";
 import { type Relabel, storeRelabels } from "../gate/relabels.ts";
-import { approveCommit } from "./approval.ts";
+import { hire } from "../pool/hire.ts";
+import type { Member } from "../pool/pool.ts";
+import { storeDecision } from "../steering/decisions.ts";
+import { approveTask } from "./approval.ts";
 import type { TaskContext } from "./context.ts";
-import { lookNow } from "./drive.ts";
-import { snapshotOf } from "./evidence.ts";
-import { hire } from "./hire.ts";
-import type { Notes } from "./notes.ts";
+import { lookNow, snapshotOf } from "./evidence.ts";
 import { withReleaseStatus } from "./release.ts";
 import { type Reseating, reseat } from "./retry.ts";
-import { openFix, openRelease, openVerification } from "./stages.ts";
-import { gates, idOf, markOf, stateOf, type TaskSnapshot } from "./state.ts";
+import { openNextStage } from "./stages.ts";
+import { gates, idOf, markOf, type TaskSnapshot } from "./state.ts";
+import { seatsOf } from "./tables.ts";
 
 interface NextRequest extends Reseating {
   /** The position that the command was printed for. */
@@ -40,17 +41,6 @@ function toRelabel(
   return { report: view.seat.report, finding, label, reason };
 }
 
-/** Gives false where the position leaves nothing to decide. */
-async function openNextStage(context: TaskContext, snapshot: TaskSnapshot, notes: Notes): Promise<boolean> {
-  const state = stateOf(snapshot);
-  if (state === "findings" || state === "repair" || (state === "gate_shut" && snapshot.release?.isDevelopers))
-    openFix(context, snapshot, notes);
-  else if (state === "built" || state === "gate_shut") await openVerification(context, snapshot, notes);
-  else if (state === "verified" && !context.task.read_only) openRelease(context, snapshot, notes);
-  else return false;
-  return true;
-}
-
 /**
  * Records the lead's decision, and gives whether there was one. A decision counts only for a position
  * that the lead has been shown, so a repeat of the command decides nothing twice. The caller holds the task.
@@ -67,14 +57,27 @@ export async function decide(context: TaskContext, asked: NextRequest): Promise<
     ({ seat, report }) => report && (reseated.length === 0 || reseated.includes(seat.role)),
   );
   if (hasNews && shown !== markOf(snapshot)) return false;
-  storeRelabels(
-    context.crew.ledger,
-    asked.relabels.map((pair) => toRelabel(snapshot, pair, asked.reason)),
-  );
-  if (asked.approve) approveCommit(context, snapshot);
-  await hire(context, context.task.checkout, asked.hire, `${context.task.id}:${id}`);
+  const { crew, task } = context;
+  const relabels = asked.relabels.map((pair) => toRelabel(snapshot, pair, asked.reason));
+  storeRelabels(crew.ledger, relabels);
+  for (const { finding, label, reason } of relabels)
+    storeDecision(crew.ledger, task, {
+      kind: "relabel",
+      subject: finding.text,
+      text: `It is ${label}: ${reason}`,
+    });
+  if (asked.approve) await approveTask(context, snapshot);
+  if (asked.approve && snapshot.stage.kind === "release") return true;
+  // Those that have had a seat in this task are the ones that the lead wants others for.
+  const tried = new Set(seatsOf(crew.ledger, task).map(({ worker_id }) => worker_id));
+  const counts = ({ worker, isRunning }: Member): boolean => isRunning && !tried.has(worker.id);
+  await hire(context, { checkout: task.checkout, kinds: asked.hire, occasion: `${task.id}:${id}`, counts });
   if (reseated.length === 0)
-    return (await openNextStage(context, snapshotOf(context, live), asked.notes)) || asked.approve;
+    return (
+      (await openNextStage(context, snapshotOf(context, live), asked.notes)) ||
+      asked.approve ||
+      asked.hire.length > 0
+    );
   await reseat(context, snapshot, asked);
   return true;
 }

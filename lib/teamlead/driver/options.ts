@@ -15,20 +15,23 @@ import {
   toggle,
   type Values,
 } from "../../cli/options.ts";
+import { usageFault } from "../../cli/parse.ts";
+import { ROLES } from "../../config/repo.ts";
 import { DEFAULT_WAIT_MS } from "../../crew/mod.ts";
 import type { Fields } from "../../ledger/ledger.ts";
 import { Fault } from "../../util/fault.ts";
 import { DEFAULT_WAIT } from "../../verbs/flags.ts";
 import { LEAD_OPTIONS } from "../lead.ts";
 import type { Notes } from "./notes.ts";
-import { ROLES, type Role, type Task } from "./tables.ts";
+import type { Terms } from "./record.ts";
+import type { Role, Task } from "./tables.ts";
 
 const TIMEOUT = optional(duration("s", `How long to wait before exit 4 (default: ${DEFAULT_WAIT})`));
 const KINDS = matching(
   "KINDS",
   /^[a-z][a-z\d, -]*$/,
   "kinds such as claude,codex,codex",
-  "First launch a worker for each of these kinds that no free worker is of; a kind may repeat",
+  "First launch a worker for each of these kinds that the pool lacks; a kind may repeat",
 );
 const HIRE: Option<string[]> = { ...KINDS, schema: v.pipe(KINDS.schema, v.transform(commaList)) };
 
@@ -49,9 +52,26 @@ export const NAMED = {
   ...LEAD_OPTIONS,
 };
 
-export const START_OPTIONS = {
-  issue: positional(text("ISSUE", "An issue's number or URL, a task file, or - for standard input")),
+/** What `start` and `run` share. */
+const BEGINNING = {
   repo: defaulted(text("PATH", "The shared checkout"), "."),
+  base: optional(
+    text("BRANCH", "The branch to start from and merge into (default: the repository's default)"),
+  ),
+  permission: optional(text("WORDS", "For a repository that the operator does not own: their exact words")),
+  "read-only": toggle("Build and verify on a local branch; never push or release"),
+  "phase-1": toggle("Have a design note and a test plan written before the developer starts"),
+};
+
+export const START_OPTIONS = {
+  issue: positional(
+    optional(
+      text(
+        "ISSUE",
+        "An issue's number or URL, a task file, or - for standard input; only --verify does without",
+      ),
+    ),
+  ),
   branch: optional(
     matching(
       "NAME",
@@ -60,20 +80,40 @@ export const START_OPTIONS = {
       "The branch to work on (default: issue-<number>, or task/<title>)",
     ),
   ),
-  base: optional(
-    text("BRANCH", "The branch to start from and merge into (default: the repository's default)"),
-  ),
-  permission: optional(text("WORDS", "For a repository that the operator does not own: their exact words")),
-  "read-only": toggle("Build and verify on a local branch; never push or release"),
-  "phase-1": toggle("Have a design note and a test plan written before the developer starts"),
+  verify: toggle("The branch exists already: take it through review, the gate and the merge"),
+  ...BEGINNING,
   ...DECIDING,
   ...LEAD_OPTIONS,
+};
+
+export const RUN_OPTIONS = {
+  tasks: positional(
+    repeated(
+      text("TASK", "An issue's number or URL, a task file or a task's name. With none, the run goes on"),
+    ),
+  ),
+  label: optional(text("NAME", "Also take every open issue that has this label")),
+  ...BEGINNING,
+  ...DECIDING,
+  wait: toggle("A run always waits"),
+  note: optional(text("TEXT", "Add this to the first briefs of every new task")),
+  fold: toggle("A run always lets a lone worker that is no author review and test in turn"),
+  ...LEAD_OPTIONS,
+};
+
+export const AMEND_OPTIONS = {
+  note: text("TEXT", "What is to change. It is in every later brief of the task"),
+  now: toggle("Interrupt the workers that are on the task, and keep the developer's work"),
+  wait: DECIDING.wait,
+  timeout: TIMEOUT,
+  ...NAMED,
 };
 
 export const WAIT_OPTIONS = {
   timeout: TIMEOUT,
   "for-reset": toggle("Wait through a spent quota, and brief the same worker again when it is back"),
   ...NAMED,
+  task: positional(optional(text("NAME", "The task (default: whichever of your open ones needs you first)"))),
 };
 
 export const NEXT_OPTIONS = {
@@ -91,7 +131,9 @@ export const NEXT_OPTIONS = {
   ),
   relabel: repeated(pair("ROLE:N=LABEL", "Make a finding blocking or advisory")),
   reason: optional(text("TEXT", "Why, for --relabel. It goes in the round log")),
-  approve: toggle("On the operator's word: let the present commit, and no later one, change protected paths"),
+  approve: toggle(
+    "On the operator's word: allow the protected paths of this commit, this text of an outsider's issue, or a merge without a review",
+  ),
   ...DECIDING,
   ...NAMED,
 };
@@ -117,4 +159,20 @@ export function notesFrom(flags: Deciding): Notes {
     });
   });
   return { all: flags.note, addressed };
+}
+
+export function termsOf(verb: string, flags: Values<typeof BEGINNING> & Deciding): Terms {
+  const { repo, base, permission, hire, "read-only": readOnly, "phase-1": prepares } = flags;
+  if (permission !== undefined && readOnly)
+    throw usageFault(`teamlead.sh task ${verb}`, "--permission and --read-only exclude each other");
+  return {
+    repo,
+    base,
+    permission,
+    hire,
+    readOnly,
+    prepares,
+    notes: notesFrom(flags),
+    terms: termsFrom(flags),
+  };
 }

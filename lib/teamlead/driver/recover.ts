@@ -4,8 +4,7 @@ import type { Worker } from "../../ledger/workers.ts";
 import { claimLostWorkers, FROM, RECOVER_OPTIONS, recoveryResult } from "../../verbs/recover.ts";
 import { LEAD_OPTIONS } from "../lead.ts";
 import { worktreeRoot } from "../steps/worktree-place.ts";
-import { taskLine } from "./context.ts";
-import { reservations } from "./tables.ts";
+import { ownTasks, taskLine } from "./context.ts";
 import { verb } from "./verb.ts";
 
 export const RECOVER: Command = verb(
@@ -16,8 +15,9 @@ export const RECOVER: Command = verb(
     const { crew } = driver;
     const line = (...more: string[]): string => taskLine(driver, "recover", ...more);
     await claimLostWorkers(crew, flags, line);
-    const reserved = reservations(crew.ledger);
-    const isWanted = ({ id }: Worker): boolean => reserved.has(id);
+    // An open task may need any worker of the pool.
+    const hasWork = ownTasks(crew).length > 0;
+    const isWanted = ({ origin }: Worker): boolean => hasWork && origin !== "found";
     const recoveries = await recover(crew, { ...flags, writable: [worktreeRoot()], isWanted });
     const json = recoveryResult(recoveries, flags.yes, line, taskLine(driver, "status"));
     return { json, exit: json.state === "recovered" ? 0 : json.state === "error" ? 2 : 3 };

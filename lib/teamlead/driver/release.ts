@@ -9,10 +9,12 @@ import { mergeConditions } from "../gate/checks.ts";
 import { gate } from "../gate/gate.ts";
 import { advanceRelease, type ReleaseStatus, statusOfGate, ungatedMerge } from "../release/release.ts";
 import { changeText } from "../release/text.ts";
-import { weakenedSection } from "../weakened/record.ts";
+import { heldByReviews } from "../steering/reviews.ts";
+import { sensitiveAt, weakenedSection } from "../weakened/record.ts";
 import { forgeOf, type TaskContext } from "./context.ts";
 import { latestViews, viewsOf } from "./evidence.ts";
 import { issueNumberOf, titleOf } from "./issue.ts";
+import { joinQueue, leaveQueue } from "./merge-queue.ts";
 import { gates, stateOf, type TaskSnapshot } from "./state.ts";
 import { type Stage, stagesOf } from "./tables.ts";
 
@@ -30,6 +32,7 @@ async function askGate(context: TaskContext, sha: string, baseTip: string, ci?: 
     base: context.task.base,
     baseTip,
     reports,
+    isFromOutside: reports.developer === undefined,
     known: ci && { sha, ci },
   });
   const remarkable = found.conditions.find(
@@ -62,7 +65,8 @@ async function releaseStatus(
   const { crew, task } = context;
   const { checkout, branch, until, pr_number: number } = task;
   const forge = await forgeOf(context);
-  return await advanceRelease(
+  let hasJoined = false;
+  const status = await advanceRelease(
     {
       checkout,
       forge,
@@ -70,12 +74,22 @@ async function releaseStatus(
       until,
       method: loadRepoSettings(identityOf(checkout)).merge_method,
       askGate: (baseTip, ci) => askGate(context, sha, baseTip, ci),
+      askReviews: () => heldByReviews(context, stage),
+      joinQueue: () => {
+        hasJoined = true;
+        return joinQueue(context, stage);
+      },
+      firstTip: task.first_tip,
       text: () => textOf(context, stage),
       notePull: (pull) =>
         crew.ledger.update("driver_tasks", task, { pr_number: pull.number, pr_url: pull.url }),
     },
     mayAct,
   );
+  // Whatever waits for CI, a review or a fix lets the others pass.
+  const waitsItsTurn = status.isBehind || status.checksLog || status.state === "clear" || status.hasBaseMoved;
+  if (!hasJoined || !waitsItsTurn || status.merged) leaveQueue(context, stage);
+  return status;
 }
 
 /** A person can merge the pull request while the team is mending it or verifying it again. */
@@ -98,6 +112,7 @@ async function conflictOfBuild(
   if (!sha) return undefined;
   const forge = await forgeOf(context);
   const baseTip = await requireTip(forge, await forge.base(base));
+  context.crew.ledger.update("driver_tasks", context.task, { first_tip: baseTip });
   const conditions = await mergeConditions({ checkout, sha, base, baseTip }, "once");
   const conflict = conditions.find(({ name }) => name === "merge");
   return conflict && { state: "repair", reason: conflict.reason };
@@ -125,8 +140,9 @@ export async function withReleaseStatus(
   const { task, stage, release: known } = snapshot;
   const { ledger } = context.crew;
   if (task.state !== "open" || known?.state === "merged" || known?.state === "merged_red") return snapshot;
-  // A long suite is waited for on disk. Asking again would also start another run whenever the base moves.
-  if (known?.checksLog && areChecksRunning(known.checksLog)) return snapshot;
+  // A long suite, and a turn in the merge queue, are waited for on disk. Asking again would also start another run whenever the base moves.
+  const isBehind = stage.queued_at !== null && joinQueue(context, stage) !== undefined;
+  if (known?.checksLog ? areChecksRunning(known.checksLog) : known?.isBehind && isBehind) return snapshot;
   const release =
     stage.kind === "release" && stage.sha
       ? await releaseStatus(context, stage, stage.sha, mayAct)
@@ -136,5 +152,10 @@ export async function withReleaseStatus(
     ledger.update("driver_stages", stage, { hold: release ? JSON.stringify(release) : null });
     if (release?.merged) ledger.update("driver_tasks", task, { merged_sha: release.merged.sha });
   });
-  return { ...snapshot, release };
+  // The gate reads the protected paths by today's settings.
+  return {
+    ...snapshot,
+    release,
+    sensitive: snapshot.sensitive && sensitiveAt(ledger, task.checkout, stage.sha),
+  };
 }

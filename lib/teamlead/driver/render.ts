@@ -1,12 +1,16 @@
+import { join } from "node:path";
 import type { Reply } from "../../cli/command.ts";
+import { writeWhole } from "../../util/files.ts";
 import { afterPrinting } from "../../util/output.ts";
 import { head, oneLine } from "../../util/text.ts";
 import { linesFor } from "../weakened/answers.ts";
 import { protectedPaths } from "../weakened/record.ts";
 import type { TaskContext } from "./context.ts";
+import { openNeed, reasonOf } from "./needs.ts";
 import { nextStep } from "./next-step.ts";
 import { editedReports } from "./reports.ts";
-import { exitOf, gates, markOf, type SeatView, stateOf, type TaskSnapshot } from "./state.ts";
+import { exitOf, gates, isUnderWay, markOf, type SeatView, stateOf, type TaskSnapshot } from "./state.ts";
+import type { Task } from "./tables.ts";
 
 /** For all the reports of one result. A lead's shell tool may cut what is longer than 30,000. */
 const REPORTS_CHARACTERS = 20_000;
@@ -19,9 +23,9 @@ function describeSeat(view: SeatView, textLimit: number): object {
   return {
     role: seat.role,
     mode: seat.mode,
-    agent: worker.name,
+    agent: worker?.name,
     state,
-    pane_id: /blocked|stalled|failed/.test(state) ? worker.pane_id : undefined,
+    pane_id: /blocked|stalled|failed/.test(state) ? worker?.pane_id : undefined,
     reason: view.reason,
     dialog: view.dialog,
     screen: view.screen,
@@ -44,12 +48,19 @@ function describeSeat(view: SeatView, textLimit: number): object {
   };
 }
 
-export function describeTask(context: TaskContext, snapshot: TaskSnapshot, withText: boolean): object {
+/** The operator approves all of a text, so one that a result has to cut is left where they can read it. */
+function wholeIssue({ folder, issue }: Task): string {
+  const path = join(folder, "issue.md");
+  writeWhole(path, `${issue}\n`);
+  return path;
+}
+
+export function describeTask(context: TaskContext, snapshot: TaskSnapshot, textCharacters: number): object {
   const { task, stage, fixes, seats, release, sensitive } = snapshot;
   const edited = editedReports(context);
   const state = stateOf(snapshot);
   const reports = seats.filter(({ text }) => text !== undefined).length;
-  const textLimit = withText ? Math.floor(REPORTS_CHARACTERS / Math.max(1, reports)) : 0;
+  const textLimit = Math.floor(textCharacters / Math.max(1, reports));
   const isOpen = task.state === "open";
   return {
     task: task.name,
@@ -60,29 +71,50 @@ export function describeTask(context: TaskContext, snapshot: TaskSnapshot, withT
     sha: stage.kind === "build" ? undefined : stage.sha,
     pr: task.pr_url ?? undefined,
     commit: release?.merged?.commit,
-    reason: isOpen ? release?.reason : undefined,
+    reason: isOpen ? reasonOf(snapshot) : undefined,
+    issue: task.unapproved && textCharacters > 0 ? head(task.issue, textCharacters) : undefined,
+    issue_file:
+      task.unapproved && textCharacters > 0 && task.issue.length > textCharacters
+        ? wholeIssue(task)
+        : undefined,
     weakened: sensitive?.weakened.length ? linesFor(sensitive.weakened) : undefined,
     protected: sensitive?.protected.length ? protectedPaths(sensitive) : undefined,
     edited: edited.length > 0 ? edited : undefined,
     seats: isOpen ? seats.map((view) => describeSeat(view, textLimit)) : undefined,
     ...context.remarks,
+    handed_on: context.remarks.handed_on?.map((each) => ({
+      ...each,
+      to: seats.find(({ seat }) => seat.role === each.role)?.worker?.name,
+    })),
   };
 }
 
-/** The result of `start`, `wait` and `next`. Reports are given in full whenever the lead has to decide. */
+/** A decision counts only for what the lead has been shown, and a run does not return twice for one need. */
+function markShown({ crew, task }: TaskContext, snapshot: TaskSnapshot): void {
+  const [shown, need] = [markOf(snapshot), openNeed(crew.ledger, task)];
+  afterPrinting.push(() => {
+    crew.ledger.update("driver_tasks", task, { shown });
+    if (need) crew.ledger.update("driver_needs", need, { shown: 1 });
+  });
+}
+
+/** One of the `count` tasks that a result shows for the lead to act on, with the command that does. */
+export function describeNeed(context: TaskContext, snapshot: TaskSnapshot, count = 1): object {
+  markShown(context, snapshot);
+  return { ...describeTask(context, snapshot, REPORTS_CHARACTERS / count), ...nextStep(context, snapshot) };
+}
+
+/** The result of the verbs that drive one task. Reports are given in full whenever the lead has to decide. */
 export function replyWith(
   context: TaskContext,
   snapshot: TaskSnapshot,
   workingExit = exitOf("working"),
 ): Reply {
   const state = stateOf(snapshot);
-  const needsLead = state !== "working";
-  if (needsLead) {
-    const shown = markOf(snapshot);
-    afterPrinting.push(() => context.crew.ledger.update("driver_tasks", context.task, { shown }));
-  }
+  if (snapshot.fault) throw snapshot.fault;
+  if (!isUnderWay(state)) return { json: describeNeed(context, snapshot), exit: exitOf(state) };
   return {
-    json: { ...describeTask(context, snapshot, needsLead), ...nextStep(context, snapshot) },
-    exit: needsLead ? exitOf(state) : workingExit,
+    json: { ...describeTask(context, snapshot, 0), ...nextStep(context, snapshot) },
+    exit: workingExit,
   };
 }

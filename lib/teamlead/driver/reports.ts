@@ -10,7 +10,7 @@ import { canSendBack, sendBack } from "../reports/send-back.ts";
 import { acceptedText, storeAccepted } from "../reports/store.ts";
 import { sensitiveAt } from "../weakened/record.ts";
 import type { TaskContext } from "./context.ts";
-import { type Assessment, gates, type SeatView, type TaskSnapshot } from "./state.ts";
+import { type Assessment, gates, type SeatedView, type TaskSnapshot } from "./state.ts";
 import { type Seat, type Stage, seatsOf } from "./tables.ts";
 
 /** A seat whose worker has handed in a report. */
@@ -72,7 +72,7 @@ export async function acceptReports(context: TaskContext, { seats }: TaskSnapsho
 }
 
 /** Sends a flawed report back, or accepts a corrected one. Either waits for the end of the worker's turn. */
-export async function takeReport(context: TaskContext, stage: Stage, view: SeatView): Promise<void> {
+export async function takeReport(context: TaskContext, stage: Stage, view: SeatedView): Promise<void> {
   const { crew, task } = context;
   const { seat, worker, attempt, reportDue } = view;
   if (!attempt) return;

@@ -3,15 +3,16 @@ import { stopWorker } from "../../crew/mod.ts";
 import { git } from "../../git/git.ts";
 import { saveWork } from "../../git/unfinished.ts";
 import { closeAttempt } from "../../ledger/attempts.ts";
-import type { Worker } from "../../ledger/workers.ts";
+import type { Fields } from "../../ledger/ledger.ts";
 import { Fault } from "../../util/fault.ts";
 import { head } from "../../util/text.ts";
-import { type TaskContext, taskLine, withSeating } from "./context.ts";
+import { requireSuccessor } from "../pool/staffing.ts";
+import { quotation, storeDecision } from "../steering/decisions.ts";
+import { type TaskContext, taskLine } from "./context.ts";
 import { ANSWER, exchangeNotes, NO_NOTES, type Notes, noteFor } from "./notes.ts";
-import { successorFor } from "./staffing.ts";
 import { addSeat } from "./stages.ts";
-import { isTrouble, type SeatView, type TaskSnapshot } from "./state.ts";
-import type { Role } from "./tables.ts";
+import { isTrouble, type SeatedView, type TaskSnapshot } from "./state.ts";
+import type { Role, Seat } from "./tables.ts";
 
 export interface Reseating {
   retry: Role[];
@@ -19,24 +20,45 @@ export interface Reseating {
   notes: Notes;
 }
 
-const LISTING_CHARACTERS = 3000;
+/** A seat that is to be briefed afresh. */
+export interface Move {
+  view: SeatedView;
+  /** For the task's timeline. */
+  cause: string;
+  /** It goes to another worker if one may take it. */
+  changesHands?: boolean;
+  /** Its worker may be in a turn, and is stopped first. */
+  interrupts?: boolean;
+  /** Its worker goes back to the pool, and the new seat waits for one. */
+  frees?: boolean;
+  /** The remedies that the new seat has used up. */
+  used?: Pick<Fields<Seat>, "retries" | "timeouts">;
+}
 
-function seatFor(context: TaskContext, { seats }: TaskSnapshot, role: Role): SeatView {
-  const held = seats.filter(({ seat }) => seat.role === role);
-  const view = held.find(({ state }) => state !== "reported") ?? held.at(-1);
+const LISTING_CHARACTERS = 3000;
+const FOUND_CHARACTERS = 6000;
+
+function seatFor(context: TaskContext, { seats }: TaskSnapshot, role: Role): SeatedView {
+  const view = seats.find(({ seat }) => seat.role === role);
   const canBeBriefed =
     view && view.state !== "blocked" && (isTrouble(view.state) || view.report || view.isResting);
-  if (canBeBriefed) return view;
-  const message = view ? `The ${role}, ${view.worker.name}, is ${view.state}` : `This stage has no ${role}`;
-  throw new Fault("seat_not_idle", `${message}, so nobody was briefed again`, {
-    next: taskLine(context, "wait", context.task.name),
-  });
+  if (canBeBriefed && view.worker) return { ...view, worker: view.worker };
+  const holder = view?.worker
+    ? `The ${role}, ${view.worker.name}, is ${view.state}`
+    : `The ${role}'s seat is vacant`;
+  throw new Fault(
+    "seat_not_idle",
+    `${view ? holder : `This stage has no ${role}`}, so nobody was briefed again`,
+    {
+      next: taskLine(context, "wait", context.task.name),
+    },
+  );
 }
 
 /** What a developer with an empty context will find in its worktree. */
 async function workSoFar(
   { task }: TaskContext,
-  { seat, worker }: SeatView,
+  { seat, worker }: SeatedView,
   saved?: string,
 ): Promise<string | undefined> {
   if (seat.role !== "developer" || !existsSync(seat.worktree)) return undefined;
@@ -55,102 +77,94 @@ async function workSoFar(
   ].join("\n\n");
 }
 
-/** The next reader has an empty context, so it gets the question along with the answer. */
-function noteAfter({ seat, state, report, reason }: SeatView, answer: string | undefined): string | null {
+/** The next reader has an empty context, so it gets what the asker had found along with the answer. */
+function noteAfter(
+  { seat, state, text = "", reason }: SeatedView,
+  answer: string | undefined,
+): string | null {
+  const found = text.replace(/\n.*REPORT.*\s*$/, "");
   const parts = [
     seat.note,
     state === "question" &&
-      `An earlier try at this brief stopped, and reported:\n\n${report?.blocked?.replace(/^/gm, "> ")}`,
+      `An earlier try at this brief stopped at a question. Its report, \`${seat.report}\`, has what it had found:\n\n${quotation(head(found, FOUND_CHARACTERS))}`,
     state === "bad_report" && `An earlier report, \`${seat.report}\`, could not be accepted: ${reason}.`,
     answer,
   ];
   return parts.filter(Boolean).join("\n\n") || null;
 }
 
-/** A seat, who gets it next, and what they will find. */
-interface Move {
-  view: SeatView;
-  worker: Worker;
-  handover?: string;
+/** Stops the seat's worker, unless it has left the seat. Gives the ref that a developer's edits are saved at. */
+export async function stopAndSave(
+  { crew, task }: TaskContext,
+  view: SeatedView,
+): Promise<string | undefined> {
+  const { seat, worker, attempt, state } = view;
+  if (seat.state === "held" && attempt?.state === "open" && state !== "gone") await stopWorker(crew, worker);
+  if (seat.role !== "developer" || !existsSync(seat.worktree)) return undefined;
+  return (await saveWork(seat.worktree, `refs/drover/${task.name}/${seat.id}`))?.ref;
 }
 
-/** All in one transaction, so that a killed command has made every move or none. */
-function replaceSeats(context: TaskContext, { stage }: TaskSnapshot, moves: Move[], given: Notes): void {
-  const { ledger } = context.crew;
-  const roles = moves.map(({ view }) => view.seat.role);
-  ledger.transaction(() => {
-    const notes = exchangeNotes(context, given, roles);
-    for (const { view, worker, handover } of moves) {
-      const { seat, attempt } = view;
-      const note = noteAfter(view, noteFor(notes, seat.role));
-      closeAttempt(ledger, attempt, "replaced");
-      addSeat(context, stage, { ...seat, worker }, { replaces: seat.id, note, handover });
-    }
-  });
-}
-
-async function sameWorker(context: TaskContext, view: SeatView): Promise<Move> {
-  return { view, worker: view.worker, handover: await workSoFar(context, view) };
-}
-
-async function handOn(
+/** Replaces seats with new ones, all in one transaction, so that a killed command has made every move or none. */
+export async function replaceSeats(
   context: TaskContext,
-  { seats }: TaskSnapshot,
-  view: SeatView,
-  made: Move[],
-): Promise<Move[]> {
-  const { crew, task } = context;
-  const { seat, worker, attempt } = view;
-  const owing = seats.filter(({ state }) => state !== "reported");
-  const seated = [...owing, ...made].map((each) => each.worker.id);
-  const successor = await successorFor(context, seat, seated);
-  if (attempt?.state === "open" && view.state !== "gone") await stopWorker(crew, worker);
-  const hasEdits = seat.role === "developer" && existsSync(seat.worktree);
-  const saved = hasEdits ? await saveWork(seat.worktree, `refs/drover/${task.name}/${seat.id}`) : undefined;
-  // Seats that were to follow on the same worker go along.
-  const queued = owing.filter(
-    (other) =>
-      other !== view &&
-      !other.attempt &&
-      other.worker.id === worker.id &&
-      (other.seat.role === "developer") === (seat.role === "developer"),
-  );
-  crew.ledger.update("driver_tasks", task, { folds: 1 });
-  const handed = { role: seat.role, from: worker.name, to: successor.name, saved: saved?.ref };
-  context.remarks.handed_on = [context.remarks.handed_on ?? [], handed].flat();
-  return [
-    { view, worker: successor, handover: await workSoFar(context, view, saved?.ref) },
-    ...queued.map((other) => ({ view: other, worker: successor })),
-  ];
-}
-
-/** Replaces seats with new ones: for the same worker or, where asked or where it is gone, for another. */
-export async function reseat(context: TaskContext, snapshot: TaskSnapshot, asked: Reseating): Promise<void> {
-  const { retry, handOn: handed, notes } = asked;
-  const views = [...new Set([...retry, ...handed])].map((role) => seatFor(context, snapshot, role));
-  for (const { role } of views.flatMap(({ state, seat }) => (state === "question" ? seat : []))) {
-    if (handed.includes(role) || (noteFor(notes, role) ?? ANSWER) !== ANSWER) continue;
-    throw new Fault("answer_missing", `The ${role} reported BLOCKED, and would again without an answer`, {
-      next: "Repeat the command with your answer in --note",
-    });
-  }
-  await withSeating(context, async () => {
-    const moves: Move[] = [];
-    for (const view of views) {
-      if (moves.some((move) => move.view === view)) continue;
-      const changesHands = handed.includes(view.seat.role) || view.state === "gone";
-      moves.push(
-        ...(changesHands ? await handOn(context, snapshot, view, moves) : [await sameWorker(context, view)]),
-      );
-    }
-    replaceSeats(context, snapshot, moves, notes);
-  });
-}
-
-export async function briefAgain(
-  context: TaskContext,
-  snapshot: TaskSnapshot,
-  view: SeatView,
+  { task, stage }: TaskSnapshot,
+  moves: Move[],
+  given: Notes = NO_NOTES,
 ): Promise<void> {
-  replaceSeats(context, snapshot, [await sameWorker(context, view)], NO_NOTES);
+  const { ledger } = context.crew;
+  const prepared = await Promise.all(
+    moves.map(async (move) => {
+      const saved = move.changesHands || move.interrupts ? await stopAndSave(context, move.view) : undefined;
+      return { ...move, saved, handover: await workSoFar(context, move.view, saved) };
+    }),
+  );
+  ledger.transaction(() => {
+    const notes = exchangeNotes(
+      context,
+      given,
+      moves.map(({ view }) => view.seat.role),
+    );
+    for (const { view, cause, changesHands, frees, used, saved, handover } of prepared) {
+      const { seat, worker, attempt, report } = view;
+      const { role, mode, worktree } = seat;
+      const answer = noteFor(notes, role);
+      if (view.state === "question" && answer)
+        storeDecision(ledger, task, { kind: "answer", text: answer, subject: report?.blocked });
+      const wasHeld = ledger.updateIf("driver_seats", seat, { state: "held" }, { state: "done" });
+      closeAttempt(ledger, attempt, "replaced");
+      const holder: Fields<Seat> = changesHands
+        ? { avoids: worker.id }
+        : wasHeld && !frees
+          ? { state: "held", worker_id: worker.id }
+          : { prefers: role === "developer" ? worker.id : null };
+      const history = { replaces: seat.id, cause, handover, note: noteAfter(view, answer), ...used };
+      addSeat(context, stage, { role, mode, worktree, ready: seat.ready, ...holder, ...history });
+      if (!changesHands) continue;
+      // A second author may leave the task with one judge.
+      ledger.update("driver_tasks", task, { folds: 1 });
+      context.remarks.handed_on = [...(context.remarks.handed_on ?? []), { role, from: worker.name, saved }];
+    }
+  });
+}
+
+/** The lead's decision to brief seats again: the same worker or, where asked or where it is gone, another. */
+export async function reseat(context: TaskContext, snapshot: TaskSnapshot, asked: Reseating): Promise<void> {
+  const { retry, handOn, notes } = asked;
+  const moves = [...new Set([...retry, ...handOn])].map((role): Move => {
+    const view = seatFor(context, snapshot, role);
+    const changesHands = handOn.includes(role) || view.state === "gone";
+    if (view.state === "question" && !changesHands && (noteFor(notes, role) ?? ANSWER) === ANSWER) {
+      throw new Fault("answer_missing", `The ${role} reported BLOCKED, and would again without an answer`, {
+        next: "Repeat the command with your answer in --note",
+      });
+    }
+    return {
+      view,
+      changesHands,
+      cause: view.state === "question" ? "its question was answered" : "the lead asked for it",
+    };
+  });
+  for (const { view, changesHands } of moves)
+    if (changesHands) await requireSuccessor(context, view.seat, view.worker);
+  await replaceSeats(context, snapshot, moves, notes);
 }

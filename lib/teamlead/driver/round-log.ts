@@ -3,8 +3,10 @@ import { reportOf } from "../../crew/mod.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { writeWhole } from "../../util/files.ts";
 import { span } from "../../util/span.ts";
-import { isoSeconds } from "../../util/text.ts";
+import { isoSeconds, oneLine } from "../../util/text.ts";
+import type { ReleaseStatus } from "../release/release.ts";
 import { briefedAttempt } from "../reports/store.ts";
+import { decisionsOf, decisionsText } from "../steering/decisions.ts";
 import { weakenedSection } from "../weakened/record.ts";
 import type { TaskContext } from "./context.ts";
 import { viewOf } from "./evidence.ts";
@@ -24,7 +26,7 @@ function row(ledger: Ledger, stage: Stage, view: SeatView, isReplaced: boolean):
   const cells = [
     stage.kind,
     `${seat.role} (${seat.mode})`,
-    `${worker.name} (${worker.kind})`,
+    worker ? `${worker.name} (${worker.kind})` : "",
     isReplaced ? `${outcome}, replaced` : outcome,
     attempt && end ? span(end - briefedAttempt(ledger, attempt).opened_at) : "",
     attempt ? quotaOf(view) : "",
@@ -41,6 +43,17 @@ function findingLines({ seat, report }: SeatView): string[] {
   return [...findings, ...(report?.unmet ?? []).map((text) => `- [unmet] ${seat.role}${at}: ${text}`)];
 }
 
+/** What the gate and the pull request's reviewers found. */
+function stageLines({ kind, hold, advisories }: Stage): string[] {
+  const { state, reason, remarks } = JSON.parse(hold ?? "{}") as Partial<ReleaseStatus>;
+  if (remarks) return remarks.map(({ author, body }) => `- [remark] @${oneLine(author)}: ${oneLine(body)}`);
+  const fromBots = kind === "release" ? (advisories?.match(/^- From @.*/gm) ?? []) : [];
+  return [
+    ...(state === "repair" || state === "gate_shut" ? [`- [blocking] gate: ${reason}`] : []),
+    ...fromBots.map((line) => line.replace("- From", "- [advisory]")),
+  ];
+}
+
 /** Writes the log from the ledger and the reports. Gives its path, and how many findings it holds. */
 export function writeRoundLog(context: TaskContext, outcome: string): { log: string; findings: number } {
   const { task, crew } = context;
@@ -49,11 +62,6 @@ export function writeRoundLog(context: TaskContext, outcome: string): { log: str
     const views = seats
       .filter(({ stage_id }) => stage_id === stage.id)
       .map((seat) => viewOf(context, stage, seat));
-    const release = stage.hold && JSON.parse(stage.hold);
-    const repair =
-      release?.state === "repair" || release?.state === "gate_shut"
-        ? [`- [blocking] gate: ${release.reason}`]
-        : [];
     return {
       rows: views.map((view) =>
         row(
@@ -63,11 +71,12 @@ export function writeRoundLog(context: TaskContext, outcome: string): { log: str
           seats.some(({ replaces }) => replaces === view.seat.id),
         ),
       ),
-      findings: [...views.flatMap(findingLines), ...repair],
+      findings: [...views.flatMap(findingLines), ...stageLines(stage)],
     };
   });
   const findings = parts.flatMap((part) => part.findings);
   const weakened = weakenedSection(crew.ledger, task.checkout, stagesOf(crew.ledger, task).at(-1)?.sha);
+  const decisions = decisionsText(decisionsOf(crew.ledger, task));
   const edited = editedReports(context);
   const lines = [
     `# Round log: ${task.name}`,
@@ -85,6 +94,7 @@ export function writeRoundLog(context: TaskContext, outcome: string): { log: str
     "## Findings",
     "",
     findings.join("\n") || "None.",
+    ...(decisions ? ["", "## Decisions", "", decisions] : []),
     ...(weakened ? ["", weakened] : []),
     ...(edited.length > 0 ? ["", "## Edited reports", "", ...edited.map((each) => `- ${each}`)] : []),
   ];

@@ -1,47 +1,41 @@
 import { join } from "node:path";
 import { commitOf } from "../../git/git.ts";
 import type { Fields } from "../../ledger/ledger.ts";
-import type { Worker } from "../../ledger/workers.ts";
 import { Fault } from "../../util/fault.ts";
 import { findAuthorsInGit } from "../gate/authors.ts";
+import { lookAtPool } from "../pool/pool.ts";
+import { requireTeam } from "../pool/staffing.ts";
 import { recordSensitive } from "../weakened/record.ts";
-import { forgeOf, type TaskContext, taskLine, withSeating } from "./context.ts";
+import { forgeOf, type TaskContext, taskLine } from "./context.ts";
 import { latestViews } from "./evidence.ts";
 import { exchangeNotes, NO_NOTES, type Notes, noteFor } from "./notes.ts";
-import { seatJudges } from "./staffing.ts";
-import { findingsOf, idOf, type SeatView, type TaskSnapshot } from "./state.ts";
-import { type Role, type Seat, type Stage, seatsOf, stagesOf } from "./tables.ts";
+import { developerIn, findingsOf, idOf, type SeatView, stateOf, type TaskSnapshot } from "./state.ts";
+import { closeSeats, type Role, type Seat, type Stage, seatsOf, stagesOf } from "./tables.ts";
 
-export interface SeatPlan {
-  role: Role;
-  mode: string;
-  worker: Worker;
-}
+export type SeatPlan = Fields<Seat> & { role: Role; mode: string };
+
+export const JUDGES: SeatPlan[] = [
+  { role: "reviewer", mode: "B" },
+  { role: "tester", mode: "C" },
+];
+
+const AMENDED =
+  "- The task has been amended, and the branch does not follow that yet. See the last of the decisions on this task.";
 
 const listed = (items: string[]): string | null => [...new Set(items)].join("\n") || null;
 
-export function reserveWorker({ crew, task }: TaskContext, worker: Worker): void {
-  crew.ledger.run("INSERT OR IGNORE INTO driver_members VALUES (?, ?)", worker.id, task.id);
-}
-
-export function addSeat(
-  context: TaskContext,
-  stage: Stage,
-  { role, mode, worker }: SeatPlan,
-  more: Fields<Seat>,
-): void {
-  const { crew, task } = context;
-  const judges = role === "reviewer" || role === "tester";
-  reserveWorker(context, worker);
-  crew.ledger.insert<Seat>("driver_seats", {
+/** The seat is vacant unless the plan says otherwise. */
+export function addSeat({ crew, task }: TaskContext, stage: Stage, plan: SeatPlan): Seat {
+  const { role } = plan;
+  const suffix = stage.kind === "verify" ? stage.sha?.slice(0, 7) : "plan";
+  return crew.ledger.insert<Seat>("driver_seats", {
     task_id: task.id,
     stage_id: stage.id,
-    role,
-    mode,
-    worker_id: worker.id,
-    worktree: judges ? `${task.worktree}-${role}-${stage.sha?.slice(0, 7)}` : task.worktree,
+    state: "vacant",
+    worktree: role === "developer" ? task.worktree : `${task.worktree}-${role}-${suffix}`,
     report: join(task.folder, `${seatsOf(crew.ledger, task).length + 1}-${role}.md`),
-    ...more,
+    opened_at: Date.now(),
+    ...plan,
   });
 }
 
@@ -49,21 +43,26 @@ export function addSeat(
 export function openStage(
   context: TaskContext,
   fields: Fields<Stage>,
-  places: SeatPlan[],
+  plans: SeatPlan[],
   given: Notes,
 ): void {
-  const roles = places.map(({ role }) => role);
   const { ledger } = context.crew;
+  const roles = plans.map(({ role }) => role);
   ledger.transaction(() => {
-    const stage = ledger.insert<Stage>("driver_stages", { task_id: context.task.id, ...fields });
+    closeSeats(ledger, context.task);
+    const stage = ledger.insert<Stage>("driver_stages", {
+      task_id: context.task.id,
+      opened_at: Date.now(),
+      ...fields,
+    });
     const notes = exchangeNotes(context, given, roles);
-    for (const place of places) addSeat(context, stage, place, { note: noteFor(notes, place.role) });
+    for (const plan of plans) addSeat(context, stage, { ...plan, note: noteFor(notes, plan.role) });
   });
 }
 
-/** Whoever holds the developer's seat now. */
-function developerOf(context: TaskContext): SeatView {
-  return latestViews(context, "build", "fix").find(({ seat }) => seat.role === "developer") as SeatView;
+/** The developer's latest seat. A branch that came from outside may have had none. */
+function developerOf(context: TaskContext): SeatView | undefined {
+  return developerIn({ seats: latestViews(context, "build", "fix") });
 }
 
 /** Those that no fix round has been given yet. */
@@ -76,63 +75,79 @@ async function pushedCommit(context: TaskContext, snapshot: TaskSnapshot): Promi
   const forge = await forgeOf(context);
   const isLocal = read_only || forge.briefValues.REMOTE === "none";
   const tip = await (isLocal ? commitOf(checkout, `refs/heads/${branch}`) : forge.branchTip(branch));
-  const reported = developerOf(context).report?.sha;
+  const developer = developerOf(context);
+  const reported = developer ? developer.report?.sha : tip;
   if (reported && tip?.startsWith(reported)) return tip;
   const where = `${isLocal ? "" : "origin/"}${branch} ${tip ? `is at ${tip}` : "does not exist"}`;
+  if (!developer) throw new Fault("unknown_ref", where, { next: taskLine(context, "abandon", name) });
   const message = `The developer reported ${reported}, but ${where}`;
   const note = `${message}. ${isLocal ? "Commit" : "Push"} the work, and report the branch's tip.`;
+  const retry = ["--id", idOf(snapshot), "--retry", "developer", "--note", note, "--wait"];
   throw new Fault("not_pushed", message, {
-    next: taskLine(
-      context,
-      "next",
-      name,
-      "--id",
-      idOf(snapshot),
-      "--retry",
-      "developer",
-      "--note",
-      note,
-      "--wait",
-    ),
+    next: taskLine(context, "next", name, ...retry),
+    details: { note },
   });
 }
 
-export async function openVerification(
-  context: TaskContext,
-  snapshot: TaskSnapshot,
-  notes: Notes,
-): Promise<void> {
+/** A release has no seats: the driver does it. */
+function openRelease(context: TaskContext, fields: Fields<Stage>, notes: Notes): void {
+  if (notes.all) context.remarks.note = "A release briefs nobody, so --note was not used";
+  openStage(context, { kind: "release", ...fields }, [], notes);
+}
+
+async function openVerification(context: TaskContext, snapshot: TaskSnapshot, notes: Notes): Promise<void> {
   const stages = stagesOf(context.crew.ledger, context.task);
   const since = stages.slice(stages.findLastIndex(({ kind }) => kind === "verify") + 1);
   const findings = listed(since.flatMap((stage) => (stage.kind === "fix" && stage.findings) || []));
-  const { crew, task } = context;
   const sha = await pushedCommit(context, snapshot);
+  const { stage } = snapshot;
+  // The developer has answered remarks on the pull request, and the commit that the judges passed still stands.
+  const isUnchanged = stage.remarks && !findings && sha === stage.sha;
+  if (isUnchanged) return openRelease(context, { sha, advisories: stage.advisories }, notes);
+  const { crew, task } = context;
   await Promise.all([
     recordSensitive(crew.ledger, task.checkout, task.base, sha),
     findAuthorsInGit(crew.ledger, task, sha),
   ]);
-  await withSeating(context, async () => {
-    const { reviewer, tester } = await seatJudges(context);
-    const places: SeatPlan[] = [
-      { role: "reviewer", mode: "B", worker: reviewer },
-      { role: "tester", mode: "C", worker: tester },
-    ];
-    openStage(context, { kind: "verify", sha, findings }, places, notes);
-  });
+  // A run would bring lost workers back, or park the task.
+  if (!task.run_id) requireTeam(context, await lookAtPool(context), task, Boolean(task.folds), false);
+  openStage(context, { kind: "verify", sha, findings }, JUDGES, notes);
 }
 
 export function openFix(context: TaskContext, snapshot: TaskSnapshot, notes: Notes = NO_NOTES): void {
-  const { stage, seats, release } = snapshot;
-  const findings = release?.reason ? `- ${release.reason}` : listed(findingsOf(seats, "blocking"));
-  const { worker, report } = developerOf(context);
+  const { task, stage, seats, release, amendments } = snapshot;
+  const { ledger } = context.crew;
+  const isAmended = amendments.length > 0;
+  const mustMend =
+    release && !release.remarks && (release.state === "repair" || release.state === "gate_shut");
+  const findings = listed([
+    ...(mustMend ? [`- ${release.reason}`] : findingsOf(seats, "blocking")),
+    ...(isAmended ? [AMENDED] : []),
+  ]);
+  const { worker, report } = developerOf(context) ?? {};
   const sha = stage.kind === "verify" || stage.kind === "release" ? stage.sha : report?.sha;
-  const fields = { kind: "fix", sha, findings, advisories: freshAdvisories(snapshot) } as const;
-  openStage(context, fields, [{ role: "developer", mode: "fix", worker }], notes);
+  const remarks = release?.remarks && JSON.stringify(release.remarks);
+  ledger.transaction(() => {
+    // The operator's change of mind is no failure of the team's, so it uses up no fix round.
+    if (isAmended) ledger.update("driver_tasks", task, { max_fixes: task.max_fixes + 1 });
+    const fields = { kind: "fix", sha, findings, remarks, advisories: freshAdvisories(snapshot) } as const;
+    openStage(context, fields, [{ role: "developer", mode: "fix", prefers: worker?.id }], notes);
+  });
 }
 
-/** A release has no seats: the driver does it. */
-export function openRelease(context: TaskContext, snapshot: TaskSnapshot, notes: Notes): void {
-  const fields = { kind: "release", sha: snapshot.stage.sha, advisories: freshAdvisories(snapshot) } as const;
-  if (notes.all) context.remarks.note = "A release briefs nobody, so --note was not used";
-  openStage(context, fields, [], notes);
+/** Goes on from the reports, as `task next` does and a run does by itself. Gives false where nothing follows. */
+export async function openNextStage(
+  context: TaskContext,
+  snapshot: TaskSnapshot,
+  notes: Notes,
+): Promise<boolean> {
+  const { task, stage, release } = snapshot;
+  const state = stateOf(snapshot);
+  const isDevelopers = state === "gate_shut" && release?.isDevelopers && developerOf(context);
+  if (state === "findings" || state === "repair" || isDevelopers) openFix(context, snapshot, notes);
+  else if (state === "built" || state === "gate_shut") await openVerification(context, snapshot, notes);
+  else if (state === "verified" && !task.read_only)
+    openRelease(context, { sha: stage.sha, advisories: freshAdvisories(snapshot) }, notes);
+  else return false;
+  return true;
 }

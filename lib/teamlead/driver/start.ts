@@ -1,104 +1,59 @@
-import { basename, join } from "node:path";
 import { requireTip } from "../../forge/bases.ts";
-import type { Forge } from "../../forge/forge.ts";
-import { openForge } from "../../forge/open.ts";
-import { commitOf, requireRepository, tryGit } from "../../git/git.ts";
-import type { Fields, Ledger } from "../../ledger/ledger.ts";
+import type { Base } from "../../forge/forge.ts";
+import { commitOf, git, isAncestor, tryGit } from "../../git/git.ts";
 import { Fault } from "../../util/fault.ts";
-import { canonical } from "../../util/paths.ts";
-import { evidenceAdvice } from "../gate/checks.ts";
-import { authorityValues, requirePermission } from "../steps/authority.ts";
-import { worktreeRoot } from "../steps/worktree-place.ts";
+import { head, plain } from "../../util/text.ts";
+import { type Draft, draftOf, resolveDependencies, storeDependencies } from "../backlog/drafts.ts";
+import { findAuthorsInGit } from "../gate/authors.ts";
+import { hire } from "../pool/hire.ts";
+import { lookAtPool } from "../pool/pool.ts";
+import { requireTeam } from "../pool/staffing.ts";
+import { measureTeam } from "../seating/measure.ts";
+import { recordSensitive } from "../weakened/record.ts";
 import { requireWorktreeFree } from "./at-work.ts";
-import { claimTask, type DriverContext, type TaskContext, taskLine, withSeating } from "./context.ts";
-import { hire } from "./hire.ts";
-import { readRequest, sourceOf, type TaskRequest, textOf } from "./issue.ts";
-import { earlierTask, freshBranch, freshWorktree, taskName } from "./naming.ts";
-import { type Notes, withNote } from "./notes.ts";
-import { seatTeam } from "./staffing.ts";
-import { openStage, reserveWorker, type SeatPlan } from "./stages.ts";
-import type { Task } from "./tables.ts";
+import { claimTask, type DriverContext, type TaskContext, withSeating } from "./context.ts";
+import { sourceOf, textOf } from "./issue.ts";
+import { branchesLike, earlierTask, freshBranch } from "./naming.ts";
+import { NO_NOTES, withNote } from "./notes.ts";
+import {
+  accessTo,
+  buildSeats,
+  noticeUnpushed,
+  recordTask,
+  repeatedTask,
+  type Target,
+  type Terms,
+  targetOf,
+} from "./record.ts";
+import { JUDGES, openStage } from "./stages.ts";
+import { currentStage, type Task } from "./tables.ts";
 
-interface StartRequest {
-  issue: string;
-  repo: string;
+interface StartRequest extends Terms {
+  /** Undefined only with `verify`. */
+  issue?: string;
   branch?: string;
-  base?: string;
-  permission?: string;
-  readOnly: boolean;
-  hire: string[];
-  prepares: boolean;
-  notes: Notes;
-  /** What a later command may change. */
-  terms: Fields<Task>;
-}
-
-interface TaskTarget {
-  checkout: string;
-  forge: Forge;
-  request: TaskRequest;
-}
-
-const MAX_FIXES = 5;
-const ENDS: Record<Forge["reach"], string | undefined> = {
-  merge: undefined,
-  pull_request: "The origin is a fork, so the task ends with a pull request to its parent",
-  branch:
-    "The task ends with its gated branch pushed. Drover merges on this remote only after `repo --land-directly`",
-};
-
-async function targetOf(asked: StartRequest): Promise<TaskTarget> {
-  const checkout = requireRepository(asked.repo).top;
-  const forge = await openForge(checkout);
-  return { checkout, forge, request: readRequest(asked.issue, forge.repo) };
-}
-
-/** The task that this start is a repeat of, if it is one. */
-function repeatedTask(
-  driver: DriverContext,
-  earlier: Task | undefined,
-  target: TaskTarget,
-  asked: StartRequest,
-): Task | undefined {
-  if (!earlier || earlier.state === "abandoned") return undefined;
-  const changesAccess = earlier.read_only ? asked.permission !== undefined : asked.readOnly;
-  if (earlier.state === "finished" && earlier.read_only && !asked.readOnly) return undefined;
-  if (earlier.source === sourceOf(target.request) && !changesAccess) return earlier;
-  const other = changesAccess ? "other access" : "another text";
-  const drop = earlier.state === "open" ? `, or first run: ${taskLine(driver, "abandon", earlier.name)}` : "";
-  throw new Fault(
-    "task_exists",
-    `The branch ${earlier.branch} has the ${earlier.state} task ${earlier.name}, with ${other}`,
-    {
-      next: `Give this task its own --branch${drop}`,
-    },
-  );
-}
-
-async function accessTo({ checkout, forge }: TaskTarget, asked: StartRequest): Promise<Fields<Task>> {
-  if (asked.readOnly)
-    return { owns: Number((await forge.authority()).authorized), read_only: 1, permission: null };
-  const permission = await requirePermission(forge, checkout, asked.permission);
-  return { owns: Number(permission === null), read_only: 0, permission };
+  /** The branch is written already, and goes straight to the judges. */
+  verify: boolean;
 }
 
 /** Where a task's work starts. */
 interface StartingPoint {
   branch: string;
-  base: string;
-  sha: string;
-  /** The branch exists already, here or on the remote. */
-  continues: boolean;
+  base: Base;
+  baseTip: string;
+  /** The branch's tips, if it exists already. */
+  pushed: string | undefined;
+  local: string | undefined;
 }
 
+const LOG_CHARACTERS = 8000;
+
 async function startingPoint(
-  ledger: Ledger,
-  { checkout, forge, request }: TaskTarget,
-  named: string | undefined,
-  wanted: string | undefined,
+  { checkout, forge }: Target,
+  branch: string,
+  wanted?: string,
 ): Promise<StartingPoint> {
-  const [branch, base, usual] = await Promise.all([
-    named ?? freshBranch(ledger, checkout, request),
+  const [base, usual] = await Promise.all([
     forge.base(wanted),
     wanted ? forge.base().catch(() => undefined) : undefined,
   ]);
@@ -108,88 +63,151 @@ async function startingPoint(
       next: "Give --branch a valid name, other than the base and the default branch",
     });
   }
-  const [sha, pushed, local] = await Promise.all([
+  const [baseTip, pushed, local] = await Promise.all([
     requireTip(forge, base),
     forge.branchTip(branch),
     commitOf(checkout, `refs/heads/${branch}`),
   ]);
-  return { branch, base: base.ref, sha, continues: Boolean(pushed ?? local) };
+  return { branch, base, baseTip, pushed, local };
 }
 
 /** For the lead and the developer, who would otherwise take the branch's commits for this task's own. */
-function continuation({ branch, base }: StartingPoint, earlier: Task | undefined): string {
+function continuation(
+  { branch, base, pushed, local }: StartingPoint,
+  earlier: Task | undefined,
+): string | undefined {
+  if (!pushed && !local) return undefined;
   const origin = earlier ? `the ${earlier.state} task ${earlier.name}` : "before this task";
-  return `The branch ${branch} is not new: it is from ${origin}. Whatever it has beyond ${base} will be reviewed and merged with this work`;
+  return `The branch ${branch} is not new: it is from ${origin}. Whatever it has beyond ${base.ref} will be reviewed and merged with this work`;
 }
 
-function record(
+/** The commit of an existing branch that is to be verified: its newer tip, here or on the remote. */
+async function commitToVerify(checkout: string, start: StartingPoint, readOnly = false): Promise<string> {
+  const { branch, base, baseTip, local } = start;
+  const pushed = readOnly ? undefined : start.pushed;
+  const refuse = (problem: string, next: string): Fault =>
+    new Fault("bad_branch", `The branch ${branch} ${problem}`, { next });
+  const sha = pushed && (!local || (await isAncestor(checkout, local, pushed))) ? pushed : local;
+  if (!sha)
+    throw refuse("does not exist", "Name a branch that exists, or leave --verify out to have it written");
+  if (pushed && !(await isAncestor(checkout, pushed, sha)))
+    throw refuse(
+      `and origin/${branch} have diverged`,
+      "Merge or push, so that one holds the other, and repeat the command",
+    );
+  if (await isAncestor(checkout, sha, baseTip))
+    throw refuse(`has nothing that ${base.ref} lacks`, "Name a branch with new commits");
+  return sha;
+}
+
+/** With no task text, the judges go by what the branch's commits say of themselves. */
+async function textFromCommits(checkout: string, { baseTip }: StartingPoint, sha: string): Promise<string> {
+  const log = (format: string): Promise<string> =>
+    git(checkout, ["log", "--reverse", "--no-merges", `--format=${format}`, `${baseTip}..${sha}`, "--"]);
+  const [subjects, messages] = await Promise.all([log("%s"), log("%B")]);
+  const about =
+    "This change is written already. Its criteria are that it does what its commits say, with tests, and breaks nothing:";
+  return plain(
+    [subjects.split("\n")[0], about, head(messages, LOG_CHARACTERS).replace(/^/gm, "> ")].join("\n\n"),
+  );
+}
+
+/** A branch that has been verified before and has moved since is new work. */
+async function hasMovedOn(
+  { crew }: DriverContext,
+  { forge, checkout }: Target,
+  earlier: Task,
+): Promise<boolean> {
+  const tip =
+    (await commitOf(checkout, `refs/heads/${earlier.branch}`)) ?? (await forge.branchTip(earlier.branch));
+  const verified = currentStage(crew.ledger, earlier).sha;
+  return (
+    earlier.state === "finished" && Boolean(tip && verified && !(await isAncestor(checkout, tip, verified)))
+  );
+}
+
+async function staff(
   driver: DriverContext,
-  { checkout, forge, request }: TaskTarget,
-  branch: string,
-  fields: Fields<Task>,
-): TaskContext {
-  const { ledger, herdr, lead } = driver.crew;
-  const name = taskName(ledger, checkout, branch);
-  const stem = `${basename(checkout)}-${basename(branch)}`;
-  const task = ledger.insert<Task>("driver_tasks", {
-    ...{ socket: herdr.socket, lead, name, checkout, slug: forge.repo, source: sourceOf(request), branch },
-    ...{ folder: "", state: "open", opened_at: Date.now() },
-    ...{ until: "merge", folds: 0, max_fixes: MAX_FIXES },
-    ...fields,
-  });
-  ledger.update("driver_tasks", task, {
-    folder: canonical(join(worktreeRoot(), "reports", `${stem}-${task.id}`)),
-  });
-  return { ...driver, task, forge };
+  work: Pick<Task, "checkout" | "branch">,
+  asked: StartRequest,
+  earlier?: Task,
+): Promise<void> {
+  const { checkout, branch } = work;
+  const occasion = `${checkout}:${branch}:${earlier?.id}`;
+  await hire(driver, { checkout, kinds: asked.hire ?? [], occasion, counts: ({ isRunning }) => isRunning });
+  const team = requireTeam(
+    driver,
+    await lookAtPool(driver),
+    work,
+    Boolean(asked.terms?.folds),
+    !asked.verify,
+  );
+  const free = team.flatMap(({ worker, isHeld }) => (isHeld ? [] : worker));
+  if (free.length > 0) await measureTeam(driver.crew, free);
 }
 
-/** Checks all that can be checked, chooses the workers and stores the task. It briefs nobody. */
+/** Checks all that can be checked, and stores the task. It seats and briefs nobody. */
 export async function startTask(driver: DriverContext, asked: StartRequest): Promise<TaskContext> {
   const { ledger } = driver.crew;
-  const target = await targetOf(asked);
-  const { checkout, forge, request } = target;
+  const target = await targetOf(driver, asked.repo);
+  const { checkout, forge } = target;
+  const given: Draft = asked.issue
+    ? draftOf(asked.issue, forge.repo)
+    : { given: "", request: { text: `Verify ${asked.branch}` }, text: "" };
+  const { request } = given;
   return await withSeating(driver, async () => {
     const earlier = earlierTask(ledger, checkout, request, asked.branch);
-    const repeated = repeatedTask(driver, earlier, target, asked);
+    const isNewWork = asked.verify && earlier && (await hasMovedOn(driver, target, earlier));
+    const repeated = !isNewWork && repeatedTask(driver, earlier, request, asked);
     if (repeated) return claimTask(driver, repeated, asked.terms);
     if (earlier?.state === "abandoned") await requireWorktreeFree({ ...driver, task: earlier });
-    const [access, start, { text: issue, comments }] = await Promise.all([
-      accessTo(target, asked),
-      startingPoint(ledger, target, asked.branch ?? earlier?.branch, asked.base),
+    const branch =
+      asked.branch ??
+      earlier?.branch ??
+      freshBranch(ledger, checkout, request, await branchesLike(checkout, [request]));
+    const [access, start, { text, comments }] = await Promise.all([
+      accessTo(driver, target, asked),
+      startingPoint(target, branch, asked.base),
       textOf(request, forge),
     ]);
-    const { branch, base, sha, continues } = start;
-    const notice = continues ? continuation(start, earlier) : undefined;
-    driver.remarks.continues = notice;
-    const advice = asked.readOnly || forge.reach !== "merge" ? undefined : evidenceAdvice(checkout);
-    driver.remarks.checks = advice && `No checks are stored, so nothing will merge unless CI runs. ${advice}`;
-    driver.remarks.comments = comments;
-    driver.remarks.ends = asked.readOnly ? undefined : ENDS[forge.reach];
-    const { owns, permission } = access;
-    driver.remarks.authority = authorityValues(
-      { repo: forge.repo, authorized: Boolean(owns) },
-      permission ?? undefined,
-    ).AUTHORITY_STATEMENT;
-    await hire(driver, checkout, asked.hire, `${checkout}:${branch}:${earlier?.id}`);
-    const team = await seatTeam(driver, { checkout, branch }, Boolean(asked.terms.folds));
-    const preparation: SeatPlan[] = [
-      { role: "reviewer", mode: "A", worker: team.reviewer },
-      { role: "tester", mode: "A", worker: team.tester },
-    ];
-    const development: SeatPlan = { role: "developer", mode: "implement", worker: team.developer };
+    const { base, baseTip } = start;
+    const draft = { ...given, text };
+    const links = await resolveDependencies(driver, target, base, asked.verify ? [] : [draft]);
+    const sha = asked.verify ? await commitToVerify(checkout, start, asked.readOnly) : undefined;
+    const notice = sha ? undefined : continuation(start, earlier);
+    Object.assign(driver.remarks, { continues: notice, comments });
+    await noticeUnpushed(driver, checkout, base, baseTip);
+    if (sha)
+      await Promise.all([
+        recordSensitive(ledger, checkout, base.ref, sha),
+        findAuthorsInGit(ledger, { checkout, branch }, sha),
+      ]);
+    await staff(driver, { checkout, branch }, asked, earlier);
+    if (sha && sha !== start.pushed && !asked.readOnly)
+      await git(checkout, ["push", "--quiet", "--no-follow-tags", "origin", `${sha}:refs/heads/${branch}`]);
+    const issue = sha && !asked.issue ? await textFromCommits(checkout, start, sha) : text;
     return ledger.transaction(() => {
-      const place = {
-        worktree: earlier?.worktree ?? freshWorktree(ledger, checkout, branch),
-        made_branch: continues ? (earlier?.made_branch ?? 0) : 1,
-      };
-      const context = record(driver, target, branch, { ...access, ...asked.terms, ...place, issue, base });
-      for (const worker of Object.values(team)) reserveWorker(context, worker);
-      openStage(
-        context,
-        { kind: "build", sha },
-        [...(asked.prepares ? preparation : []), development],
-        notice ? withNote(asked.notes, "developer", `${notice}.`) : asked.notes,
-      );
+      const made_branch = start.pushed || start.local ? (earlier?.made_branch ?? 0) : 1;
+      const place = { branch, base: base.ref, worktree: earlier?.worktree, made_branch };
+      const context = recordTask(driver, target, {
+        ...access,
+        ...asked.terms,
+        ...place,
+        issue,
+        source: sourceOf(request),
+      });
+      const { notes = NO_NOTES } = asked;
+      const isQueued = storeDependencies(ledger, context.task, links.get(draft) ?? []);
+      if (sha) openStage(context, { kind: "verify", sha }, JUDGES, notes);
+      else {
+        const fields = isQueued ? { opened_at: null } : { sha: baseTip };
+        openStage(
+          context,
+          { kind: "build", ...fields },
+          buildSeats(asked),
+          notice ? withNote(notes, "developer", `${notice}.`) : notes,
+        );
+      }
       return context;
     });
   });

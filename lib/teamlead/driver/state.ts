@@ -3,7 +3,7 @@ import type { Limit } from "../../agents/limit.ts";
 import type { Report } from "../../briefs/report.ts";
 import type { Attempt } from "../../ledger/attempts.ts";
 import type { Worker } from "../../ledger/workers.ts";
-import type { FaultRecord } from "../../util/fault.ts";
+import type { Fault, FaultRecord } from "../../util/fault.ts";
 import { digest } from "../../util/text.ts";
 import type { Judged } from "../gate/relabels.ts";
 import type { ReleaseStatus } from "../release/release.ts";
@@ -18,17 +18,20 @@ const TROUBLES = [
   "gone",
   "undelivered",
   "stalled",
+  "timed_out",
   "question",
   "bad_report",
+  "too_few_workers",
 ] as const;
 
 type Trouble = (typeof TROUBLES)[number];
-type SeatState = Trouble | "waiting" | "working" | "reported";
+type SeatState = Trouble | "vacant" | "waiting" | "working" | "reported";
 
 /** A seat, and what the evidence says of it. */
 export interface SeatView {
   seat: Seat;
-  worker: Worker;
+  /** Undefined while the seat is vacant. */
+  worker: Worker | undefined;
   state: SeatState;
   attempt: Attempt | undefined;
   /** Its brief is out and no report is in. */
@@ -48,11 +51,18 @@ export interface SeatView {
   fault?: FaultRecord;
 }
 
+export type SeatedView = SeatView & { worker: Worker };
+
 export type Assessment = Pick<SeatView, "state"> & Partial<SeatView>;
 
-type TaskState =
+export type TaskState =
   | Trouble
   | Exclude<ReleaseStatus["state"], "clear" | "pending">
+  | "queued"
+  | "dependency_unmet"
+  | "stopped"
+  | "error"
+  | "amended"
   | "working"
   | "built"
   | "findings"
@@ -72,6 +82,12 @@ export interface TaskSnapshot {
   /** What is sensitive in the commit that is being verified or released. */
   sensitive?: SensitiveRecord;
   release?: ReleaseStatus;
+  /** The dependencies that a queued task waits for. */
+  awaits: Task[];
+  /** The amendments that no developer has been given. */
+  amendments: string[];
+  /** Why its last step failed. */
+  fault?: Fault;
 }
 
 const ORDER = ["reviewer A", "tester A", "developer", "reviewer", "tester"];
@@ -88,15 +104,16 @@ export function troubled({ seats }: TaskSnapshot): SeatView | undefined {
   return TROUBLES.flatMap((trouble) => seats.filter(({ state }) => state === trouble))[0];
 }
 
-/** A worker holds one seat at a time, and developing comes after what precedes them. */
-export function dueSeats({ seats }: TaskSnapshot): SeatView[] {
-  const holdsBack = (other: SeatView, { seat }: SeatView): boolean => {
-    const sharesWorker = other.seat.worker_id === seat.worker_id;
-    const isOwed = rankOf(other.seat) < rankOf(seat) && other.state !== "reported";
-    const follows = sharesWorker || seat.role === "developer";
-    return (sharesWorker && other.inFlight) || (isOwed && follows);
-  };
-  return seats.filter((view) => view.state === "waiting" && !seats.some((other) => holdsBack(other, view)));
+export function developerIn({ seats }: Pick<TaskSnapshot, "seats">): SeatView | undefined {
+  return seats.find(({ seat }) => seat.role === "developer");
+}
+
+/** The seats that should get a worker now. A developer comes after the design note and the test plan. */
+export function dueVacancies({ task, stage, seats, amendments }: TaskSnapshot): SeatView[] {
+  const isOutdated = stage.kind === "verify" && amendments.length > 0;
+  if (task.stopped || stage.opened_at === null || isOutdated) return [];
+  const isPrepared = seats.every(({ seat, state }) => gates(seat) || state === "reported");
+  return seats.filter(({ seat }) => seat.state === "vacant" && (seat.role !== "developer" || isPrepared));
 }
 
 /** Design notes and test plans gate nothing. */
@@ -126,10 +143,30 @@ export function markOf(snapshot: TaskSnapshot): string {
   return `${idOf(snapshot)} ${digest(...snapshot.seats.map(({ text }) => text ?? ""))}`;
 }
 
+function queuedState({ task, awaits }: TaskSnapshot): TaskState {
+  if (awaits.some(({ state }) => state !== "open")) return "dependency_unmet";
+  return task.unapproved ? "needs_approval" : "queued";
+}
+
+/** Whether an amendment has to go to a developer now. It waits for turns that are under way, and for dialogs. */
+function isAmended(snapshot: TaskSnapshot): boolean {
+  if (snapshot.amendments.length === 0) return false;
+  const developer = developerIn(snapshot);
+  if (developer)
+    return ["reported", "question", "bad_report", "stalled", "failed", "timed_out"].includes(developer.state);
+  return !snapshot.seats.some(
+    ({ state, attempt }) => attempt && ["waiting", "working", "blocked"].includes(state),
+  );
+}
+
 export function stateOf(snapshot: TaskSnapshot): TaskState {
   const { task, stage, fixes, seats, release } = snapshot;
   if (task.state !== "open") return task.state;
+  if (snapshot.fault) return "error";
   if (release?.state === "merged" || release?.state === "merged_red") return release.state;
+  if (task.stopped) return "stopped";
+  if (stage.opened_at === null) return queuedState(snapshot);
+  if (!task.merged_sha && isAmended(snapshot)) return "amended";
   const needsApproval = snapshot.sensitive?.needsApproval && !task.read_only;
   if (needsApproval && stage.kind === "release") return "needs_approval";
   const isSpent = fixes >= task.max_fixes;
@@ -143,19 +180,23 @@ export function stateOf(snapshot: TaskSnapshot): TaskState {
   return needsApproval ? "needs_approval" : "verified";
 }
 
+/** The task goes on without anybody's decision. */
+export function isUnderWay(state: TaskState): boolean {
+  return ["queued", "working", "repair", "amended"].includes(state);
+}
+
+const AT_A_DECISION = [
+  "built",
+  "findings",
+  "verified",
+  "pr_open",
+  "branch_ready",
+  "merged",
+  "finished",
+  "abandoned",
+];
+
+/** 4: under way. 0: where the usual course brings it. 3: an exception, which needs the lead or a person. */
 export function exitOf(state: TaskState): number {
-  if (state === "working" || state === "repair") return 4;
-  return isTrouble(state) ||
-    [
-      "fix_limit",
-      "needs_approval",
-      "gate_shut",
-      "review_required",
-      "merge_refused",
-      "base_red",
-      "no_evidence",
-      "merged_red",
-    ].includes(state)
-    ? 3
-    : 0;
+  return isUnderWay(state) ? 4 : AT_A_DECISION.includes(state) ? 0 : 3;
 }

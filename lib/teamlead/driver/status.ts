@@ -2,12 +2,11 @@ import type { Reply } from "../../cli/command.ts";
 import { asOnlooker } from "../../crew/mod.ts";
 import { selfLine } from "../../util/shell.ts";
 import { carried } from "../lead.ts";
-import { type DriverContext, findTask, leadOf, leads, taskLine } from "./context.ts";
-import { lookNow } from "./drive.ts";
-import { snapshotOf } from "./evidence.ts";
+import { type DriverContext, findTask, leads, taskLine } from "./context.ts";
+import { lookNow, snapshotOf } from "./evidence.ts";
 import { titleOf } from "./issue.ts";
 import { describeTask } from "./render.ts";
-import { stateOf } from "./state.ts";
+import { isUnderWay, stateOf, type TaskState } from "./state.ts";
 import { openTasks, type Task } from "./tables.ts";
 
 interface Entry {
@@ -20,24 +19,28 @@ interface Entry {
 /** Its `next` is a wait, which shows the reports or the trouble and gives the command that acts on them. */
 async function entryFor(driver: DriverContext, task: Task): Promise<Entry> {
   const { crew } = driver;
-  const lead = task.state === "open" && !leads(crew, task) ? leadOf(crew, task).lead : undefined;
+  const lead = task.state === "open" && !leads(crew, task) ? task.lead : undefined;
   // Somebody else's task is only looked at: no message is sent, and nothing is stored.
   const context = { ...driver, task, crew: lead ? asOnlooker(crew) : crew };
   const snapshot = snapshotOf(context, await lookNow(context));
-  const next = taskLine(driver, "wait", task.name, ...(lead ? ["--take-over"] : []));
+  const next = taskLine(
+    driver,
+    ...(task.run_id && task.state === "open" ? ["run"] : ["wait", task.name]),
+    ...(lead ? ["--take-over"] : []),
+  );
   const facts = { state: stateOf(snapshot), lead, repo: task.checkout, title: titleOf(task.issue), next };
-  return { ...describeTask(context, snapshot, false), ...facts };
+  return { ...describeTask(context, snapshot, 0), ...facts };
 }
 
 /** Answers "where was I?". It decides nothing, and asks neither git nor the forge. */
 export async function status(driver: DriverContext, name: string | undefined): Promise<Reply> {
   const { crew } = driver;
-  const open = (): Task[] =>
-    openTasks(crew.ledger).filter((task) => leadOf(crew, task).socket === crew.herdr.socket);
+  const open = (): Task[] => openTasks(crew.ledger).filter((task) => task.socket === crew.herdr.socket);
   const tasks = await Promise.all(
     (name ? [findTask(driver, name)] : open()).map((task) => entryFor(driver, task)),
   );
-  const urgency = ({ state, lead }: Entry): number => (lead ? 2 : 0) + (state === "working" ? 1 : 0);
+  const urgency = ({ state, lead }: Entry): number =>
+    (lead ? 2 : 0) + (isUnderWay(state as TaskState) ? 1 : 0);
   const none: Entry = { state: "no_task", next: taskLine(driver, "start", "--help") };
   const [first = none] = tasks.toSorted((a, b) => urgency(a) - urgency(b));
   const or = tasks.length === 0 ? selfLine("state", ...carried(driver.flags)) : undefined;

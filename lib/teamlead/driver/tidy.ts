@@ -2,6 +2,8 @@ import { deleteLandedBranch, fastForward } from "../../git/branches.ts";
 import { commitOf } from "../../git/git.ts";
 import { hasRemote } from "../../git/origin.ts";
 import { removeWorktree, type Trashed } from "../../git/removal.ts";
+import { identityOf } from "../../git/repository.ts";
+import { withLock } from "../../ledger/lock.ts";
 import { caught, Fault } from "../../util/fault.ts";
 import { forgeOf, type TaskContext } from "./context.ts";
 import { isInRepository } from "./naming.ts";
@@ -33,7 +35,10 @@ async function updateBase(context: TaskContext): Promise<string> {
     return `it has no branch ${base.branch}`;
   // The checkout's branch follows the fork, and no change of this task is in the parent yet.
   if (forge.reach === "pull_request") return `${base.branch} was left as it is`;
-  await fastForward(checkout, base.branch, tip);
+  // Tasks that end together would meet at the checkout's index.
+  await withLock(`the base branches of ${identityOf(checkout)}`, () =>
+    fastForward(checkout, base.branch, tip),
+  );
   return `${base.branch} is up to date${base.ref === base.branch ? "" : ` with ${base.ref}`}`;
 }
 

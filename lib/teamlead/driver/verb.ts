@@ -27,15 +27,15 @@ function failed(fault: Fault, remarks: object = {}): Reply {
   return { json, exit: person ? 3 : STEP_EXITS[fault.kind] };
 }
 
-/** One verb of `teamlead.sh task`. */
-export function verb<O extends Options>(
+/** A command of `teamlead.sh` that acts on tasks or on their workers. */
+export function driverCommand<O extends Options>(
   name: string,
   summary: string,
   options: O,
   act: (driver: DriverContext, flags: Values<O>) => Promise<Reply>,
 ): Command {
   return command({
-    name: `task ${name}`,
+    name,
     summary,
     options,
     notes: EXIT_NOTE,
@@ -48,3 +48,6 @@ export function verb<O extends Options>(
     },
   });
 }
+
+/** One verb of `teamlead.sh task`. */
+export const verb: typeof driverCommand = (name, ...rest) => driverCommand(`task ${name}`, ...rest);

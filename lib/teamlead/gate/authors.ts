@@ -18,7 +18,7 @@ interface Branch {
 
 /** The briefs of a task that was merged say nothing about later work under the same branch name. */
 const MERGED_WORK = `SELECT report FROM driver_tasks CROSS JOIN driver_seats
-  WHERE task_id = driver_tasks.id AND branch = ?1 AND state = 'finished' AND merged_sha IS NOT NULL`;
+  WHERE task_id = driver_tasks.id AND branch = ?1 AND driver_tasks.state = 'finished' AND merged_sha IS NOT NULL`;
 const UNMERGED = `coalesce(report, '') NOT IN (${MERGED_WORK})`;
 const DEVELOPER = "%developer%";
 

@@ -61,7 +61,9 @@ export async function gate(ledger: Ledger, request: GateRequest): Promise<Gate> 
   const weakened = sensitive?.weakened ?? [];
   if (sha) await findAuthorsInGit(ledger, request, sha);
   const reports = readGateReports(ledger, request);
-  const round = judgeRound(reports, branch, sha, weakened);
+  const round = judgeRound(reports, branch, sha, weakened).filter(
+    ({ name }) => name !== "developer" || !request.isFromOutside,
+  );
   const isReported = round.some(({ name, state }) => name === "tip" && state === "met");
   const skipped = { state: "skipped", reason: "The reports and the remote name no one commit" } as const;
   const commit: Condition[] =

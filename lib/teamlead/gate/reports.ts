@@ -16,9 +16,12 @@ export interface Round {
   branch: string;
   /** A role without a path here has the report of its last brief on the branch. */
   reports?: Partial<Record<GatedRole, string>>;
+  /** The branch was written outside the team, so no developer has reported on it. */
+  isFromOutside?: boolean;
 }
 
 export function reportPathOf(ledger: Ledger, round: Round, role: GatedRole): string | undefined {
+  if (role === "developer" && round.isFromOutside) return undefined;
   const path = round.reports?.[role] ?? latestOn(ledger, round, role)?.report;
   return path ? canonical(path) : undefined;
 }

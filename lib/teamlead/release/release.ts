@@ -1,6 +1,15 @@
 import type { MergeMethod } from "../../config/repo.ts";
 import { requireTip } from "../../forge/bases.ts";
-import type { Change, ChangeStatus, ChangeText, Ci, Forge, Landing, Pull } from "../../forge/forge.ts";
+import type {
+  Change,
+  ChangeStatus,
+  ChangeText,
+  Ci,
+  Forge,
+  Landing,
+  Pull,
+  ReviewRemark,
+} from "../../forge/forge.ts";
 import { TransientFault } from "../../forge/retry.ts";
 import { checksOf } from "../../git/checks.ts";
 import { commitOf } from "../../git/git.ts";
@@ -30,6 +39,14 @@ export interface ReleaseStatus {
   checksLog?: string;
   /** Only a new report from the developer can open the gate. */
   isDevelopers?: boolean;
+  /** With `repair`: the remarks on the pull request that the developer is to answer. */
+  remarks?: ReviewRemark[];
+  /** The requests for changes, or the awaited reviewers, that the operator may go on without. */
+  waivable?: string[];
+  /** It waits for a task that is ahead of it in the merge queue. */
+  isBehind?: boolean;
+  /** The base moved just before the merge, so the checks are due again. */
+  hasBaseMoved?: boolean;
   /** It has stopped short of a merge that Drover could make. */
   canMerge?: boolean;
   /** The branch's commit that was merged, and the commit that this put on the base, where that is known. */
@@ -45,6 +62,12 @@ export interface Release {
   method: MergeMethod;
   /** The change lands only while the base is still at `baseTip`. `ci` has just been read. */
   askGate(baseTip: string, ci?: Ci): Promise<ReleaseStatus>;
+  /** What the open pull request's reviews hold the release for, if anything. */
+  askReviews?(): Promise<ReleaseStatus | undefined>;
+  /** Takes a place in the merge queue. Unless that is its head, gives the task that is. */
+  joinQueue?(): string | undefined;
+  /** The tip of the base that the commit was first checked against. */
+  firstTip?: string | null;
   text(): ChangeText;
   notePull(pull: Pull): void;
 }
@@ -119,13 +142,25 @@ async function takeStep(release: Release, mayAct: boolean): Promise<ReleaseStatu
   const canMerge = forge.reach === "merge";
   const stopsShort = release.until === "pr" || !canMerge;
   const held = heldByForge(status, change.sha, stopsShort);
+  const reviewed = pull?.state === "open" && state !== "queued" ? await release.askReviews?.() : undefined;
+  if (reviewed && (reviewed.remarks || !held || held.state === "review_required")) return reviewed;
   if (held && held.state !== "repair") return held;
   // A fix round needs the base fetched too: its developer may have no remote for it.
   const baseTip = await requireTip(forge, change.base);
   if (held) return held;
   // The CI of a fork's pull request often waits for a maintainer, and the operator cannot start it.
   const isNotOurs = !canMerge && status.ci?.state === "needs_person";
-  const gated = await release.askGate(baseTip, isNotOurs ? { state: "none", reason } : status.ci);
+  const ahead = stopsShort ? undefined : release.joinQueue?.();
+  const behind = {
+    state: "pending",
+    reason: `It is in the merge queue, behind ${ahead}`,
+    isBehind: true,
+  } as const;
+  // Behind the head, the checks that have run already are enough to open the pull request, so that CI can start.
+  const tip = ahead ? state === "unproposed" && release.firstTip : baseTip;
+  if (!tip) return behind;
+  const gated = await release.askGate(tip, isNotOurs ? { state: "none", reason } : status.ci);
+  if (ahead && gated.state === "base_red") return behind;
   // Only a merge needs evidence, and CI may not run before there is a pull request.
   const mayGoOn =
     gated.state === "clear" || (gated.state === "no_evidence" && (stopsShort || state === "unproposed"));
@@ -147,7 +182,8 @@ async function takeStep(release: Release, mayAct: boolean): Promise<ReleaseStatu
     LANDING_PATIENCE_MS,
   );
   const merged = landing.state === "landed" ? { sha: change.sha, commit: landing.commit } : undefined;
-  return { state: AFTER_LANDING[landing.state], reason: landing.reason, merged };
+  const hasBaseMoved = landing.state === "base_moved" || undefined;
+  return { state: AFTER_LANDING[landing.state], reason: landing.reason, merged, hasBaseMoved };
 }
 
 /** The base can move in the instant before a hosted merge. Files that have passed already are not checked again. */

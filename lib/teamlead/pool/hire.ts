@@ -1,29 +1,36 @@
-import { checkLaunch, type Launched, launch, numbered, ownWorkers, reserve } from "../../crew/mod.ts";
+import { checkLaunch, type Launched, launch, numbered, reserve } from "../../crew/mod.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { caught, Fault } from "../../util/fault.ts";
+import type { DriverContext } from "../driver/context.ts";
 import { worktreeRoot } from "../steps/worktree-place.ts";
-import type { DriverContext } from "./context.ts";
-import { poolOf } from "./staffing.ts";
+import { lookAtPool, type Member, membersFor } from "./pool.ts";
 
-/** Launches a worker for each of `kinds` that no free worker answers to. Repeats share `occasion`. */
+interface Hiring {
+  checkout: string;
+  kinds: string[];
+  /** The same for every repeat of one command. */
+  occasion: string;
+  /** Whether a worker that the pool has makes a launch of its kind needless. */
+  counts(member: Member): boolean;
+}
+
+/** Launches a worker for each of `kinds` that the pool lacks. */
 export async function hire(
   driver: DriverContext,
-  checkout: string,
-  kinds: string[],
-  occasion: string,
+  { checkout, kinds, occasion, counts }: Hiring,
 ): Promise<void> {
   if (kinds.length === 0) return;
   const { crew } = driver;
-  const keys = kinds.map((_, at) => `hire:${occasion}:${at}:${kinds[at]}`);
-  const spare = (await poolOf(driver, checkout)).free.filter(
-    ({ launch_key }) => !keys.includes(launch_key ?? ""),
-  );
+  const keys = kinds.map((kind, at) => `hire:${occasion}:${at}:${kind}`);
+  const members = membersFor(await lookAtPool(driver), checkout);
+  const spare = members.filter((member) => counts(member) && !keys.includes(member.worker.launch_key ?? ""));
   const missing = kinds.flatMap((kind, at) => {
     const key = keys[at] ?? "";
-    const isBegun = ownWorkers(crew).some(({ launch_key }) => launch_key === key);
-    const stand = isBegun ? -1 : spare.findIndex((worker) => worker.kind === kind);
+    const begun = members.find(({ worker }) => worker.launch_key === key);
+    const stand = begun ? -1 : spare.findIndex(({ worker }) => worker.kind === kind);
     if (stand >= 0) spare.splice(stand, 1);
-    return stand >= 0 ? [] : { kind, key, names: numbered(kind) };
+    const isThere = stand >= 0 || (begun && !begun.worker.stage && counts(begun));
+    return isThere ? [] : { kind, key, names: numbered(kind) };
   });
   for (const { kind } of missing) checkLaunch(crew.settings, kind, {});
   const bringUp = async (worker: Worker): Promise<Launched & { worker: Worker }> => {

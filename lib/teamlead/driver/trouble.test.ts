@@ -5,8 +5,8 @@ import { loadSettings } from "../../config/settings.ts";
 import { Ledger } from "../../ledger/ledger.ts";
 import { subscriberOf } from "../../quota/account.ts";
 import { recordBanner } from "../../quota/banner.ts";
-import { noteResets } from "./reset.ts";
 import { DRIVER } from "./tables.ts";
+import { noteSeats } from "./trouble.ts";
 
 scene("a seat whose banner names no time is waited for an hour, not for ever", async (stage) => {
   const ledger = new Ledger(join(stage.dir, "ledger.db")).use(DRIVER);
@@ -21,7 +21,7 @@ scene("a seat whose banner names no time is waited for an hour, not for ever", a
   });
   const limit = { banner: "You've hit your usage limit", resets: null };
   recordBanner(ledger, subscriberOf(crew, worker), limit);
-  const seat = { id: 1, resets_at: null };
-  noteResets({ crew }, { seats: [{ seat, worker, limit }] });
+  const seat = { id: 1, state: "held", resets_at: null };
+  noteSeats({ crew }, { seats: [{ seat, worker, limit }] });
   expect((seat.resets_at - Date.now()) / 3_600_000).toBeCloseTo(1, 1);
 });

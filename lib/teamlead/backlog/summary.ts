@@ -1,0 +1,135 @@
+import type { Ledger } from "../../ledger/ledger.ts";
+import { head, oneLine } from "../../util/text.ts";
+import { titleOf } from "../driver/issue.ts";
+import { openNeed } from "../driver/needs.ts";
+import {
+  DRIVER,
+  openTasks,
+  type Role,
+  type Stage,
+  stagesOf,
+  type Task,
+  unmergedDependencies,
+} from "../driver/tables.ts";
+import type { ReleaseStatus } from "../release/release.ts";
+import { whyNoStarts } from "./holds.ts";
+
+export interface SeatSummary {
+  role: Role;
+  /** Null while the seat is vacant. */
+  agent: string | null;
+  worker_id: number | null;
+  pane_id: string | null;
+  since: number;
+}
+
+/** A task as the ledger alone tells it, so as the last command that drove it left it. */
+export interface TaskSummary
+  extends Pick<Task, "id" | "name" | "branch" | "lead" | "socket" | "opened_at" | "closed_at"> {
+  title: string;
+  repo: string;
+  /** `awaits_lead`: it is in no run, and its lead has reports to read. `finished`: it ended well, without a merge. */
+  state: "queued" | "working" | "parked" | "awaits_lead" | "stopped" | "merged" | "finished" | "abandoned";
+  stage: Stage["kind"];
+  /** One line. */
+  detail: string;
+  fixes: number;
+  pr: string | null;
+  /** Those that are held or vacant. */
+  seats: SeatSummary[];
+  need?: {
+    id: number;
+    state: string;
+    reason: string;
+    pane_id?: string;
+    first?: string;
+    next: string;
+    since: number;
+  };
+}
+
+const DETAIL_CHARACTERS = 160;
+const SEATS = `SELECT driver_seats.role, name AS agent, worker_id, pane_id, coalesce(working_since, opened_at) AS since
+  FROM driver_seats LEFT JOIN workers ON workers.id = worker_id
+  WHERE task_id = ? AND driver_seats.state != 'done' ORDER BY driver_seats.id`;
+
+function endOf(task: Task, release: ReleaseStatus | undefined): [TaskSummary["state"], string] {
+  const kept: { what: string }[] = JSON.parse(task.kept ?? "[]");
+  const left = kept.length > 0 ? `; kept ${kept.map(({ what }) => what).join(", ")}` : "";
+  if (!task.merged_sha)
+    return [task.state === "abandoned" ? "abandoned" : "finished", `${task.outcome ?? ""}${left}`];
+  const commit = (release?.merged?.commit ?? task.merged_sha).slice(0, 7);
+  // A merge of another commit than the gate passed says so in its reason.
+  const doubt = release?.reason?.includes("not gated") ? ", by someone else and not gated" : "";
+  return ["merged", `${task.pr_url ?? task.branch} as ${commit}${doubt}${left}`];
+}
+
+function progressOf(
+  ledger: Ledger,
+  task: Task,
+  stage: Stage,
+  seats: SeatSummary[],
+): [TaskSummary["state"], string] {
+  const release: ReleaseStatus | undefined = stage.hold ? JSON.parse(stage.hold) : undefined;
+  const need = openNeed(ledger, task);
+  if (task.state !== "open" || (task.merged_sha && !need)) return endOf(task, release);
+  if (task.stopped) return ["stopped", `in its ${stage.kind} stage`];
+  if (need) return ["parked", `${need.state}: ${need.reason}`];
+  const isUnbegun = stage.kind === "build" && seats.length > 0 && seats.every(({ agent }) => !agent);
+  if (stage.opened_at === null || (isUnbegun && task.run_id)) {
+    const awaits = unmergedDependencies(ledger, task).map(({ name }) => name);
+    return [
+      "queued",
+      awaits.length > 0 ? `after ${awaits.join(", ")}` : (whyNoStarts(ledger, task) ?? "for a worker"),
+    ];
+  }
+  const isAtDecision =
+    stage.kind === "release" ? /pr_open|branch_ready/.test(release?.state ?? "") : seats.length === 0;
+  if (isAtDecision && !task.run_id) return ["awaits_lead", `its ${stage.kind} stage is done`];
+  const holders = seats.map(({ role, agent }) => `${role} ${agent ?? "wanted"}`).join(", ");
+  return [
+    "working",
+    [stage.kind, stage.kind === "release" ? release?.reason : holders].filter(Boolean).join(": "),
+  ];
+}
+
+export function summaryOf(ledger: Ledger, task: Task): TaskSummary {
+  const { id, name, branch, lead, socket, opened_at, closed_at } = task;
+  const stages = stagesOf(ledger, task);
+  const stage = stages.at(-1) as Stage;
+  const seats = ledger.all<SeatSummary>(SEATS, id);
+  const [state, detail] = progressOf(ledger, task, stage, seats);
+  const need = state === "parked" ? openNeed(ledger, task) : undefined;
+  return {
+    ...{
+      id,
+      name,
+      title: titleOf(task.issue),
+      repo: task.checkout,
+      branch,
+      lead,
+      socket,
+      opened_at,
+      closed_at,
+    },
+    ...{
+      state,
+      stage: stage.kind,
+      detail: oneLine(head(oneLine(detail), DETAIL_CHARACTERS)),
+      seats,
+      pr: task.pr_url,
+    },
+    fixes: stages.filter(({ kind }) => kind === "fix").length,
+    need: need && {
+      ...{ id: need.id, state: need.state, reason: need.reason, next: need.next, since: need.raised_at },
+      ...{ pane_id: need.pane_id ?? undefined, first: need.first ?? undefined },
+    },
+  };
+}
+
+/** Every open task of every lead, and the latest that have ended. It reads only the ledger. */
+export function listTasks(ledger: Ledger, { endedSince = 0, limit = 10 } = {}): TaskSummary[] {
+  const sql = "SELECT * FROM driver_tasks WHERE closed_at >= ? ORDER BY closed_at DESC LIMIT ?";
+  const tasks = [...openTasks(ledger.use(DRIVER)), ...ledger.all<Task>(sql, endedSince, limit)];
+  return tasks.map((task) => summaryOf(ledger, task));
+}
