@@ -234,3 +234,16 @@ scene(
   },
   WORKING,
 );
+
+scene(
+  "tasks that all edit one line land one after the other, and their conflicts use up no fix round",
+  async (stage) => {
+    const backlog = await Backlog.checked(stage);
+    const files = backlog.files({ "a.sh": { slips: [] }, "b.sh": { slips: [] }, "c.sh": { slips: ["bug"] } });
+    const done = await backlog.runAll(...files, ...HIRE, "--max-fixes", "1");
+    expect([done.exit, ...wordsOf(done)], done.stdout).toEqual([0, "merged", "merged", "merged"]);
+    expect(done.json.tasks["add-c-sh"]).toMatch(/\([23] fix rounds\)$/);
+    expect(await backlog.violations()).toEqual([]);
+  },
+  WORKING,
+);

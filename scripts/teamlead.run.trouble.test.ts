@@ -98,3 +98,31 @@ scene(
   },
   WORKING,
 );
+
+scene(
+  "a slow setup that fails parks its task after one run, and takes no worker",
+  async (stage) => {
+    const setup = 'case $PWD in *a-sh) echo run >> "$HOME/setups"; sleep 2; exit 1;; esac';
+    const backlog = await Backlog.checked(stage, "--setup", setup);
+    const ann = await stage.addWorker("ann");
+    await stage.run("teamlead.sh", ["adopt", "ann"]);
+    const parked = await backlog.runAll(
+      ...backlog.files({ "a.sh": {}, "b.sh": {} }),
+      "--hire",
+      "claude,codex",
+    );
+    expect(parked.json.needs).toMatchObject([
+      { state: "undelivered", seats: [{ error: { code: "setup_failed" } }] },
+    ]);
+    expect(await Bun.file(`${stage.home}/setups`).text()).toBe("run\n");
+    await backlog.task("wait", "add-b-sh");
+    expect(await backlog.landed()).toEqual(["b.sh"]);
+
+    // An adopted worker with no brief is still no lead.
+    const own = await stage.run("teamlead.sh", ["task", "amend", "add-a-sh", "--note", "Skip it"], {
+      pane: ann.pane,
+    });
+    expect(own.json.error).toBe("worker_cannot_dispatch");
+  },
+  WORKING,
+);

@@ -115,15 +115,17 @@ export async function retire(crew: Crew, worker: Worker): Promise<string | undef
   return undefined;
 }
 
-/** The caller's pane, provided that it may hand out work: a worker may not. */
-export async function requireLead(crew: Crew): Promise<Pane> {
+/** The caller's pane, provided that it may hand out work: a worker may not, nor one for which `isNeeded` holds. */
+export async function requireLead(crew: Crew, isNeeded?: (worker: Worker) => boolean): Promise<Pane> {
   const { herdr, ledger } = crew;
   const pane = await requireLeadPane(crew);
   const worker = servingWorkers(ledger, herdr.socket).find(
     ({ terminal_id }) => terminal_id === pane.terminal_id,
   );
   // An adopted agent counts as a worker only while it has an open brief. At other times it may lead.
-  const isBound = worker && (worker.origin === "owned" || latestAttempt(ledger, worker)?.state === "open");
+  const isBound =
+    worker &&
+    (worker.origin === "owned" || latestAttempt(ledger, worker)?.state === "open" || isNeeded?.(worker));
   if (!isBound || !(await observe(crew, worker))) return pane;
   const message = `This pane is the worker ${worker.name}, of the lead in ${worker.lead}`;
   throw new Fault("worker_cannot_dispatch", message, {

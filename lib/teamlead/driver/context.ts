@@ -4,6 +4,7 @@ import { openForge } from "../../forge/open.ts";
 import { findCaller } from "../../herdr/caller.ts";
 import type { Fields, Ledger } from "../../ledger/ledger.ts";
 import { withLock } from "../../ledger/lock.ts";
+import type { Worker } from "../../ledger/workers.ts";
 import { awakeClock } from "../../util/awake-clock.ts";
 import { Fault } from "../../util/fault.ts";
 import { selfLine } from "../../util/shell.ts";
@@ -60,7 +61,12 @@ export function onBehalfOf(
 /** A worker may not decide on its own work, or on a colleague's. */
 export async function refuseWorkersPane({ crew }: DriverContext): Promise<void> {
   const caller = findCaller();
-  if (caller) await requireLead(openCrew(crew.workflow, caller, crew.ledger, crew.settings));
+  // Between two seats a worker has no brief, and is on the team all the same.
+  const isInPool = ({ origin, workflow, socket, lead }: Worker): boolean =>
+    origin === "adopted" &&
+    workflow === crew.workflow &&
+    openTasks(crew.ledger).some((task) => task.socket === socket && task.lead === lead);
+  if (caller) await requireLead(openCrew(crew.workflow, caller, crew.ledger, crew.settings), isInPool);
 }
 
 export function taskLine({ flags }: Pick<DriverContext, "flags">, ...words: string[]): string {

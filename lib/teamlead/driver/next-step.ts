@@ -3,7 +3,7 @@ import { selfLine } from "../../util/shell.ts";
 import { carried } from "../lead.ts";
 import { type TaskContext, taskLine } from "./context.ts";
 import { ANSWER } from "./notes.ts";
-import { idOf, stateOf, type TaskSnapshot, troubled } from "./state.ts";
+import { countedFixes, idOf, stateOf, type TaskSnapshot, troubled } from "./state.ts";
 
 interface NextStep {
   /** What the lead has to do, or have a person do, before it runs `next`. */
@@ -95,7 +95,7 @@ export function nextStep(context: Pick<TaskContext, "flags">, snapshot: TaskSnap
     case "fix_limit":
       return {
         first: `Ask the operator whether to go on: ${snapshot.fixes} fix rounds have not settled it`,
-        next: next("--max-fixes", `${snapshot.fixes + 1}`),
+        next: next("--max-fixes", `${countedFixes(snapshot) + 1}`),
         or: abandon,
       };
     case "blocked":

@@ -1,3 +1,4 @@
+import { type Fault, isOneOf } from "../../util/fault.ts";
 import { scaled } from "../../util/time-scale.ts";
 import { dueVacancies, exitOf, stateOf, type TaskSnapshot } from "./state.ts";
 
@@ -19,6 +20,19 @@ export function backOff(unchangedMs: number, slowestMs: number): number {
   return Math.min(50 + unchangedMs / 5, slowestMs);
 }
 
+/** Whatever is in a brief's way on the screen costs only a look. A setup or a clear that failed is slow to repeat. */
+export function retryPause(fault: Fault | undefined): number {
+  const isCheap = isOneOf(
+    fault?.code,
+    "setup_running",
+    "agent_busy",
+    "agent_blocked",
+    "composer_occupied",
+    "worker_gone",
+  );
+  return !fault || isCheap ? 0 : SLOWEST_RETRY_MS;
+}
+
 /** A brief waits only for a setup, or for a worker to end its turn. */
 export function isAboutToBrief(snapshot: TaskSnapshot, isTurnEnding: boolean): boolean {
   const isHeld = snapshot.seats.some(({ seat, state }) => seat.state === "held" && state === "waiting");
@@ -33,8 +47,7 @@ export function pauseAfter(snapshot: TaskSnapshot, unchangedMs: number, failures
   const state = stateOf(snapshot);
   if (failures > 0) return Math.min(FIRST_RETRY_MS * 2 ** (failures - 1), SLOWEST_RETRY_MS);
   if (isAboutToBrief(snapshot, false)) return backOff(unchangedMs, TURN_END_POLL_MS);
-  // A setup that failed is slow to run again. A dialog or a draft in a brief's way costs only a look.
-  if (seats.some(({ fault, worker }) => fault && !worker)) return SLOWEST_RETRY_MS;
+  if (seats.some(({ fault, worker }) => fault && !worker)) return SEAT_POLL_MS;
   if (seats.some(({ seat, inFlight }) => seat.state === "held" && !inFlight)) return TURN_END_POLL_MS;
   if (stage.kind === "release" && exitOf(state) === 4)
     return backOff(unchangedMs, release?.checksLog || release?.isBehind ? DISK_POLL_MS : RELEASE_POLL_MS);

@@ -115,7 +115,7 @@ async function conflictOfBuild(
   context.crew.ledger.update("driver_tasks", context.task, { first_tip: baseTip });
   const conditions = await mergeConditions({ checkout, sha, base, baseTip }, "once");
   const conflict = conditions.find(({ name }) => name === "merge");
-  return conflict && { state: "repair", reason: conflict.reason };
+  return conflict && { state: "repair", reason: conflict.reason, isConflict: true };
 }
 
 async function statusBeforeRelease(
@@ -129,6 +129,18 @@ async function statusBeforeRelease(
     if (error instanceof TransientFault) return undefined;
     throw error;
   }
+}
+
+/**
+ * A conflict with what has landed meanwhile is no failure of the developer's, so it uses up no fix round. One that
+ * is still there after its round does. Otherwise a backlog whose tasks all add to one changelog would reach the limit.
+ */
+function isNewConflict({ crew, task }: TaskContext, { id }: Stage, { conflictsAt }: ReleaseStatus): boolean {
+  const wasMet = (stage: Stage): boolean => {
+    const earlier: Partial<ReleaseStatus> = JSON.parse(stage.hold ?? "{}");
+    return stage.id === id ? Boolean(earlier.isConflict) : earlier.conflictsAt === conflictsAt;
+  };
+  return conflictsAt !== undefined && !stagesOf(crew.ledger, task).some(wasMet);
 }
 
 /** Adds what the gate and the forge say now. With `mayAct`, a release also takes every step that is due. */
@@ -148,7 +160,10 @@ export async function withReleaseStatus(
       ? await releaseStatus(context, stage, stage.sha, mayAct)
       : await statusBeforeRelease(context, snapshot);
   if (!release && !known) return snapshot;
+  if (release?.isConflict) release.conflictsAt = await commitOf(task.checkout, task.base);
   ledger.transaction(() => {
+    if (release && isNewConflict(context, stage, release))
+      ledger.update("driver_tasks", task, { free_fixes: task.free_fixes + 1 });
     ledger.update("driver_stages", stage, { hold: release ? JSON.stringify(release) : null });
     if (release?.merged) ledger.update("driver_tasks", task, { merged_sha: release.merged.sha });
   });

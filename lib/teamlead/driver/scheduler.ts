@@ -38,14 +38,25 @@ interface Tracked {
   failures: number;
 }
 
-/** A mark for each task that has steps left. It changes with whatever another command or the seating does to it. */
+interface Marks {
+  id: number;
+  mark: string;
+  waits: string;
+}
+
+/**
+ * Two marks for each task that has steps left. `mark` changes with whatever calls for a step. `waits` changes with
+ * what a step has found, which only the seating has to know.
+ */
 const MARKS = `SELECT id, json_array(state, run_id, stopped, unapproved, until, max_fixes, folds, merged_sha,
     (SELECT json_array(id, opened_at) FROM driver_stages WHERE task_id = task.id ORDER BY id DESC LIMIT 1),
-    (SELECT group_concat(json_array(id, state, lack, ready, stuck)) FROM driver_seats WHERE task_id = task.id),
+    (SELECT group_concat(json_array(id, state, lack, ready)) FROM driver_seats WHERE task_id = task.id),
     (SELECT max(id) FROM driver_decisions WHERE task_id = task.id),
-    (SELECT group_concat(json_array(id, met_at)) FROM driver_needs WHERE task_id = task.id AND met_at IS NULL),
     (SELECT group_concat(state) FROM driver_dependencies CROSS JOIN driver_tasks ON id = on_id WHERE task_id = task.id)
-  ) AS mark FROM driver_tasks AS task
+  ) AS mark, json_array(
+    (SELECT group_concat(stuck) FROM driver_seats WHERE task_id = task.id),
+    (SELECT max(id) FROM driver_needs WHERE task_id = task.id AND met_at IS NULL)
+  ) AS waits FROM driver_tasks AS task
   WHERE socket = ? AND lead = ? AND outcome IS NULL AND (state = 'open' OR run_id IS NOT NULL)`;
 
 /** How often the ledger is read: while a step may free a worker, and otherwise. */
@@ -54,7 +65,7 @@ const IDLE_TICK_MS = 500;
 const SEATING_POLL_MS = 2000;
 const SEATING_FAILURES_TOLERATED = 2;
 /** Once a command has its result, steps that lead to further steps may keep it for this long. */
-const WINDING_UP_MS = 20_000;
+const WINDING_UP_MS = 10_000;
 /** A longer gap between two ticks means that the machine slept. */
 const ASLEEP_MS = 60_000;
 
@@ -81,17 +92,17 @@ class Scheduler {
   }
 
   private track(context: TaskContext): Tracked {
-    const memory = { statuses: [], faults: new Map(), resumed: new Set<number>() };
+    const memory = { statuses: [], faults: new Map(), resumed: new Set<number>(), retryAt: new Map() };
     const tracked = { context, memory, snapshot: snapshotOf(context), changedAt: 0, dueAt: 0, failures: 0 };
     return this.tracked.getOrInsert(context.task.id, tracked);
   }
 
-  private readMarks(): Map<number, string> {
+  private readMarks(): Map<number, Marks> {
     const { ledger, herdr, lead } = this.driver.crew;
-    const rows = ledger.all<{ id: number; mark: string }>(MARKS, herdr.socket, lead);
+    const rows = ledger.all<Marks>(MARKS, herdr.socket, lead);
     for (const { id } of rows)
       if (!this.tracked.has(id)) this.track({ ...this.driver, remarks: {}, task: taskById(ledger, id) });
-    return new Map(rows.map(({ id, mark }) => [id, mark]));
+    return new Map(rows.map((row) => [row.id, row]));
   }
 
   private launch(name: number | string, job: () => Promise<unknown>): void {
@@ -184,16 +195,16 @@ class Scheduler {
   }
 
   /** Starts the jobs that a change to the ledger calls for. With `polls`, also those that a worker or a timer does. */
-  private launchDue(marks: Map<number, string>, polls: boolean): void {
+  private launchDue(marks: Map<number, Marks>, polls: boolean): void {
     const now = performance.now();
     for (const [id, tracked] of this.tracked) {
-      const [stored, shown] = [marks.get(id) ?? "over", this.shownBy(tracked)];
+      const [stored, shown] = [marks.get(id)?.mark ?? "over", this.shownBy(tracked)];
       const hasChanged = stored !== tracked.stored || (polls && shown !== tracked.shown);
       if (this.jobs.has(id) || !(hasChanged || (polls && marks.has(id) && now >= tracked.dueAt))) continue;
       Object.assign(tracked, { stored, shown, changedAt: hasChanged ? now : tracked.changedAt });
       this.launch(id, () => this.stepOf(tracked));
     }
-    const all = [...marks.values()].join() || "none";
+    const all = JSON.stringify([...marks.values()]);
     const hasChanged = all !== this.seating.marks;
     if (this.jobs.has("seating") || !(hasChanged || (polls && now >= this.seating.dueAt))) return;
     Object.assign(this.seating, { marks: all, changedAt: hasChanged ? now : this.seating.changedAt });

@@ -129,7 +129,7 @@ export function openFix(context: TaskContext, snapshot: TaskSnapshot, notes: Not
   const remarks = release?.remarks && JSON.stringify(release.remarks);
   ledger.transaction(() => {
     // The operator's change of mind is no failure of the team's, so it uses up no fix round.
-    if (isAmended) ledger.update("driver_tasks", task, { max_fixes: task.max_fixes + 1 });
+    if (isAmended) ledger.update("driver_tasks", task, { free_fixes: task.free_fixes + 1 });
     const fields = { kind: "fix", sha, findings, remarks, advisories: freshAdvisories(snapshot) } as const;
     openStage(context, fields, [{ role: "developer", mode: "fix", prefers: worker?.id }], notes);
   });

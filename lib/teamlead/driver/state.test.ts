@@ -9,7 +9,7 @@ const seat = (role, mode, worker_id, state, labels = []) => ({
   report: state === "reported" ? { findings: labels.map((label) => ({ label })), unmet: [] } : undefined,
 });
 const snapshot = (kind, seats, more = {}) => ({
-  task: { state: "open", max_fixes: 5 },
+  task: { state: "open", max_fixes: 5, free_fixes: 0 },
   stage: { kind },
   fixes: 0,
   awaits: [],

@@ -143,6 +143,10 @@ export function markOf(snapshot: TaskSnapshot): string {
   return `${idOf(snapshot)} ${digest(...snapshot.seats.map(({ text }) => text ?? ""))}`;
 }
 
+export function countedFixes({ task, fixes }: TaskSnapshot): number {
+  return fixes - task.free_fixes;
+}
+
 function queuedState({ task, awaits }: TaskSnapshot): TaskState {
   if (awaits.some(({ state }) => state !== "open")) return "dependency_unmet";
   return task.unapproved ? "needs_approval" : "queued";
@@ -160,7 +164,7 @@ function isAmended(snapshot: TaskSnapshot): boolean {
 }
 
 export function stateOf(snapshot: TaskSnapshot): TaskState {
-  const { task, stage, fixes, seats, release } = snapshot;
+  const { task, stage, seats, release } = snapshot;
   if (task.state !== "open") return task.state;
   if (snapshot.fault) return "error";
   if (release?.state === "merged" || release?.state === "merged_red") return release.state;
@@ -169,7 +173,7 @@ export function stateOf(snapshot: TaskSnapshot): TaskState {
   if (!task.merged_sha && isAmended(snapshot)) return "amended";
   const needsApproval = snapshot.sensitive?.needsApproval && !task.read_only;
   if (needsApproval && stage.kind === "release") return "needs_approval";
-  const isSpent = fixes >= task.max_fixes;
+  const isSpent = countedFixes(snapshot) >= task.max_fixes;
   if (release?.state === "repair") return isSpent ? "fix_limit" : "repair";
   if (release && release.state !== "clear" && release.state !== "pending") return release.state;
   const trouble = troubled(snapshot)?.state;

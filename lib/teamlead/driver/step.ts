@@ -6,6 +6,7 @@ import { type LiveEvidence, snapshotOf } from "./evidence.ts";
 import { endTask, isDone } from "./finish.ts";
 import { recordNeed } from "./needs.ts";
 import { NO_NOTES } from "./notes.ts";
+import { retryPause } from "./pace.ts";
 import { withReleaseStatus } from "./release.ts";
 import { acceptReports } from "./reports.ts";
 import { replaceSeats } from "./retry.ts";
@@ -17,6 +18,8 @@ import { mendTrouble, noteSeats, parksWithoutWorker } from "./trouble.ts";
 export interface StepMemory extends LiveEvidence {
   /** The seats whose delivery it has begun or taken up. */
   resumed: Set<number>;
+  /** When each seat whose setup or brief failed is tried again. */
+  retryAt: Map<number, number>;
 }
 
 const NOT_PUSHED = "its commit was not pushed";
@@ -74,7 +77,7 @@ async function serveSeats(
   const due = [
     ...dueVacancies(snapshot).filter(({ seat }) => !seat.ready),
     ...snapshot.seats.filter(isOwedBrief),
-  ].filter(({ seat }) => !tried.has(seat.id));
+  ].filter(({ seat }) => !tried.has(seat.id) && Date.now() >= (memory.retryAt.get(seat.id) ?? 0));
   await Promise.all(
     due.map(async (view) => {
       const { seat, worker } = view;
@@ -87,6 +90,7 @@ async function serveSeats(
       );
       if (failure instanceof Fault) memory.faults.set(seat.id, failure);
       else memory.faults.delete(seat.id);
+      memory.retryAt.set(seat.id, Date.now() + retryPause(failure ?? undefined));
     }),
   );
   return due.length > 0;

@@ -33,6 +33,8 @@ export interface Task {
   until: "pr" | "merge";
   folds: number;
   max_fixes: number;
+  /** The fix rounds that do not count against that limit. */
+  free_fixes: number;
   /** The developer's worktree, and the folder of briefs and reports. */
   worktree: string;
   folder: string;
@@ -233,6 +235,7 @@ export const DRIVER: SchemaPart = {
       raised_at INTEGER NOT NULL, met_at INTEGER, shown INTEGER NOT NULL DEFAULT 0
     );
     CREATE INDEX driver_needs_of_task ON driver_needs (task_id);`,
+    "ALTER TABLE driver_tasks ADD COLUMN free_fixes INTEGER NOT NULL DEFAULT 0",
   ],
 };
 

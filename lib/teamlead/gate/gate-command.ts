@@ -158,11 +158,11 @@ export const GATE_COMMAND: Command = command({
   async run(flags) {
     const { ledger } = openStore(flags);
     const request = await requestOf(flags);
+    if (flags.approve || flags.relabel.length > 0) await refuseWorker();
     storeRelabels(
       ledger,
       flags.relabel.map((typed) => toRelabel(ledger, request, typed, flags.reason)),
     );
-    if (flags.approve) await refuseWorker();
     const first = await gate(ledger, { ...request, approve: flags.approve, rerun: flags["rerun-checks"] });
     const result = await settle(ledger, request, first, flags.wait ? flags.timeout : 0);
     const { state, sha = null, conditions, findings, weakened, edited } = result;

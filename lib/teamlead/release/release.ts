@@ -39,6 +39,9 @@ export interface ReleaseStatus {
   checksLog?: string;
   /** Only a new report from the developer can open the gate. */
   isDevelopers?: boolean;
+  /** With `repair`: the branch conflicts with the base, and the base's tip at which the driver found that. */
+  isConflict?: boolean;
+  conflictsAt?: string;
   /** With `repair`: the remarks on the pull request that the developer is to answer. */
   remarks?: ReviewRemark[];
   /** The requests for changes, or the awaited reviewers, that the operator may go on without. */
@@ -91,7 +94,12 @@ function shutBy(unmet: Condition[]): ReleaseStatus {
     name === "checks" || name === "merge" || (name === "ci" && log !== undefined);
   const red = unmet.find(({ name }) => name === "base");
   if (red) return { state: "base_red", reason: withLog(red) };
-  if (unmet.every(isMendable)) return { state: "repair", reason: unmet.map(withLog).join("\n\n") };
+  if (unmet.every(isMendable))
+    return {
+      state: "repair",
+      reason: unmet.map(withLog).join("\n\n"),
+      isConflict: unmet.some(({ name }) => name === "merge"),
+    };
   return {
     // New reports would not start CI.
     state: unmet.every(({ name }) => name === "ci") ? "review_required" : "gate_shut",
@@ -128,7 +136,8 @@ function heldByForge(status: ChangeStatus, sha: string, stopsShort: boolean): Re
   if (state === "pending" || state === "queued") return { state: "pending", reason };
   if (state === "red" && status.ci?.isBaseRed)
     return { state: "base_red", reason: withLog({ ...status, reason: `${BASE_CI_RED}. ${reason}` }) };
-  if (state === "red" || state === "conflict") return { state: "repair", reason: withLog(status) };
+  if (state === "red" || state === "conflict")
+    return { state: "repair", reason: withLog(status), isConflict: state === "conflict" };
   if (state === "closed" || (state === "needs_person" && !stopsShort))
     return { state: "review_required", reason };
   return undefined;
@@ -183,7 +192,13 @@ async function takeStep(release: Release, mayAct: boolean): Promise<ReleaseStatu
   );
   const merged = landing.state === "landed" ? { sha: change.sha, commit: landing.commit } : undefined;
   const hasBaseMoved = landing.state === "base_moved" || undefined;
-  return { state: AFTER_LANDING[landing.state], reason: landing.reason, merged, hasBaseMoved };
+  return {
+    state: AFTER_LANDING[landing.state],
+    reason: landing.reason,
+    merged,
+    hasBaseMoved,
+    isConflict: landing.state === "conflict",
+  };
 }
 
 /** The base can move in the instant before a hosted merge. Files that have passed already are not checked again. */

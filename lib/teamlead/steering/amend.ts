@@ -15,7 +15,7 @@ import { withReleaseStatus } from "../driver/release.ts";
 import { replaceSeats, reseat, stopAndSave } from "../driver/retry.ts";
 import { drive } from "../driver/scheduler.ts";
 import { openFix } from "../driver/stages.ts";
-import { isTrouble, type SeatedView, stateOf, type TaskSnapshot } from "../driver/state.ts";
+import { countedFixes, isTrouble, type SeatedView, stateOf, type TaskSnapshot } from "../driver/state.ts";
 import type { Task } from "../driver/tables.ts";
 import { storeDecision } from "./decisions.ts";
 
@@ -71,7 +71,7 @@ type Did = "answered" | "amended" | "approved" | "retried";
 
 async function act(context: TaskContext, { text, approve, now = false }: Answer): Promise<Did> {
   const snapshot = await currentSnapshot(context);
-  const { task, seats, fixes } = snapshot;
+  const { task, seats } = snapshot;
   const rolesThat = (test: (state: string) => boolean): SeatedView["seat"]["role"][] =>
     seats.flatMap(({ seat, state, worker }) => (worker && test(state) ? seat.role : []));
   if (approve) await approveTask(context, snapshot);
@@ -83,7 +83,7 @@ async function act(context: TaskContext, { text, approve, now = false }: Answer)
   if (text) await storeAmendment(context, snapshot, text, now);
   if (text || approve) return text ? "amended" : "approved";
   if (stateOf(snapshot) === "fix_limit")
-    context.crew.ledger.update("driver_tasks", task, { max_fixes: fixes + 1 });
+    context.crew.ledger.update("driver_tasks", task, { max_fixes: countedFixes(snapshot) + 1 });
   else await reseat(context, snapshot, { retry: rolesThat(isTrouble), handOn: [], notes: NO_NOTES });
   return "retried";
 }
