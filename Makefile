@@ -88,7 +88,7 @@ lint: $(DEPS) ## Run Biome and the type checker
 format: $(DEPS) ## Format the code
 	$(BUN) --bun node_modules/.bin/biome check --write
 
-demo: build ## Run a whole task, with scripted workers, in under a minute
+demo: build ## Run a small backlog, with scripted workers, in under a minute
 	@$(BUN) demo/main.ts
 
 clean: ## Remove what the other targets made

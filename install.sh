@@ -193,10 +193,11 @@ add() {
   [ -z "$project" ] || ignore_in_git
   command -v herdr >/dev/null || say "Drover needs Herdr, which is not on your PATH: https://herdr.dev" >&2
   say "
-For the team board and message delivery inside Herdr: herdr plugin link '$home'
-To begin, start your agent in a Herdr pane, in a repository, and say:
+To be notified while no command runs, and for teams' messages: herdr plugin link '$home'
+To begin, in a repository and in a Herdr pane:
 
-  Use the herdr-teamlead skill: hire a team and take issue 12 to a merge."
+  drover init
+  drover run 'Add a --version flag'"
 }
 
 remove() {

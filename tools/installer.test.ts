@@ -49,7 +49,7 @@ test("it links each skill for the CLIs that it finds, and can be repeated", asyn
   fs.mkdirSync(join(home, ".cursor"));
   const first = await make(["install"], { CLAUDE_CONFIG_DIR: join(home, "work"), PROJECT: "another-tool's" });
   expect(first.stdout).toContain(`in ${data}\n`);
-  expect(first.stdout).toContain("Use the herdr-teamlead skill");
+  expect(first.stdout).toContain("drover init");
   for (const folder of ["work", ".agents", ".cursor"]) {
     expect(fs.readdirSync(join(home, folder, "skills")).sort()).toEqual(SKILLS);
     expect(fs.readlinkSync(join(home, folder, "skills/god"))).toBe(join(data, "skills/god"));

@@ -21,18 +21,33 @@ export interface Scene {
   agents?: string[];
   /** Why the rows are out of date. */
   trouble?: string;
+  /** The board takes texts for every workflow, and shows diffs. */
+  isForAll?: boolean;
   now: number;
 }
 
-const KEYS = ["j/k select", "m message", "g acknowledge", "K kill", "o open", "p adopt", "q quit"];
-const FEW_KEYS = ["q quit", "m msg", "g ack", "K kill", "o open", "p adopt"];
+/** The hints at the bottom. The first list that fits is shown. */
+const TEAM_KEYS = [
+  ["j/k select", "Enter pane", "m message", "g acknowledge", "K kill", "o open", "p adopt", "q quit"],
+  ["j/k select", "m message", "g acknowledge", "K kill", "o open", "p adopt", "q quit"],
+  ["q quit", "m msg", "g ack", "K kill", "o open", "p adopt"],
+];
+const ALL_KEYS = [
+  ["j/k select", "Enter pane", "m answer or message", "d diff", "o report", "q quit"],
+  ["q quit", "Enter pane", "m answer", "d diff", "o report"],
+];
 const NOTICE_ROWS = 3;
 /** The least share of the screen that the preview gets, however many workers there are. */
 const PREVIEW_SHARE = 0.4;
 
 function headerOf({ heading: [title = "", ...facts], entries = [] }: Scene, width: number): Line {
   const left = [piece(title, "bold"), piece(facts.map((fact) => ` · ${fact}`).join(""), "dim")];
-  const states = [...Map.groupBy(entries, ({ state }) => state)].sort(([a], [b]) => a.localeCompare(b));
+  const states = [
+    ...Map.groupBy(
+      entries.filter(({ gated }) => !gated),
+      ({ state }) => state,
+    ),
+  ].sort(([a], [b]) => a.localeCompare(b));
   const tally = states.flatMap(([state, { length }]) => [piece("  "), ...stateLabel(state, `${length} `)]);
   const room = width - widthOf(tally);
   return room < widthOf(left) ? left : [...fit(left, room), ...tally];
@@ -97,7 +112,7 @@ function questionOf(question: Question, width: number): Line[] {
   }
   const label =
     question.asks === "message"
-      ? `Message to ${question.entry.name}`
+      ? (question.entry.prompt ?? `Message to ${question.entry.name}`)
       : question.asks === "pane"
         ? "Pane to adopt"
         : `Name for ${question.pane}`;
@@ -105,13 +120,14 @@ function questionOf(question: Question, width: number): Line[] {
   return [field(label, question.text, width), hints([`Enter ${enter}`, "Esc cancel"])];
 }
 
-function footerOf({ controls: { question, notice }, trouble }: Scene, width: number): Line[] {
+function footerOf({ controls: { question, notice }, trouble, isForAll }: Scene, width: number): Line[] {
   const said = [
     ...(trouble ? wrap(`Out of date: ${trouble}`, width, NOTICE_ROWS, "red", "bold") : []),
     ...(notice ? wrap(notice.text, width, NOTICE_ROWS, notice.isBad ? "red" : "green") : []),
   ];
   if (question) return [...said, ...questionOf(question, width)];
-  const keys = widthOf(hints(KEYS)) > width ? FEW_KEYS : KEYS;
+  const lists = isForAll ? ALL_KEYS : TEAM_KEYS;
+  const keys = lists.find((each) => widthOf(hints(each)) <= width) ?? lists.at(-1) ?? [];
   return [...(said.length > 0 ? said : [[]]), hints(keys)];
 }
 

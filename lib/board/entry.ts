@@ -6,7 +6,7 @@ import type { Ledger } from "../ledger/ledger.ts";
 import { queuedFor } from "../ledger/messages.ts";
 import type { Worker, Workflow } from "../ledger/workers.ts";
 
-export type State = Activity | "stalled" | "orphaned" | "ended" | "released";
+export type State = Activity | "stalled" | "orphaned" | "ended" | "released" | "queued" | "merged";
 
 export interface Report {
   path: string;
@@ -40,6 +40,10 @@ export interface Entry {
   screen?: string;
   /** What its workflow finds wrong with it. */
   notes: string[];
+  /** Set for a row that is a gated task and no worker: its stage in a word, and what has happened so far. */
+  gated?: { id: number; stage: string; story: string; pane: string | undefined };
+  /** What the prompt for a text is called, where the board's source takes texts for a row outside a team. */
+  prompt?: string;
 }
 
 const SCREEN_ROWS = 60;

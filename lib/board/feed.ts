@@ -19,6 +19,8 @@ export interface BoardSource {
   feeds(): Feed[];
   /** Gives a line that says what happened, or throws. */
   carryOut(order: BoardAction): Promise<string>;
+  /** Gives a row's changes as a diff, or throws. Without it the board has no key for that. */
+  diff?(entry: Entry): Promise<string>;
 }
 
 /** Some of the board's rows. */

@@ -29,7 +29,11 @@ export interface Controls {
 }
 
 export type Effect =
-  BoardAction | { verb: "open"; report: Report } | { verb: "quit" | "redraw" | "list-agents" };
+  | BoardAction
+  | { verb: "open"; report: Report }
+  | { verb: "focus"; pane: string }
+  | { verb: "diff"; entry: Entry }
+  | { verb: "quit" | "redraw" | "list-agents" };
 
 export interface Step {
   controls: Controls;
@@ -51,6 +55,8 @@ const refusal = (text: string): Reaction => ({ notice: { text, isBad: true } });
 
 function command(letter: string, entry: Entry): Reaction {
   const { name, workflow, state, attention } = entry;
+  if (letter === "m" && entry.prompt) return { question: { asks: "message", entry, text: "" } };
+  if (entry.gated) return refusal(`${name} is a task, and that key is for a team's worker`);
   if (!entry.team) return refusal(`${name} serves the ${workflow} workflow: use that workflow's commands`);
   if (state === "ended" || state === "released") return refusal(`${name} has left the team`);
   if (letter === "K") return { question: { asks: "kill", entry } };
@@ -70,6 +76,11 @@ function browse(word: string, entries: Entry[], entry: Entry | undefined): React
     const at = Math.max(0, Math.min(entries.length - 1, entries.indexOf(entry) + move));
     return { selected: entries[at]?.key };
   }
+  if (word === "return" || word === "enter") {
+    const pane = entry.gated ? entry.gated.pane : entry.screen !== undefined && entry.worker?.pane_id;
+    return pane ? { effect: { verb: "focus", pane } } : refusal(`${entry.name} has no running worker`);
+  }
+  if (word === "d") return { effect: { verb: "diff", entry } };
   if (word === "o")
     return entry.report
       ? { effect: { verb: "open", report: entry.report } }

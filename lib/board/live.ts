@@ -2,10 +2,10 @@ import { constants } from "node:os";
 import { type Crew, withPaneLock } from "../crew/mod.ts";
 import { servingWorkers, type Worker } from "../ledger/workers.ts";
 import { caught, Fault } from "../util/fault.ts";
-import type { Entry, Report } from "./entry.ts";
+import type { Entry } from "./entry.ts";
 import { type BoardAction, type BoardSource, Roster } from "./feed.ts";
 import { afterFailure, type Controls, type Effect, type Key, press, selectedIn } from "./keys.ts";
-import { page, previewReader } from "./preview.ts";
+import { page, previewReader, reportToPage } from "./preview.ts";
 import { headroomReader } from "./snapshot.ts";
 import { Terminal } from "./terminal.ts";
 
@@ -101,7 +101,16 @@ export class LiveBoard {
       const reportText = report && this.readPreview(report);
       const trouble = roster.fault()?.message;
       const heading = this.source.heading();
-      this.terminal.show({ heading, entries, controls, agents, reportText, trouble, now: Date.now() });
+      this.terminal.show({
+        heading,
+        entries,
+        controls,
+        agents,
+        reportText,
+        trouble,
+        isForAll: Boolean(this.source.diff),
+        now: Date.now(),
+      });
     });
   }
 
@@ -122,8 +131,14 @@ export class LiveBoard {
   }
 
   private async perform(effect: Effect): Promise<void> {
-    if ("entry" in effect) await this.order(effect);
-    else if (effect.verb === "open") await this.open(effect.report);
+    const { crew, diff } = this.source;
+    if (effect.verb === "diff") {
+      if (diff) await this.orComplain(async () => this.page("changes.diff", await diff(effect.entry)));
+    } else if ("entry" in effect) await this.order(effect);
+    else if (effect.verb === "open")
+      await this.orComplain(() => this.page(effect.report.path, reportToPage(effect.report)));
+    else if (effect.verb === "focus")
+      await this.orComplain(() => crew.herdr.send("pane.focus", { pane_id: effect.pane }));
     else if (effect.verb === "quit") this.ended.resolve(0);
     else if (effect.verb === "redraw") this.terminal.forget();
     else this.agents = await freeAgents(this.source.crew).catch(() => undefined);
@@ -138,13 +153,21 @@ export class LiveBoard {
         : { ...this.controls, notice: { text: result } };
   }
 
-  private async open(report: Report): Promise<void> {
-    this.isPaging = true;
-    this.terminal.leave();
-    const result = await caught(() => page(report, this.leaving.signal));
-    this.isPaging = false;
+  private async orComplain(job: () => Promise<void>): Promise<void> {
+    const result = await caught(job);
     if (result instanceof Fault)
       this.controls = { ...this.controls, notice: { text: told(result), isBad: true } };
-    if (!this.leaving.signal.aborted) this.terminal.enter();
+  }
+
+  private async page(path: string, text: string): Promise<void> {
+    if (this.isPaging) return;
+    this.isPaging = true;
+    this.terminal.leave();
+    try {
+      await page(path, text, this.leaving.signal);
+    } finally {
+      this.isPaging = false;
+      if (!this.leaving.signal.aborted) this.terminal.enter();
+    }
   }
 }

@@ -1,6 +1,6 @@
 import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { basename, isAbsolute, join } from "node:path";
 import { Fault, messageOf } from "../util/fault.ts";
 import { MIB, readStart } from "../util/input.ts";
 import { plain } from "../util/text.ts";
@@ -19,13 +19,13 @@ function titleOf({ name, kind, worker, branch, task }: Entry, subject: string): 
   return [piece(name, "bold"), piece(subject, "bold"), piece(facts.join(""), "dim")];
 }
 
-function notesOf({ attention, limit, notes }: Entry, width: number): Line[] {
+function notesOf({ attention, limit, notes, gated }: Entry, width: number): Line[] {
   const note = (text: string | undefined, tone: Tone): Line[] =>
     text ? wrap(text, width, NOTE_ROWS, tone) : [];
   const lines = [
     ...note(attention && `Asks for attention: ${attention}`, "yellow"),
     ...note(limit && `Out of quota${limit.resets ? `; it resets ${limit.resets}` : ""}`, "magenta"),
-    ...notes.flatMap((text) => note(text, "red")),
+    ...notes.flatMap((text) => note(text, gated ? "yellow" : "red")),
   ];
   return lines.length > 0 ? [...lines, []] : [];
 }
@@ -49,6 +49,14 @@ export function previewOf(entry: Entry, reportText: string | undefined, width: n
   const room = rows - 1 - notes.length;
   const framed = (subject: string, body: Line[]): Line[] =>
     [rule(titleOf(entry, subject), width), ...notes, ...body].slice(0, rows);
+  if (entry.gated && !dialog)
+    return framed(
+      "",
+      endOf(
+        entry.gated.story.split("\n").map((line) => [piece(line)]),
+        room,
+      ),
+    );
   if (dialog) return framed("'s dialog", endOf(wrap(dialog, width, Number.POSITIVE_INFINITY), room));
   if (reportText !== undefined) return framed("'s report", startOfReport(reportText, width, room));
   if (!screen) return framed("", [[piece("No report", "dim")]]);
@@ -78,21 +86,25 @@ export function previewReader(): (report: Report) => string {
   };
 }
 
+export function reportToPage({ path }: Report): string {
+  const more = statSync(path).size > PAGED_BYTES ? `\n[The report goes on in ${path}]\n` : "";
+  return startOf(path, PAGED_BYTES) + more;
+}
+
 /** Runs the user's pager on a copy that has no escapes, because a pager may pass them on. */
-export async function page({ path }: Report, signal: AbortSignal): Promise<void> {
+export async function page(path: string, text: string, signal: AbortSignal): Promise<void> {
   const pager = process.env.PAGER || "less";
-  const more = statSync(path).size > PAGED_BYTES ? `\n[The report goes on in ${plain(path)}]\n` : "";
   const folder = mkdtempSync(join(tmpdir(), "drover-"));
   try {
     const copy = join(folder, basename(path));
-    writeFileSync(copy, startOf(path, PAGED_BYTES) + more, { mode: 0o400 });
+    writeFileSync(copy, plain(text), { mode: 0o400 });
     // -F in the user's LESS would close a short report before it could be read.
     const env = { ...process.env, LESS: `${process.env.LESS ?? ""} -+F` };
     const argv = ["/bin/sh", "-c", `exec ${pager} "$1"`, "sh", copy];
     const exit = await Bun.spawn(argv, { env, signal, stdio: ["inherit", "inherit", "inherit"] }).exited;
     if (exit === 126 || exit === 127)
       throw new Fault("program_missing", `Cannot run the pager "${pager}"`, {
-        next: `Set PAGER, or open ${path}`,
+        next: isAbsolute(path) ? `Set PAGER, or open ${path}` : "Set PAGER",
       });
   } finally {
     rmSync(folder, { recursive: true, force: true });

@@ -60,7 +60,7 @@ export async function snapshot(source: BoardSource): Promise<{ workers: object[]
   const now = Date.now();
   const table = tableOf(entries, PRINTED_COLUMNS, now).map((line) => textOf(line).trimEnd());
   return {
-    workers: entries.map((entry) => recordOf(entry, now)),
+    workers: entries.filter(({ gated }) => !gated).map((entry) => recordOf(entry, now)),
     lines: [source.heading().join(" · "), ...(entries.length > 0 ? table : ["No workers"])],
   };
 }

@@ -25,6 +25,8 @@ const STATES: Record<State, [mark: string, ...Tone[]]> = {
   orphaned: ["×", "red", "bold"],
   ended: ["·", "dim"],
   released: ["·", "dim"],
+  queued: ["○", "dim"],
+  merged: ["✓", "green"],
 };
 const REPORTS: Record<Report["state"], Tone[]> = {
   partial: ["yellow"],
@@ -38,9 +40,13 @@ const BAR_CELLS = 10;
 /** Terminal widths from which there is room for longer titles, and for the agent and pane columns. */
 const [WIDE, ROOMY] = [96, 130];
 
-export function stateLabel(state: State, count = ""): Line {
+export function stateLabel(
+  state: State,
+  count = "",
+  word: string = state === "out_of_quota" ? "no quota" : state,
+): Line {
   const [mark, ...tones] = STATES[state];
-  return [piece(`${mark} ${count}${state === "out_of_quota" ? "no quota" : state}`, ...tones)];
+  return [piece(`${mark} ${count}${word}`, ...tones)];
 }
 
 const cell = (text: string | null | undefined, ...tones: Tone[]): Line => [
@@ -63,20 +69,27 @@ function headroomCell({ headroom }: Entry, cells: number): Line {
 function columnsOf(entries: Entry[], room: number): Column[] {
   const isRoomy = room >= ROOMY;
   const isMixed = entries.some(({ team }) => !team || team.dir !== entries[0]?.team?.dir);
+  const hasTasks = entries.some(({ gated }) => gated);
+  // With tasks on it, a narrow board gives their titles the room of the columns that say least.
+  const isSparse = hasTasks && room < WIDE;
   const columns: (Column | false)[] = [
-    { title: "WORKER", cell: ({ name }) => cell(name, "bold"), least: 6 },
+    { title: hasTasks ? "NAME" : "WORKER", cell: ({ name }) => cell(name, "bold"), least: 6 },
     isMixed && {
       title: "IN",
-      cell: ({ team, workflow }) => cell(team && isRoomy ? `team ${team.name}` : workflow),
+      cell: ({ team, gated, workflow }) =>
+        cell(gated ? "task" : team && isRoomy ? `team ${team.name}` : workflow),
       least: 4,
     },
     isRoomy && { title: "AGENT", cell: ({ kind }) => cell(kind) },
     isRoomy && { title: "PANE", cell: ({ worker }) => cell(worker?.pane_id) },
-    { title: "STATE", cell: ({ state }) => stateLabel(state), reserved: 9 },
+    { title: "STATE", cell: ({ state, gated }) => stateLabel(state, "", gated?.stage), reserved: 9 },
     { title: "FOR", cell: ({ since }, now) => cell(since ? span(now - since) : null), side: "right" },
     { title: "TASK", cell: ({ task }) => cell(task), least: 4 },
-    { title: "BRANCH", cell: ({ branch }) => cell(branch), least: 6 },
-    { title: "REPORT", cell: ({ report }) => cell(report?.state, ...REPORTS[report?.state ?? "read"]) },
+    !isSparse && { title: "BRANCH", cell: ({ branch }) => cell(branch), least: 6 },
+    !isSparse && {
+      title: "REPORT",
+      cell: ({ report }) => cell(report?.state, ...REPORTS[report?.state ?? "read"]),
+    },
     { title: "MAIL", cell: mailCell, reserved: isRoomy ? 9 : 0 },
     {
       title: room >= WIDE ? "HEADROOM" : "LEFT",

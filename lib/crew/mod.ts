@@ -1,5 +1,6 @@
 // All that code outside this folder may import. The linter refuses any other path into it.
 
+export { type CloseVerdict, closeIfIdle, idleVerdict } from "./close.ts";
 export { asOnlooker, type Crew, crewOfCaller, openCrew, ownWorkers, serves } from "./crew.ts";
 export { checkLaunch, type Launched, launch, previewLaunch, requireKind } from "./launch/launch.ts";
 export { AGENT_NAME, isBeingLaunched, numbered, reserve } from "./launch/reserve.ts";
@@ -47,7 +48,7 @@ export {
 } from "./send/queue.ts";
 export { beginTurn, overtakenTurns, resumeUnconfirmed, type Turn } from "./send/turn.ts";
 export { adviceFor, remediesFor, type Trouble } from "./supervise/advice.ts";
-export { dialogPrint } from "./supervise/announce.ts";
+export { announceTrouble, dialogPrint, troubleNotice } from "./supervise/announce.ts";
 export {
   awaitTurn,
   DEFAULT_WAIT_MS,

@@ -87,7 +87,7 @@ export interface Job {
 
 export type JobStatus = Job & WorkerStatus;
 
-const DISPATCH: SchemaPart = {
+export const DISPATCH: SchemaPart = {
   name: "dispatch",
   minVersion: 1,
   migrations: [

@@ -17,7 +17,7 @@ export interface Workplace {
   note?: string;
 }
 
-const branchOf = (name: string): string => `herd/${name}`;
+export const branchOf = (name: string): string => `herd/${name}`;
 const pathOf = (home: string, name: string): string => canonical(filesAt(home, "worktrees", name));
 
 /** Gives a function that says, for a job's name, whether its worktree and its branch are still to be created. */

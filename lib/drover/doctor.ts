@@ -115,9 +115,9 @@ function ledger(): Verdict {
 }
 
 function repository(identity: string): Verdict {
-  const { checks, trusted } = loadRepoSettings(identity);
+  const { checks, no_checks, trusted } = loadRepoSettings(identity);
   const says = `${counted(checks.length, "check")}; ${trusted ? "trusted" : "not trusted, so workers will stop at dialogs"}`;
-  return trusted && checks.length > 0 ? ok(says) : warning(says, "drover init");
+  return trusted && (checks.length > 0 || no_checks) ? ok(says) : warning(says, "drover init");
 }
 
 async function forge(checkout: string): Promise<Verdict> {

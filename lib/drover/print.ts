@@ -50,3 +50,12 @@ export function shortPath(path: string): string {
 }
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+export function outputHeight(): number {
+  return isTerminal() ? process.stdout.rows || 24 : Number.POSITIVE_INFINITY;
+}
+
+/** The local time of day, such as `14:05:09`. */
+export const clockTime = (time: number): string => new Date(time).toTimeString().slice(0, 8);
+
+export const shortShas = (text: string): string => text.replace(/\b([\da-f]{7})[\da-f]{33}\b/g, "$1");

@@ -20,6 +20,14 @@ async function worktreeOn(checkout: string, branch: string): Promise<string | un
   );
 }
 
+export async function hasLanded(
+  checkout: string,
+  tip: string,
+  { base, merged = [] }: Landing,
+): Promise<boolean> {
+  return merged.includes(tip) || (await isAncestor(checkout, tip, base));
+}
+
 /**
  * Deletes a branch that Drover made, here or on `remote`, if its tip has landed and has not moved meanwhile.
  * Gives `unmerged` for a branch that has more.
@@ -27,7 +35,7 @@ async function worktreeOn(checkout: string, branch: string): Promise<string | un
 export async function deleteLandedBranch(
   checkout: string,
   branch: string,
-  { base, merged = [] }: Landing,
+  landing: Landing,
   remote?: string,
 ): Promise<"deleted" | "absent" | "unmerged"> {
   const ref = `refs/heads/${branch}`;
@@ -36,8 +44,7 @@ export async function deleteLandedBranch(
     remote !== undefined && (await fetchBranches(checkout, [branch], remote))[0] !== undefined;
   const tip = await commitOf(checkout, remote ? tracking : ref);
   if (!tip) return "absent";
-  const hasLanded = merged.includes(tip) || (await isAncestor(checkout, tip, base));
-  if (!hasLanded) return remote && !isOnRemote ? "absent" : "unmerged";
+  if (!(await hasLanded(checkout, tip, landing))) return remote && !isOnRemote ? "absent" : "unmerged";
   if (remote) {
     // A deletion sends no code for a pre-push hook to test.
     const push = ["push", "--quiet", "--no-verify", `--force-with-lease=${ref}:${tip}`, remote, `:${ref}`];

@@ -106,3 +106,9 @@ export async function scratchCommit(
   ];
   return await git(folder, args, { env: Object.fromEntries(identity) });
 }
+
+/** The refs at or below `prefix`, each with its commit. */
+export async function refsUnder(folder: string, prefix: string): Promise<Map<string, string>> {
+  const listed = await git(folder, ["for-each-ref", "--format=%(refname) %(objectname)", prefix]);
+  return new Map(listed.split("\n").flatMap((line) => (line ? [line.split(" ") as [string, string]] : [])));
+}

@@ -5,7 +5,7 @@ import type { Command } from "../cli/command.ts";
 import { loadRepoSettings } from "../config/repo.ts";
 import { awaitJob, forgetJob, type JobKind, jobCommand, readJob } from "../ledger/background-job.ts";
 import { Fault } from "../util/fault.ts";
-import { writeWhole } from "../util/files.ts";
+import { modifiedAt, writeWhole } from "../util/files.ts";
 import { warn } from "../util/output.ts";
 import { stateDir } from "../util/paths.ts";
 import { digest } from "../util/text.ts";
@@ -124,6 +124,12 @@ const SETUP_JOB: JobKind<Order, Made> = {
 
 /** For every executable that calls `provision`. */
 export const SETUP_COMMAND: Command = jobCommand(SETUP_JOB);
+
+/** When Drover finished setting a worktree up. Undefined for a folder that it did not make. */
+export function provisionedAt(path: string): number | undefined {
+  const worktree = repositoryAt(path);
+  return worktree?.top === path ? modifiedAt(readyMarker(worktree)) : undefined;
+}
 
 /** For a worktree that is gone, so that the next one at its path starts afresh. */
 export function forgetSetup(path: string): void {

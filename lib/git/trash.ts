@@ -1,9 +1,10 @@
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { caught, Fault } from "../util/fault.ts";
+import { entriesOf, modifiedAt } from "../util/files.ts";
 import { stateDir } from "../util/paths.ts";
 import { complaint, runProgram } from "../util/subprocess.ts";
-import { git } from "./git.ts";
+import { git, refsUnder } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
 const KEPT_MS = 7 * 24 * 3_600_000;
@@ -34,6 +35,8 @@ export async function moveInto(to: string, from: string, paths: string[]): Promi
   }
 }
 
+const trashUpdate = (sha: string): string => `update ${REFS}/${Date.now()}-${sha} ${sha}`;
+
 /** A worktree's reflog goes with it. This keeps the commits that nothing else leads to, such as amended ones. */
 export async function keepReflogCommits({ top }: Repository): Promise<void> {
   const visited = await git(top, ["rev-list", "--walk-reflogs", "--ignore-missing", "HEAD", "--"]);
@@ -44,7 +47,7 @@ export async function keepReflogCommits({ top }: Repository): Promise<void> {
   });
   if (!loose) return;
   const tips = await git(top, ["merge-base", "--independent", ...loose.split("\n")]);
-  const updates = tips.replace(/^.+$/gm, (sha) => `update ${REFS}/${Date.now()}-${sha} ${sha}`);
+  const updates = tips.replace(/^.+$/gm, trashUpdate);
   await git(top, ["update-ref", "--stdin"], { input: `${updates}\n` });
 }
 
@@ -65,20 +68,37 @@ export async function makeDeletable(folder: string): Promise<void> {
   ]);
 }
 
-/** Deletes the trash folders, and this repository's trash refs, that are more than 7 days old. */
+const isExpired = (time: number): boolean => Date.now() - time > KEPT_MS;
+
+/** The trash folders that are more than 7 days old. */
+export function expiredTrashFolders(): string[] {
+  return entriesOf(stateDir("trash")).filter((folder) => isExpired(modifiedAt(folder) ?? Date.now()));
+}
+
+export async function deleteTrashFolder(folder: string): Promise<void> {
+  await makeDeletable(folder);
+  rmSync(folder, { recursive: true, force: true });
+}
+
+/** A repository's trash refs that are more than 7 days old. */
+export async function expiredTrashRefs(checkout: string): Promise<string[]> {
+  const refs = await refsUnder(checkout, REFS);
+  return [...refs.keys()].filter((ref) => isExpired(Number.parseInt(basename(ref), 10)));
+}
+
+export async function deleteTrashRefs(checkout: string, refs: string[]): Promise<void> {
+  if (refs.length > 0)
+    await git(checkout, ["update-ref", "--stdin"], { input: refs.map((ref) => `delete ${ref}\n`).join("") });
+}
+
+/** Gives up a ref of Drover's own, if it is still at `sha`. Its commit stays in the trash for 7 days. */
+export async function trashRef(checkout: string, ref: string, sha: string): Promise<void> {
+  await git(checkout, ["update-ref", "--stdin"], { input: `${trashUpdate(sha)}\ndelete ${ref} ${sha}\n` });
+}
+
+/** Deletes the expired trash folders, and this repository's expired trash refs. */
 export async function purgeTrash({ commonDir }: Repository): Promise<void> {
-  const isOld = (time: number): boolean => Date.now() - time > KEPT_MS;
-  const folders = existsSync(stateDir("trash")) ? readdirSync(stateDir("trash")) : [];
-  for (const folder of folders.map((name) => stateDir("trash", name))) {
-    // Another removal may be purging the same folder.
-    await caught(async () => {
-      if (!isOld(lstatSync(folder).mtimeMs)) return;
-      await makeDeletable(folder);
-      rmSync(folder, { recursive: true, force: true });
-    });
-  }
-  const refs = (await git(commonDir, ["for-each-ref", "--format=%(refname)", REFS])).split("\n");
-  const old = refs.filter((ref) => isOld(Number.parseInt(basename(ref), 10)));
-  if (old.length > 0)
-    await git(commonDir, ["update-ref", "--stdin"], { input: old.map((ref) => `delete ${ref}\n`).join("") });
+  // Another removal may be purging the same folder.
+  for (const folder of expiredTrashFolders()) await caught(() => deleteTrashFolder(folder));
+  await deleteTrashRefs(commonDir, await expiredTrashRefs(commonDir));
 }

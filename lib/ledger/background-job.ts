@@ -69,6 +69,15 @@ function writeJob(folder: string, record: JobRecord<unknown, unknown>): void {
   writeWhole(recordIn(folder), JSON.stringify(record));
 }
 
+/** Deletes a job's folder with its logs, after `first`. It throws if the job is running. */
+export function deleteJob(folder: string, first: () => Promise<void>): Promise<void> {
+  const remove = async (): Promise<void> => {
+    await first();
+    rmSync(folder, { recursive: true, force: true });
+  };
+  return withLock(lockOf(folder), remove, 0);
+}
+
 /** The next start runs the job again. */
 export function forgetJob(folder: string): void {
   rmSync(recordIn(folder), { force: true });

@@ -1,5 +1,5 @@
 import { Database } from "bun:sqlite";
-import { mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { codeOf, Fault } from "../util/fault.ts";
 import { stateDir } from "../util/paths.ts";
@@ -44,5 +44,32 @@ export async function withLock<T>(name: string, job: () => Promise<T>, patienceM
     return await job();
   } finally {
     release();
+  }
+}
+
+/**
+ * For a plugin's hook, of which Herdr runs 32 at most. One process does the job and one waits. Any other returns
+ * at once with nothing, since the waiting one will see its event's effect.
+ */
+export async function oneAtATime<T>(name: string, job: () => Promise<T>): Promise<T | undefined> {
+  const leaveLine = tryLock(`the line for ${name}`);
+  if (!leaveLine) return undefined;
+  return await withLock(name, () => {
+    leaveLine();
+    return job();
+  });
+}
+
+/** Whether somebody holds the lock. It only reads, so two that ask at once do not take each other for the holder. */
+export function isLocked(name: string): boolean {
+  const path = stateDir("locks", digest(name));
+  if (!existsSync(path)) return false;
+  try {
+    using db = new Database(path, { readonly: true });
+    db.query("PRAGMA schema_version").get();
+    return false;
+  } catch (error) {
+    if (codeOf(error).startsWith("SQLITE_BUSY")) return true;
+    throw ledgerFault(path, error, "lock");
   }
 }

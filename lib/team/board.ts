@@ -64,7 +64,7 @@ function teamFeed(team: Team): Feed {
   };
 }
 
-async function message(team: Team, to: string, text: string, ack: boolean): Promise<string> {
+export async function messageMember(team: Team, to: string, text: string, ack: boolean): Promise<string> {
   const receipts = await sendText(requireActive(team), {
     to,
     text,
@@ -99,8 +99,8 @@ async function adoptAs(team: Team, pane: string, name: string): Promise<string> 
 export function carryOut(team: Team, order: BoardAction): Promise<string> {
   if (order.verb === "adopt") return adoptAs(team, order.pane, order.name);
   const { name } = order.entry;
-  if (order.verb === "message") return message(team, name, order.text, false);
-  return order.verb === "kill" ? kill(team, name) : message(team, name, "acknowledged", true);
+  if (order.verb === "message") return messageMember(team, name, order.text, false);
+  return order.verb === "kill" ? kill(team, name) : messageMember(team, name, "acknowledged", true);
 }
 
 /** `board --all` shows a team with no running worker only if it is among this many newest runs. */
@@ -120,7 +120,7 @@ function teamSource(team: Team): BoardSource {
   };
 }
 
-function sourceOfAll(ledger: Ledger): BoardSource {
+export function sourceOfAll(ledger: Ledger): BoardSource {
   const socket = socketPath();
   const crew = crewFor(ledger, socket, "");
   const known = new Map<number, Feed>();

@@ -5,7 +5,7 @@ import { choice, positional } from "../cli/options.ts";
 import { enqueue, notify, STALL_MS } from "../crew/mod.ts";
 import { socketPath } from "../herdr/caller.ts";
 import { Herdr } from "../herdr/client.ts";
-import { tryLock, withLock } from "../ledger/lock.ts";
+import { oneAtATime, tryLock } from "../ledger/lock.ts";
 import { caught, Fault } from "../util/fault.ts";
 import { parseDocument } from "../util/input.ts";
 import { logEvent, PLUGIN_ID } from "./folders.ts";
@@ -73,21 +73,15 @@ async function awaitStalls(team: Team): Promise<void> {
   }
 }
 
-/**
- * Delivers a run's messages and news. Herdr runs 32 hooks at most, so each run has one working and one waiting,
- * and any further hook exits at once: the waiting one will see its event's effect.
- */
+/** Delivers a run's messages and news. */
 async function updateRun(team: Team): Promise<void> {
-  const stopWaiting = tryLock(`the next hook of ${team.run.dir}`);
-  if (!stopWaiting) return;
-  const rows = await withLock(`the hook of ${team.run.dir}`, async () => {
-    stopWaiting();
+  const rows = await oneAtATime(`the hook of ${team.run.dir}`, async () => {
     const seen = await teamNow(team);
     await announce(team, seen);
     await drainTeam(team);
     return seen;
   });
-  if (rows.some(isUndecided)) await awaitStalls(team);
+  if (rows?.some(isUndecided)) await awaitStalls(team);
 }
 
 /** Handles a Herdr event for each run that it concerns. A failure in one run does not stop the others. */

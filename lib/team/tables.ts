@@ -124,3 +124,11 @@ export function runAt(ledger: Ledger, dir: string): TeamRun | undefined {
 export function membersOf(ledger: Ledger, run: TeamRun): TeamMember[] {
   return ledger.all("SELECT * FROM team_members WHERE run_id = ? ORDER BY id", run.id);
 }
+
+export function memberOfWorker(ledger: Ledger, worker: { id: number }): TeamMember | undefined {
+  return ledger.use(TEAM).get("SELECT * FROM team_members WHERE worker_id = ? ORDER BY id DESC", worker.id);
+}
+
+export function runOfMember(ledger: Ledger, member: TeamMember): TeamRun {
+  return ledger.get("SELECT * FROM team_runs WHERE id = ?", member.run_id) as TeamRun;
+}

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 /** Writes a file atomically: readers see the old content or all of the new, even if the writer is killed. */
@@ -20,4 +20,13 @@ export function writeWhole(path: string, content: string): void {
 export function makeIgnored(folder: string): void {
   const rules = join(folder, ".gitignore");
   if (!existsSync(rules)) writeWhole(rules, "*\n");
+}
+
+/** The paths in a folder, which need not exist. */
+export function entriesOf(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
+}
+
+export function modifiedAt(path: string): number | undefined {
+  return lstatSync(path, { throwIfNoEntry: false })?.mtimeMs;
 }

@@ -69,10 +69,10 @@ async function lastingObstacle(
  * Stops a worker whose seat is handed on, and drops what was queued for it. It returns only once the worker
  * is gone, or its screen shows that it does nothing and will start nothing by itself. Safe to repeat.
  */
-export function stopWorker(crew: Crew, worker: Worker): Promise<void> {
+export function stopWorker(crew: Crew, worker: Worker, { keepsQueue = false } = {}): Promise<void> {
   const { ledger, herdr } = crew;
   return withPaneLock(worker, async () => {
-    dropQueued(ledger, worker);
+    if (!keepsQueue) dropQueued(ledger, worker);
     for (let cancels = 0; ; cancels++) {
       const found = await lastingObstacle(crew, worker, cancels === 0 ? 0 : KEY_EFFECT_MS);
       if (!found) return;

@@ -24,13 +24,16 @@ const WORDS: Record<Trouble, string> = {
 };
 
 /** What a person should know of a worker, if it is in trouble. Only a dialog counts where no brief is open. */
-export function troubleNotice(status: WorkerStatus): (Notice & { trouble: Trouble }) | undefined {
+export function troubleNotice(
+  status: WorkerStatus,
+): (Notice & { trouble: Trouble; says: string }) | undefined {
   const { worker, attempt, dialog, limit, failure, heldBy } = status;
   const trouble = dialog ? "blocked" : attempt?.state === "open" && !worker.stage && troubleOf(status);
   // Until its sender has seen it arrive, every brief is unconfirmed for a moment.
   if (!trouble || (trouble === "unconfirmed" && status.outcome !== "stalled")) return undefined;
   const body = dialog ?? limit?.banner ?? failure?.message ?? heldBy?.message ?? "";
-  return { trouble, title: `${worker.name} ${WORDS[trouble]}`, body };
+  const says = WORDS[trouble];
+  return { trouble, says, title: `${worker.name} ${says}`, body };
 }
 
 /** Notifies the person of a worker's trouble once, however many commands see it. `status` is from a fresh look. */

@@ -28,11 +28,12 @@ import { askChoice, askLine, askList } from "./ask.ts";
 import { type Commands, proposeCommands, READ } from "./propose.ts";
 import { type Step, type Trial, tryCommands } from "./trial.ts";
 
-type Answers = Pick<RepoSettings, "setup" | "checks" | "hire" | "trusted">;
+type Answers = Pick<RepoSettings, "setup" | "checks" | "no_checks" | "hire" | "trusted">;
 
 const OUTPUT_ROWS = 12;
 const LISTED_PATHS = 5;
 const NOT_STORED = 3;
+const NO_CHECKS = "With no checks stored, a change is merged only if CI passes it.";
 const TRUST =
   "In a trusted repository, workers edit files, run commands and push with your rights, without asking. Otherwise they stop at their CLI's permission dialogs until you answer.";
 
@@ -47,10 +48,7 @@ async function proposalFor(checkout: string, sha: string): Promise<Commands> {
 }
 
 function commandFields({ setup, checks }: Commands): Line[] {
-  return [
-    ...field("Setup", setup.join("\n") || "None"),
-    ...field("Checks", checks.join("\n") || "None, so only the reviewer and the tester judge a change"),
-  ];
+  return [...field("Setup", setup.join("\n") || "None"), ...field("Checks", checks.join("\n") || "None")];
 }
 
 function stepLines({ check, ms, problem, output = "" }: Step): Line[] {
@@ -124,6 +122,11 @@ async function askTeam(proposed: string[], clis: InstalledCli[]): Promise<string
   }
 }
 
+async function askNoChecks(): Promise<boolean> {
+  printLines([[], ...paragraph(NO_CHECKS)]);
+  return (await askChoice("Merge on the reviewer's and the tester's word alone?", ["no", "yes"])) === "yes";
+}
+
 async function askTrust(isTrusted: boolean): Promise<boolean> {
   printLines([[], ...paragraph(TRUST)]);
   return (await askChoice("Trust this repository?", isTrusted ? ["yes", "no"] : ["no", "yes"])) === "yes";
@@ -148,6 +151,7 @@ export const INIT: Command = verb({
       text("COMMAND", "A shell command that makes a new worktree ready, in place of the proposal"),
     ),
     check: repeated(text("COMMAND", "A shell command that a change must pass, in place of the proposal")),
+    "no-checks": toggle("Store no checks, and let changes merge on the judges' word alone"),
     hire: optional(text("KINDS", "A CLI for each worker, such as claude,codex,claude")),
     trust: toggle("Let workers edit, run commands and push in this repository without asking"),
     "no-try": toggle("With --yes: store the commands without running them"),
@@ -155,17 +159,21 @@ export const INIT: Command = verb({
   notes:
     "With no terminal and no --yes, it prints its proposal, stores nothing and exits 3. A failed trial under --yes stores nothing and exits 1.\nWhat is stored already is proposed again.",
   async answer(flags) {
+    if (flags["no-checks"] && flags.check.length > 0)
+      throw usageFault("drover init", "--check and --no-checks exclude each other");
     const { top: checkout, commonDir } = requireRepository(requireFolder(flags.folder));
     const [sha, clis] = await Promise.all([commitOf(checkout, "HEAD"), installedClis(), refuseWorker()]);
     if (!sha)
       throw new Fault("unknown_ref", `"${checkout}" has no commit yet`, { next: "Make a first commit" });
     if (clis.length === 0) throw noCliFault();
     const stored = loadRepoSettings(commonDir);
-    const known = isEmpty(stored) ? await proposalFor(checkout, sha) : stored;
+    const known = isEmpty(stored) && !stored.no_checks ? await proposalFor(checkout, sha) : stored;
     const working = clis.flatMap(({ profile, version }) => (version ? profile : []));
+    const checks = flags.check.length > 0 || flags["no-checks"] ? flags.check : known.checks;
     const answers: Answers = {
       setup: flags.setup.length > 0 ? flags.setup : known.setup,
-      checks: flags.check.length > 0 ? flags.check : known.checks,
+      checks,
+      no_checks: checks.length === 0 && (flags["no-checks"] || stored.no_checks),
       hire: flags.hire
         ? requireKinds(commaList(flags.hire), clis)
         : stored.hire.length > 0
@@ -204,6 +212,7 @@ export const INIT: Command = verb({
       }
     } else if (isatty(0) && isTerminal() && !flags.json) {
       Object.assign(answers, await settleCommands({ setup: answers.setup, checks: answers.checks }, tryOut));
+      answers.no_checks = answers.checks.length === 0 && (flags["no-checks"] || (await askNoChecks()));
       if (!flags.hire) answers.hire = await askTeam(answers.hire, clis);
       if (!flags.trust) answers.trusted = await askTrust(answers.trusted);
     } else {
@@ -217,6 +226,9 @@ export const INIT: Command = verb({
     const lines = [
       [],
       [...heading("Stored. ", "green"), piece(team)],
+      ...(answers.checks.length > 0 || answers.no_checks
+        ? []
+        : paragraph(`${NO_CHECKS} To change that, repeat this with --check or --no-checks.`, 0, "yellow")),
       [piece(findCaller() ? "Now give it a task:" : "Now start Herdr, and give it a task in a pane:")],
       commandLine('drover run "Add a --version flag"'),
     ];

@@ -1,16 +1,10 @@
+import type { WorkerStatus } from "../../crew/mod.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { head, oneLine } from "../../util/text.ts";
+import type { TaskContext } from "../driver/context.ts";
 import { titleOf } from "../driver/issue.ts";
-import { openNeed } from "../driver/needs.ts";
-import {
-  DRIVER,
-  openTasks,
-  type Role,
-  type Stage,
-  stagesOf,
-  type Task,
-  unmergedDependencies,
-} from "../driver/tables.ts";
+import { type Need, observedNeed, openNeed } from "../driver/needs.ts";
+import { type Role, type Stage, stagesOf, type Task, unmergedDependencies } from "../driver/tables.ts";
 import type { ReleaseStatus } from "../release/release.ts";
 import { whyNoStarts } from "./holds.ts";
 
@@ -25,7 +19,7 @@ export interface SeatSummary {
 
 /** A task as the ledger alone tells it, so as the last command that drove it left it. */
 export interface TaskSummary
-  extends Pick<Task, "id" | "name" | "branch" | "lead" | "socket" | "opened_at" | "closed_at"> {
+  extends Pick<Task, "id" | "name" | "branch" | "base" | "lead" | "socket" | "opened_at" | "closed_at"> {
   title: string;
   repo: string;
   /** `awaits_lead`: it is in no run, and its lead has reports to read. `finished`: it ended well, without a merge. */
@@ -44,6 +38,8 @@ export interface TaskSummary
     pane_id?: string;
     first?: string;
     next: string;
+    /** The operator may say to merge without the review that it waits for. */
+    waivable: boolean;
     since: number;
   };
 }
@@ -69,9 +65,9 @@ function progressOf(
   task: Task,
   stage: Stage,
   seats: SeatSummary[],
+  need: Need | undefined,
 ): [TaskSummary["state"], string] {
   const release: ReleaseStatus | undefined = stage.hold ? JSON.parse(stage.hold) : undefined;
-  const need = openNeed(ledger, task);
   if (task.state !== "open" || (task.merged_sha && !need)) return endOf(task, release);
   if (task.stopped) return ["stopped", `in its ${stage.kind} stage`];
   if (need) return ["parked", `${need.state}: ${need.reason}`];
@@ -93,13 +89,13 @@ function progressOf(
   ];
 }
 
-export function summaryOf(ledger: Ledger, task: Task): TaskSummary {
+function summaryWith(ledger: Ledger, task: Task, open: Need | undefined): TaskSummary {
   const { id, name, branch, lead, socket, opened_at, closed_at } = task;
   const stages = stagesOf(ledger, task);
   const stage = stages.at(-1) as Stage;
   const seats = ledger.all<SeatSummary>(SEATS, id);
-  const [state, detail] = progressOf(ledger, task, stage, seats);
-  const need = state === "parked" ? openNeed(ledger, task) : undefined;
+  const [state, detail] = progressOf(ledger, task, stage, seats, open);
+  const need = state === "parked" ? open : undefined;
   return {
     ...{
       id,
@@ -107,6 +103,7 @@ export function summaryOf(ledger: Ledger, task: Task): TaskSummary {
       title: titleOf(task.issue),
       repo: task.checkout,
       branch,
+      base: task.base,
       lead,
       socket,
       opened_at,
@@ -123,13 +120,19 @@ export function summaryOf(ledger: Ledger, task: Task): TaskSummary {
     need: need && {
       ...{ id: need.id, state: need.state, reason: need.reason, next: need.next, since: need.raised_at },
       ...{ pane_id: need.pane_id ?? undefined, first: need.first ?? undefined },
+      waivable: Boolean(stage.hold && JSON.parse(stage.hold).waivable),
     },
   };
 }
 
-/** Every open task of every lead, and the latest that have ended. It reads only the ledger. */
-export function listTasks(ledger: Ledger, { endedSince = 0, limit = 10 } = {}): TaskSummary[] {
-  const sql = "SELECT * FROM driver_tasks WHERE closed_at >= ? ORDER BY closed_at DESC LIMIT ?";
-  const tasks = [...openTasks(ledger.use(DRIVER)), ...ledger.all<Task>(sql, endedSince, limit)];
-  return tasks.map((task) => summaryOf(ledger, task));
+export const summaryOf = (ledger: Ledger, task: Task): TaskSummary =>
+  summaryWith(ledger, task, openNeed(ledger, task));
+
+/** For a task that no command is driving, whose stored need may be out of date. */
+export const summaryNow = (context: TaskContext, statuses: WorkerStatus[]): TaskSummary =>
+  summaryWith(context.crew.ledger, context.task, observedNeed(context, statuses));
+
+/** The tasks that ended last, newest first. */
+export function endedTasks(ledger: Ledger, limit: number): Task[] {
+  return ledger.all("SELECT * FROM driver_tasks WHERE closed_at > 0 ORDER BY closed_at DESC LIMIT ?", limit);
 }

@@ -12,7 +12,10 @@ import { type TaskContext, taskLine } from "./context.ts";
 import { ANSWER, exchangeNotes, NO_NOTES, type Notes, noteFor } from "./notes.ts";
 import { addSeat } from "./stages.ts";
 import { isTrouble, type SeatedView, type TaskSnapshot } from "./state.ts";
-import type { Role, Seat } from "./tables.ts";
+import type { Role, Seat, Task } from "./tables.ts";
+
+/** How the refs start under which the edits of a task's interrupted seats are saved. */
+export const savedWorkRefs = ({ name }: Task): string => `refs/drover/${name}/`;
 
 export interface Reseating {
   retry: Role[];
@@ -101,7 +104,7 @@ export async function stopAndSave(
   const { seat, worker, attempt, state } = view;
   if (seat.state === "held" && attempt?.state === "open" && state !== "gone") await stopWorker(crew, worker);
   if (seat.role !== "developer" || !existsSync(seat.worktree)) return undefined;
-  return (await saveWork(seat.worktree, `refs/drover/${task.name}/${seat.id}`))?.ref;
+  return (await saveWork(seat.worktree, `${savedWorkRefs(task)}${seat.id}`))?.ref;
 }
 
 /** Replaces seats with new ones, all in one transaction, so that a killed command has made every move or none. */

@@ -35,46 +35,66 @@ function row(ledger: Ledger, stage: Stage, view: SeatView, isReplaced: boolean):
   return `| ${cells.join(" | ")} |`;
 }
 
-function findingLines({ seat, report }: SeatView): string[] {
-  const at = report?.sha && report.sha !== "none" ? ` at ${report.sha.slice(0, 7)}` : "";
-  const findings = (report?.findings ?? []).map(({ label, text, reason }) => {
-    return `- [${label}] ${seat.role}${at}: ${text}${reason ? `\n  Relabelled ${label} by the lead: ${reason}` : ""}`;
-  });
-  return [...findings, ...(report?.unmet ?? []).map((text) => `- [unmet] ${seat.role}${at}: ${text}`)];
+export interface TaskFinding {
+  label: "blocking" | "advisory" | "unmet" | "remark";
+  /** A role and the commit that it judged, the gate, or a reviewer of the pull request. */
+  by: string;
+  text: string;
+  /** Why the lead gave it this label. */
+  reason?: string;
+}
+
+function findingsIn({ seat, report }: SeatView): TaskFinding[] {
+  const by = `${seat.role}${report?.sha && report.sha !== "none" ? ` at ${report.sha.slice(0, 7)}` : ""}`;
+  return [
+    ...(report?.findings ?? []).map(({ label, text, reason }) => ({ label, by, text, reason })),
+    ...(report?.unmet ?? []).map((text) => ({ label: "unmet" as const, by, text })),
+  ];
 }
 
 /** What the gate and the pull request's reviewers found. */
-function stageLines({ kind, hold, advisories }: Stage): string[] {
-  const { state, reason, remarks } = JSON.parse(hold ?? "{}") as Partial<ReleaseStatus>;
-  if (remarks) return remarks.map(({ author, body }) => `- [remark] @${oneLine(author)}: ${oneLine(body)}`);
-  const fromBots = kind === "release" ? (advisories?.match(/^- From @.*/gm) ?? []) : [];
+function stageFindings({ kind, hold, advisories }: Stage): TaskFinding[] {
+  const { state, reason = "", remarks } = JSON.parse(hold ?? "{}") as Partial<ReleaseStatus>;
+  if (remarks)
+    return remarks.map(({ author, body }) => ({
+      label: "remark",
+      by: `@${oneLine(author)}`,
+      text: oneLine(body),
+    }));
+  const fromBots = kind === "release" ? [...(advisories ?? "").matchAll(/^- From (@.*?): (.*)/gm)] : [];
   return [
-    ...(state === "repair" || state === "gate_shut" ? [`- [blocking] gate: ${reason}`] : []),
-    ...fromBots.map((line) => line.replace("- From", "- [advisory]")),
+    ...(state === "repair" || state === "gate_shut"
+      ? [{ label: "blocking" as const, by: "gate", text: reason }]
+      : []),
+    ...fromBots.map(([, by = "", text = ""]) => ({ label: "advisory" as const, by, text })),
   ];
+}
+
+/** All that has been found in a task, oldest first. */
+export function findingsOfTask(context: TaskContext): TaskFinding[] {
+  const { task, crew } = context;
+  const seats = seatsOf(crew.ledger, task);
+  return stagesOf(crew.ledger, task).flatMap((stage) => [
+    ...seats.flatMap((seat) => (seat.stage_id === stage.id ? findingsIn(viewOf(context, stage, seat)) : [])),
+    ...stageFindings(stage),
+  ]);
+}
+
+function findingLine({ label, by, text, reason }: TaskFinding): string {
+  return `- [${label}] ${by}: ${text}${reason ? `\n  Relabelled ${label} by the lead: ${reason}` : ""}`;
 }
 
 /** Writes the log from the ledger and the reports. Gives its path, and how many findings it holds. */
 export function writeRoundLog(context: TaskContext, outcome: string): { log: string; findings: number } {
   const { task, crew } = context;
   const seats = seatsOf(crew.ledger, task);
-  const parts = stagesOf(crew.ledger, task).map((stage) => {
-    const views = seats
+  const isReplaced = (id: number): boolean => seats.some(({ replaces }) => replaces === id);
+  const rows = stagesOf(crew.ledger, task).flatMap((stage) =>
+    seats
       .filter(({ stage_id }) => stage_id === stage.id)
-      .map((seat) => viewOf(context, stage, seat));
-    return {
-      rows: views.map((view) =>
-        row(
-          crew.ledger,
-          stage,
-          view,
-          seats.some(({ replaces }) => replaces === view.seat.id),
-        ),
-      ),
-      findings: [...views.flatMap(findingLines), ...stageLines(stage)],
-    };
-  });
-  const findings = parts.flatMap((part) => part.findings);
+      .map((seat) => row(crew.ledger, stage, viewOf(context, stage, seat), isReplaced(seat.id))),
+  );
+  const findings = findingsOfTask(context).map(findingLine);
   const weakened = weakenedSection(crew.ledger, task.checkout, stagesOf(crew.ledger, task).at(-1)?.sha);
   const decisions = decisionsText(decisionsOf(crew.ledger, task));
   const edited = editedReports(context);
@@ -89,7 +109,7 @@ export function writeRoundLog(context: TaskContext, outcome: string): { log: str
     "",
     "| Stage | Seat | Worker | Result | Time | Quota used | Report |",
     "|---|---|---|---|---|---|---|",
-    ...parts.flatMap((part) => part.rows),
+    ...rows,
     "",
     "## Findings",
     "",

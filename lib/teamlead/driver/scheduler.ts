@@ -1,5 +1,6 @@
 import { follow, SETTLE_MS, type WorkerStatus } from "../../crew/mod.ts";
 import { latestAttempt } from "../../ledger/attempts.ts";
+import { isLocked, tryLock } from "../../ledger/lock.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { caught, Fault, isOutage } from "../../util/fault.ts";
 import { type Filled, fillSeats } from "../pool/fill.ts";
@@ -10,7 +11,7 @@ import { recordNeed } from "./needs.ts";
 import { backOff, isAboutToBrief, pauseAfter } from "./pace.ts";
 import type { TaskSnapshot } from "./state.ts";
 import { type StepMemory, step } from "./step.ts";
-import { taskById } from "./tables.ts";
+import { type Task, taskById } from "./tables.ts";
 import { bringBack, noteSeats } from "./trouble.ts";
 
 export interface Driving {
@@ -68,6 +69,13 @@ const SEATING_FAILURES_TOLERATED = 2;
 const WINDING_UP_MS = 10_000;
 /** A longer gap between two ticks means that the machine slept. */
 const ASLEEP_MS = 60_000;
+
+type Lead = Pick<Task, "socket" | "lead">;
+
+const drivingLock = ({ socket, lead }: Lead): string => `the driving of the tasks of ${lead} on ${socket}`;
+
+/** Whether some command is driving this lead's tasks right now. */
+export const isDriven = (lead: Lead): boolean => isLocked(drivingLock(lead));
 
 /** Runs `step` for each of a lead's tasks whenever something has changed for it, and seats workers in between. */
 class Scheduler {
@@ -261,9 +269,13 @@ class Scheduler {
   async run(): Promise<TaskSnapshot[]> {
     this.readMarks();
     const watching = this.watch();
+    const { herdr, lead } = this.driver.crew;
     let doneAt: number | undefined;
+    let release: (() => void) | undefined;
     try {
       while (!this.failure || this.jobs.size > 0) {
+        // Several commands may drive at once. When the one that has the lock ends, another takes it.
+        release ??= tryLock(drivingLock({ socket: herdr.socket, lead }));
         if (this.statuses && !this.failure) {
           const marks = this.readMarks();
           const isDone = this.isTimeUp() || this.driving.until(this.snapshots());
@@ -276,6 +288,7 @@ class Scheduler {
       throw this.failure;
     } finally {
       this.isOver = true;
+      release?.();
       this.wakeWatcher();
       await watching;
     }

@@ -1,4 +1,4 @@
-import { deleteLandedBranch, fastForward } from "../../git/branches.ts";
+import { deleteLandedBranch, fastForward, type Landing } from "../../git/branches.ts";
 import { commitOf } from "../../git/git.ts";
 import { hasRemote } from "../../git/origin.ts";
 import { removeWorktree, type Trashed } from "../../git/removal.ts";
@@ -42,6 +42,15 @@ async function updateBase(context: TaskContext): Promise<string> {
   return `${base.branch} is up to date${base.ref === base.branch ? "" : ` with ${base.ref}`}`;
 }
 
+/** Whether an open task has taken up the worktree or the branch of one that ended. */
+export const isSuccessor = (open: Task, ended: Task): boolean =>
+  open.worktree === ended.worktree || (open.branch === ended.branch && isInRepository(open, ended.checkout));
+
+export async function landingOf({ checkout, base, merged_sha }: Task): Promise<Required<Landing>> {
+  const place = (await hasRemote(checkout)) ? "remotes" : "heads";
+  return { base: `refs/${place}/${base}`, merged: merged_sha ? [merged_sha] : [] };
+}
+
 /** Removes what would lose no work. `inUse` names the worker that is still at work in a worktree. */
 export async function tidy(
   context: TaskContext,
@@ -56,10 +65,7 @@ export async function tidy(
     tidied.kept.push({ what, why: result.message, next: result.next });
     return undefined;
   };
-  const isSuccessor = (other: Task): boolean =>
-    other.worktree === task.worktree ||
-    (other.branch === task.branch && isInRepository(other, task.checkout));
-  if (openTasks(crew.ledger).some(isSuccessor)) return tidied;
+  if (openTasks(crew.ledger).some((other) => isSuccessor(other, task))) return tidied;
   for (const path of worktrees) {
     const user = inUse.get(path);
     if (user)
@@ -79,8 +85,7 @@ export async function tidy(
   tidied.checkout = await orKeep(task.checkout, () => updateBase(context));
   if (!task.made_branch) return tidied;
   const isRemote = await hasRemote(task.checkout);
-  const base = `refs/${isRemote ? "remotes" : "heads"}/${task.base}`;
-  const landing = { base, merged: task.merged_sha ? [task.merged_sha] : [] };
+  const landing = await landingOf(task);
   const deleteBranch = async (remote?: string): Promise<void> => {
     const what = remote ? `${remote}/${task.branch}` : task.branch;
     const result = await orKeep(what, () => deleteLandedBranch(task.checkout, task.branch, landing, remote));
