@@ -247,3 +247,25 @@ scene(
   },
   WORKING,
 );
+
+scene(
+  "of three changes that are ready together, only the head of the queue is checked again",
+  async (stage) => {
+    const backlog = await Backlog.checked(stage, "--check", 'echo $(ls ?.sh) >> "$HOME/runs"; sleep 1');
+    const files = backlog.files({ "a.sh": {}, "b.sh": {}, "c.sh": {} });
+    for (const file of files)
+      await backlog.reach("verified", await backlog.task("start", file, ...HIRE, "--wait"));
+    await stage.repo.commit({ "z.sh": "true\n" });
+    await stage.repo.git("push", "--quiet", "origin", "main");
+    expect((await backlog.runAll(...files)).exit).toBe(0);
+    const [first, second] = await backlog.landed();
+    const runs = readFileSync(join(stage.home, "runs"), "utf8").trim().split("\n");
+    expect(runs.slice(0, 3).sort()).toEqual(["a.sh", "b.sh", "c.sh"]);
+    expect(runs.slice(3)).toEqual([
+      `${first} z.sh`,
+      `${[first, second].sort().join(" ")} z.sh`,
+      "a.sh b.sh c.sh z.sh",
+    ]);
+  },
+  WORKING,
+);
