@@ -1,3 +1,4 @@
+import { Database } from "bun:sqlite";
 import { expect } from "bun:test";
 import { eventually, scene } from "../fixtures/harness/scene.ts";
 import { Backlog } from "../fixtures/work/backlog.ts";
@@ -123,6 +124,48 @@ scene(
       pane: ann.pane,
     });
     expect(own.json.error).toBe("worker_cannot_dispatch");
+  },
+  WORKING,
+);
+
+scene(
+  "a spent developer is waited for when only the last judge is left",
+  async (stage) => {
+    const backlog = await Backlog.checked(stage);
+    stage.script({ kind: "claude" }, { turns: [{ endsInLimit: true }] });
+    const files = backlog.files({ "a.sh": { slips: ["alone", "half"] } });
+    await backlog.task("run", ...files, "--hire", "claude,codex", "--timeout", "0");
+    const developer = await stage.worker("claude");
+    await developer.event("limit");
+    const waiting = await backlog.task("run", "--timeout", "2");
+    expect([waiting.exit, waiting.json.tasks["add-a-sh"]]).toEqual([
+      4,
+      expect.stringContaining("spent quota"),
+    ]);
+
+    using ledger = new Database(stage.ledgerPath);
+    ledger.run("UPDATE driver_seats SET resets_at = resets_at - 25 * 3600 * 1000");
+    expect((await backlog.runAll()).exit).toBe(0);
+    expect([holders(backlog), holders(backlog, "tester")]).toEqual(["claude claude", "codex"]);
+  },
+  WORKING,
+);
+
+scene(
+  "two runs at once, and a Herdr restart under them, double no brief",
+  async (stage) => {
+    const backlog = await Backlog.checked(stage);
+    stage.script({}, { turn: "hold" });
+    const args = [...backlog.files({ "a.sh": {}, "b.sh": {}, "c.sh": {}, "d.sh": {} }), ...HIRE];
+    const twice = () => Promise.all([backlog.runAll(...args), backlog.runAll(...args)]);
+    const first = twice();
+    await eventually(() => backlog.seats().length === 3);
+    stage.script({}, { turn: WORK });
+    await stage.server.restart();
+    for (const { exit, stdout } of await first) expect([0, 2], stdout).toContain(exit);
+    for (const { exit, stdout } of await twice()) expect(exit, stdout).toBe(0);
+    expect([backlog.seats().length, stage.agents.launches().length]).toEqual([12, 6]);
+    expect(await backlog.violations()).toEqual([]);
   },
   WORKING,
 );

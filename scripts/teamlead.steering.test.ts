@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { scene } from "../fixtures/harness/scene.ts";
 import { Backlog } from "../fixtures/work/backlog.ts";
-import { HIRE, Round, WAIT, WORKING } from "../fixtures/work/round.ts";
+import { HIRE, Round, WAIT, WORK, WORKING } from "../fixtures/work/round.ts";
 
 const by = (login, body, more = {}) => ({ author: { login }, authorAssociation: "NONE", body, ...more });
 const has = (stage, ...files) => files.filter((file) => existsSync(join(stage.repo.path, file)));
@@ -123,6 +123,32 @@ scene(
     expect((await stage.run("sh", ["hasty.sh", "1900"])).stdout).toBe("no\n");
     expect(has(stage, "sound.sh")).toHaveLength(1);
     expect(await stage.repo.git("branch", "--format=%(refname:short)")).toBe("empty\nhasty\nmain\nsound");
+  },
+  WORKING,
+);
+
+scene(
+  "an amendment interrupts the judges, and a ruling on their finding is in the later briefs",
+  async (stage) => {
+    const backlog = await Backlog.checked(stage);
+    const built = await backlog.start(["bug", "stubborn"]);
+    const others = ["claude", "codex", "claude-2"].filter((name) => name !== built.json.seats[0].agent);
+    const judges = await Promise.all(others.map((name) => stage.worker(name)));
+    const setTurn = (turn) => Promise.all(judges.map((judge) => judge.set({ turn })));
+    await setTurn("hold");
+    await backlog.task("next");
+    await setTurn(WORK);
+    const amended = await backlog.task("amend", "--note", "Also add `one.txt`", "--now", ...WAIT);
+    expect([amended.json.state, ...judges.map((judge) => judge.events("interrupt").length)]).toEqual([
+      "built",
+      1,
+      1,
+    ]);
+
+    const found = await backlog.run(amended.json.next);
+    const ruling = ["--relabel", "reviewer:2=blocking", "--reason", "House rule"];
+    await backlog.reach("findings", await backlog.run(found.json.next, ...ruling));
+    expect(await backlog.lastBrief("tester")).toMatch(/has no comment.*\n\nIt is blocking: House rule/);
   },
   WORKING,
 );

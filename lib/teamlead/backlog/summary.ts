@@ -15,6 +15,8 @@ export interface SeatSummary {
   worker_id: number | null;
   pane_id: string | null;
   since: number;
+  /** It waits for a spent quota to come back. */
+  is_spent: number;
 }
 
 /** A task as the ledger alone tells it, so as the last command that drove it left it. */
@@ -45,7 +47,8 @@ export interface TaskSummary
 }
 
 const DETAIL_CHARACTERS = 160;
-const SEATS = `SELECT driver_seats.role, name AS agent, worker_id, pane_id, coalesce(working_since, opened_at) AS since
+const SEATS = `SELECT driver_seats.role, name AS agent, worker_id, pane_id, coalesce(working_since, opened_at) AS since,
+    iif(worker_id IS NULL, lack IS 'spent', resets_at IS NOT NULL AND working_since IS NULL) AS is_spent
   FROM driver_seats LEFT JOIN workers ON workers.id = worker_id
   WHERE task_id = ? AND driver_seats.state != 'done' ORDER BY driver_seats.id`;
 
@@ -71,12 +74,15 @@ function progressOf(
   if (task.state !== "open" || (task.merged_sha && !need)) return endOf(task, release);
   if (task.stopped) return ["stopped", `in its ${stage.kind} stage`];
   if (need) return ["parked", `${need.state}: ${need.reason}`];
+  const quota = seats.some(({ is_spent }) => is_spent) ? ", waiting out a spent quota" : "";
   const isUnbegun = stage.kind === "build" && seats.length > 0 && seats.every(({ agent }) => !agent);
   if (stage.opened_at === null || (isUnbegun && task.run_id)) {
     const awaits = unmergedDependencies(ledger, task).map(({ name }) => name);
     return [
       "queued",
-      awaits.length > 0 ? `after ${awaits.join(", ")}` : (whyNoStarts(ledger, task) ?? "for a worker"),
+      awaits.length > 0
+        ? `after ${awaits.join(", ")}`
+        : (whyNoStarts(ledger, task) ?? `for a worker${quota}`),
     ];
   }
   const isAtDecision =
@@ -85,7 +91,7 @@ function progressOf(
   const holders = seats.map(({ role, agent }) => `${role} ${agent ?? "wanted"}`).join(", ");
   return [
     "working",
-    [stage.kind, stage.kind === "release" ? release?.reason : holders].filter(Boolean).join(": "),
+    [stage.kind, stage.kind === "release" ? release?.reason : holders + quota].filter(Boolean).join(": "),
   ];
 }
 
