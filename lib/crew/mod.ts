@@ -70,11 +70,11 @@ export {
 export { completeIfReported, reportOf, unfinishedAttempt, type WrittenReport } from "./supervise/report.ts";
 export { type Assignment, deliveryState, isOver, needsLead, type WorkerStatus } from "./supervise/status.ts";
 export {
+  asWorkingOrStalled,
   EXCERPT_CHARS,
   HISTORY_LINES,
   longReplyOf,
   readReply,
   turnError,
   turnFacts,
-  withoutResting,
 } from "./supervise/turn-result.ts";

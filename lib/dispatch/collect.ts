@@ -4,6 +4,7 @@ import { type Command, command } from "../cli/command.ts";
 import { answer, type Envelope } from "../cli/envelope.ts";
 import { toggle } from "../cli/options.ts";
 import {
+  asWorkingOrStalled,
   awaitTurn,
   beginTurn,
   type CommandIdentity,
@@ -19,7 +20,6 @@ import {
   statusNow,
   type Turn,
   turnFacts,
-  withoutResting,
 } from "../crew/mod.ts";
 import type { Attempt } from "../ledger/attempts.ts";
 import { Fault } from "../util/fault.ts";
@@ -106,7 +106,7 @@ async function collectResult(crew: Crew, job: Job, timeoutMs: number, lines: num
 }
 
 async function underWay(crew: Crew, job: Job): Promise<Envelope> {
-  const [status] = (await statusNow(crew, [job])).map(withoutResting) as [JobStatus];
+  const [status] = (await statusNow(crew, [job])).map(asWorkingOrStalled) as [JobStatus];
   const envelope = await envelopeOf(crew, status, turnFacts(status).result_excerpt ?? "", errorOf(status));
   return { ...envelope, next: envelope.ok ? collectLine(job, "--wait") : undefined };
 }

@@ -1,7 +1,7 @@
 import { type Command, command } from "../cli/command.ts";
 import { answer } from "../cli/envelope.ts";
 import { repeated, toggle } from "../cli/options.ts";
-import { type Assignment, follow, type WorkerStatus, withoutResting } from "../crew/mod.ts";
+import { type Assignment, asWorkingOrStalled, follow, type WorkerStatus } from "../crew/mod.ts";
 import { TIMEOUT } from "../verbs/flags.ts";
 import { advance } from "./advance.ts";
 import { blockersOf, withBlockers } from "./blockers.ts";
@@ -76,7 +76,7 @@ export const WAIT: Command = command({
     const { statuses, timedOut } = await follow(tower.crew, select, { timeoutMs: values.timeout, until });
     const all = workstreamsOf(tower);
     const listed = await Promise.all(
-      withStatuses(awaited(all), statuses.map(withoutResting)).map(
+      withStatuses(awaited(all), statuses.map(asWorkingOrStalled)).map(
         async (each): Promise<Record<string, unknown>> => {
           const summary = summaryOf(tower, each, all);
           return summary.action === "review" ? { ...summary, ...(await reviewOf(tower, each)) } : summary;

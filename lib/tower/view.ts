@@ -1,5 +1,6 @@
 import type { Envelope } from "../cli/envelope.ts";
 import {
+  asWorkingOrStalled,
   isOver,
   needsLead,
   overtakenTurns,
@@ -7,7 +8,6 @@ import {
   turnError,
   turnFacts,
   type WorkerStatus,
-  withoutResting,
 } from "../crew/mod.ts";
 import { Fault, type FaultRecord } from "../util/fault.ts";
 import { selfLine } from "../util/shell.ts";
@@ -35,7 +35,7 @@ export function withStatuses(workstreams: Workstream[], statuses: WorkerStatus[]
 export async function workstreamsNow(tower: Tower, workstreams: Workstream[]): Promise<WorkstreamStatus[]> {
   return withStatuses(
     workstreams,
-    (await statusNow(tower.crew, assignmentsOf(tower, workstreams))).map(withoutResting),
+    (await statusNow(tower.crew, assignmentsOf(tower, workstreams))).map(asWorkingOrStalled),
   );
 }
 

@@ -20,7 +20,7 @@ export const EXCERPT_CHARS = 4000;
 export const HISTORY_LINES = 400;
 
 /** For a list of turns: one that has begun is working until it has settled, and one that never began has stalled. */
-export function withoutResting<S extends WorkerStatus>(status: S): S {
+export function asWorkingOrStalled<S extends WorkerStatus>(status: S): S {
   const { outcome, attempt } = status;
   if (outcome !== "resting" || !attempt || attempt.held) return status;
   if (attempt.started_at) return { ...status, outcome: "working" };
