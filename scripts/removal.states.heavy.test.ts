@@ -81,9 +81,13 @@ for (const [workflow, open] of Object.entries(WORKFLOWS)) {
         const mix = Object.keys(STATES).filter((name) => random.fraction() < chance(STATES[name].fate));
         const markerOf = (name) => `marker${turn}x${mix.indexOf(name)}x`;
         for (const name of mix) await applyState(stage, worktree, name, markerOf(name));
+        const missing = async () => {
+          const found = Object.values(await survivingText(stage, worktree)).join();
+          return mix.filter((name) => !found.includes(markerOf(name)));
+        };
+        expect(await missing(), "before the clean-up").toEqual([]);
         const { stdout, stderr } = await cleanUp();
-        const found = Object.values(await survivingText(stage, worktree)).join();
-        expect(mix.filter((name) => !found.includes(markerOf(name)))).toEqual([]);
+        expect(await missing()).toEqual([]);
         expect(existsSync(worktree), `${mix}\n${stdout}${stderr}`).toBe(
           mix.some((name) => STATES[name].fate === "kept"),
         );

@@ -62,7 +62,9 @@ for (const skill of SKILLS) {
     );
     expect(paths.filter((path) => !existsSync(join(folder, path)))).toEqual([]);
     const called = code
-      .map(({ line }) => basename(line.split(" ")[0]))
+      .map(({ line }) => line.split(" ")[0])
+      // Drover's own folders have the name of one of its executables.
+      .flatMap((word) => (word.startsWith("~/") ? [] : basename(word)))
       .filter((word) => NAMES.includes(word));
     expect(called).not.toBeEmpty();
     expect(called.filter((name) => !files.some((file) => basename(file) === name))).toEqual([]);

@@ -130,16 +130,17 @@ function nextAfter(
   const base = flags.base ? ["--base", flags.base] : [];
   const again = (...more: string[]): string =>
     selfLine("gate", "--repo", checkout, "--branch", branch, ...base, ...reports, ...carried(flags), ...more);
+  const release = selfLine("release", "--repo", checkout, "--branch", branch, ...base, ...carried(flags));
   const unmet = conditions.flatMap((each) => (each.state === "unmet" ? each.name : []));
   if (state === "pending") return again("--wait");
   if (state === "open")
     return forge.briefValues.REPO
       ? `Brief the release with SHA ${sha}, so that the merge is pinned to that commit`
-      : selfLine("release", "--repo", checkout, "--branch", branch, ...base, ...carried(flags));
+      : release;
   if (unmet.join() === "protected")
     return `Show the operator the changes to the protected paths. If they approve: ${again("--approve", sha ?? "")}`;
   if (unmet.join() === "evidence")
-    return `Have the operator store a check, or open the pull request so that CI runs. Then: ${again("--wait")}`;
+    return `Do as its reason says. If CI runs only for pull requests, this opens one and merges when that is green: ${release}`;
   if (unmet.includes("base"))
     return `Tell the operator; the branch is not to blame. Ask again once the base is mended or, if the cause is not in its files: ${again("--rerun-checks")}`;
   if (unmet.join() === "checks")

@@ -148,3 +148,19 @@ test.each([
 ])("the check `%s` runs %j", (check, files) => {
   expect(checkScripts([check], {}).files).toEqual(files);
 });
+
+test("settings that choose the tests are listed, and the rest of a manifest is not", () => {
+  const before = {
+    "jest.config.js": "{}\n",
+    "pyproject.toml": "version = 1\n",
+    "api/Cargo.toml": "version = 1\n",
+  };
+  const after = {
+    "jest.config.js": "{ roots: [] }\n",
+    "pyproject.toml": 'version = 1\naddopts = "-k smoke"\n',
+    "api/Cargo.toml": "version = 2\n",
+  };
+  expect(listed(before, after)).toEqual(
+    ["jest.config.js", "pyproject.toml"].map((path) => `${path}: settings that choose the tests changed`),
+  );
+});

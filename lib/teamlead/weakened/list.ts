@@ -123,6 +123,22 @@ function harmToTests(change: FileChange, moves: Moves): string[] {
   ].flatMap((what) => what || []);
 }
 
+/** A test runner's own settings file. Any line of it can decide which tests run. */
+const RUNNER_FILE =
+  /(?:^|\/)(?:(?:jest|vitest|playwright|cypress|karma|ava)\.(?:config|conf|workspace)\.\w+|\.mocharc\.\w+|\.rspec|pytest\.ini|phpunit\.xml(?:\.dist)?|nextest\.toml)$/;
+/** Files that hold a runner's settings among others, and the words with which those select tests. */
+const MANIFEST =
+  /(?:^|\/)(?:package\.json|bunfig\.toml|deno\.jsonc?|pyproject\.toml|setup\.cfg|tox\.ini|conftest\.py|Cargo\.toml|pom\.xml|build\.gradle(?:\.kts)?)$/;
+const SELECTS_TESTS =
+  /\b(?:test(?:PathIgnorePatterns|Match|Regex|paths|FailureIgnore)|addopts|norecursedirs|collect_ignore\w*|pytest_(?:collection_modifyitems|ignore_collect)|python_(?:files|functions)|skipTests|ignoreFailures|excludeTestsMatching|(?:auto|doc)?tests? = false)\b|--(?:deselect|ignore)\b/;
+
+function harmToSelection(change: FileChange): string | undefined {
+  const lines = change.hunks.flatMap(({ added, removed }) => codeIn([...added, ...removed]));
+  const selects = (path: string): boolean =>
+    RUNNER_FILE.test(path) || (MANIFEST.test(path) && lines.some((line) => SELECTS_TESTS.test(line)));
+  return pathsOf(change).some(selects) ? "settings that choose the tests changed" : undefined;
+}
+
 export const pathsOf = ({ before, after }: FileChange): string[] => [
   ...new Set([before ?? [], after ?? []].flat()),
 ];
@@ -156,7 +172,10 @@ export function listWeakenings(changes: FileChange[], scripts: CheckScripts): We
     );
   const moves = { added: pool("added", "after"), removed: pool("removed", "before") };
   return changes.flatMap((change) => {
-    const harms = [harmToChecks(change, scripts) ?? [], harmToTests(change, moves)].flat();
+    const harms = [
+      harmToChecks(change, scripts) ?? harmToSelection(change) ?? [],
+      harmToTests(change, moves),
+    ].flat();
     return harms.length > 0 ? { path: pathsOf(change)[0] ?? "", what: harms.join(", ") } : [];
   });
 }
