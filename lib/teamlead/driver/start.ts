@@ -11,7 +11,7 @@ import { requireTeam } from "../pool/staffing.ts";
 import { measureTeam } from "../seating/measure.ts";
 import { recordSensitive } from "../weakened/record.ts";
 import { requireWorktreeFree } from "./at-work.ts";
-import { claimTask, type DriverContext, type TaskContext, withSeating } from "./context.ts";
+import { claimTask, type DriverContext, ownTasks, type TaskContext, withSeating } from "./context.ts";
 import { sourceOf, textOf } from "./issue.ts";
 import { branchesLike, earlierTask, freshBranch } from "./naming.ts";
 import { NO_NOTES, withNote } from "./notes.ts";
@@ -142,8 +142,12 @@ async function staff(
     Boolean(asked.terms?.folds),
     !asked.verify,
   );
-  const free = team.flatMap(({ worker, isHeld }) => (isHeld ? [] : worker));
-  if (free.length > 0) await measureTeam(driver.crew, free);
+  // With other tasks open, their seats would have to wait for the usage screens.
+  if (ownTasks(driver.crew).length === 0)
+    await measureTeam(
+      driver.crew,
+      team.map(({ worker }) => worker),
+    );
 }
 
 /** Checks all that can be checked, and stores the task. It seats and briefs nobody. */

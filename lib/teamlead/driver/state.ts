@@ -156,8 +156,10 @@ function queuedState({ task, awaits }: TaskSnapshot): TaskState {
 function isAmended(snapshot: TaskSnapshot): boolean {
   if (snapshot.amendments.length === 0) return false;
   const developer = developerIn(snapshot);
-  if (developer)
-    return ["reported", "question", "bad_report", "stalled", "failed", "timed_out"].includes(developer.state);
+  const isAtRest = ["reported", "question", "bad_report", "stalled", "failed"].includes(
+    developer?.state ?? "",
+  );
+  if (developer) return isAtRest || Boolean(developer.seat.ending);
   return !snapshot.seats.some(
     ({ state, attempt }) => attempt && ["waiting", "working", "blocked"].includes(state),
   );
