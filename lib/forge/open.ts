@@ -55,11 +55,12 @@ function storedServer({ forge, forge_url: url }: RepoSettings, address: Address)
   );
 }
 
+/** Changes go to the origin's parent if it has one, unless the origin itself is `wanted`. */
 async function hostedForge(checkout: string, url: string, server: Server, wanted?: string): Promise<Forge> {
   const { origin, hostname } = server;
   const own = server.hostOf(origin);
-  const repo = wanted ?? (await own.record()).parent ?? origin;
-  if (repo.toLowerCase() === origin.toLowerCase()) {
+  const repo = wanted?.toLowerCase() === origin.toLowerCase() ? undefined : (await own.record()).parent;
+  if (!repo) {
     const briefValues: Record<string, string> = hostname ? { REPO: `${hostname}/${origin}` } : {};
     return new HostedForge({
       checkout,
