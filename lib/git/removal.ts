@@ -68,7 +68,9 @@ async function setAside(worktree: Repository, linked: Repository[]): Promise<Tra
     const unknown = await filesOfUnknownWorth(each);
     const paths = unknown.flatMap((item) => item.paths);
     if (paths.length > 0) await move(each.top, place, paths);
-    names.push(...unknown.map(({ name }) => join(place, name)));
+    names.push(
+      ...unknown.map(({ name, paths: [first = name, second] }) => join(place, second ? name : first)),
+    );
     // A submodule that was worked in may hold commits that only its reflog or a tag leads to.
     if ((await Promise.all(submoduleGitFolders(each).map(isUntouchedClone))).includes(false)) {
       await move(each.gitDir, join(place, ".git"), ["modules"]);

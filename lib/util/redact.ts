@@ -52,6 +52,8 @@ export function redact(text: string, secrets: string[] = []): string {
   );
 }
 
+/** Longer than a private key on one line. It bounds the time that the patterns take. */
+const LONGEST_SETTING = 8000;
 const SETTING =
   /^[\s"'#]*(?:export\s+)?([^\s"'=:]+)["']?\s*[=:]\s*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(.*?)(?:\s+#.*|,)?\s*$)/;
 /** Words, numbers and local addresses: masking "production" or "3000" would only make a log hard to read. */
@@ -59,7 +61,8 @@ const ORDINARY = /^(?:.{0,7}|[a-z]{1,12}|[\d.]{1,11}|(?:\w+:\/\/)?(?:localhost|1
 
 /** The values in a `.env` file, or in settings of a like form (JSON, YAML, TOML, INI), that a log must not show. */
 export function secretValuesIn(file: string): string[] {
-  return file.split(/\r?\n|(?<=[{,])(?=\s*")/).flatMap((line) => {
+  return file.split(/\r?\n|(?<=[{,])(?=\s*")/).flatMap((whole) => {
+    const line = whole.slice(0, LONGEST_SETTING);
     const [, name = "", ...values] = SETTING.exec(line) ?? [];
     const value = values.find(Boolean) ?? "";
     const isSecret = /key|token|pass|secret|pwd/i.test(name)
