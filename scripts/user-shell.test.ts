@@ -17,7 +17,8 @@ for (const [what, rc] of [
     const { ok } = enveloped(stage, "herd-dispatch");
     const job = await ok("handoff --kind claude --name dev --worktree --message Go");
     expect(briefedIn(stage)).toEqual([job.worktree]);
-    expect((await ok("status --name dev")).agent.name).toBe("dev");
+    // Herdr lists an agent that was started by a typed command only once it has noticed the process.
+    await eventually(async () => (await ok("status --name dev")).agent?.name === "dev");
   });
 }
 

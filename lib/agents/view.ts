@@ -53,7 +53,7 @@ function findDialog(
   return dialogAboveComposer(beyond) || any(beyond, rules.dialog) ? excerpt(beyond) : null;
 }
 
-/** Only the end of the transcript counts: an error that a later prompt or reply follows is history. */
+/** The error at the end of the transcript, if any. One that a later prompt or reply follows is ignored. */
 function currentError(transcript: string[], footer: string[], rules: Partial<ScreenRules>): TurnError {
   const isError = (line: string): boolean => any([line], rules.limit) || any([line], rules.error);
   const opens = (pattern: RegExp | undefined, line: string, at: number): boolean =>
@@ -68,7 +68,7 @@ function currentError(transcript: string[], footer: string[], rules: Partial<Scr
   return error < 0 ? NO_ERROR : classifyError(paragraphAt(rows, error));
 }
 
-/** A row about background work stays in the transcript, but is out of date once another turn has ended. */
+/** The rows from the last notice on. An earlier row about background work is out of date. */
 function fromLastNotice(lines: string[], rules: Partial<ScreenRules>): string[] {
   const last = lines.findLastIndex((line) => rules.notice?.test(line));
   return lines.slice(Math.max(0, last));
@@ -88,7 +88,7 @@ function hasStarted(transcript: string[], footer: string[], rules: Partial<Scree
   return !rules.bannerComesLast || signs.some((pattern) => any(transcript, pattern));
 }
 
-/** Rows in the status line's place that are many, or have a dialog's edges, may be a dialog, and so are kept. */
+/** Removes the user's status line from the footer. Rows that could be a dialog, by their number or edges, are kept. */
 function withoutStatusLine(footer: string[], { statusLine }: Partial<ScreenRules>): string[] {
   if (!statusLine) return footer;
   const ownRow = "before" in statusLine ? statusLine.before : statusLine.after;

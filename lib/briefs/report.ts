@@ -60,7 +60,7 @@ interface Body {
 }
 
 const REPORT_LIMIT = 16 * MIB;
-/** Each line takes some hundred bytes to hold, however short it is. */
+/** Caps memory: each line takes some hundred bytes to hold, however short it is. */
 const LINE_LIMIT = 50_000;
 
 function withoutSeal(text: string): string {
@@ -87,7 +87,7 @@ function bodyOf(sections: Section[]): Body {
   };
 }
 
-/** Lines with a failing label that are not part of a failing item. No markup or place may hide one. */
+/** Lines with a failing label that belong to no failing item. All sections are searched, code blocks included. */
 function strayLabels(sections: Section[], { items }: Body): BodyLine[] {
   const failing = items.filter(({ label }) => isFailing(label));
   const accounted = new Set(failing.flatMap(({ first, below }) => [first, ...below]));

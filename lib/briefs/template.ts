@@ -15,7 +15,7 @@ export function namesIn(template: string): string[] {
   return [...template.matchAll(/\{\{#?([A-Z0-9_]+)[=}]/g)].flatMap(([, name]) => name ?? []);
 }
 
-/** One pass, so a value that looks like a placeholder stays text. */
+/** Fills a template in one pass, so a value that looks like a placeholder stays text. */
 export function fill(template: string, values: Record<string, string>): Filled {
   const open: { name: string; keeps: boolean }[] = [];
   const kept: string[] = [];

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { Fault } from "../util/fault.ts";
-import { filled, readText } from "../util/input.ts";
+import { NonEmptyText, readText } from "../util/input.ts";
 
 /** One flag or positional argument. The schema turns what was typed into what `run` receives. */
 export interface Option<T = unknown> {
@@ -22,7 +22,7 @@ export function toggle(help: string): Option<boolean> {
 }
 
 export function text(value: string, help: string): Option<string> {
-  return { help, value, schema: filled };
+  return { help, value, schema: NonEmptyText };
 }
 
 export function matching(value: string, pattern: RegExp, expected: string, help: string): Option<string> {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import * as v from "valibot";
 import { writeWhole } from "../util/files.ts";
-import { filled, keyword, readJson, type Source } from "../util/input.ts";
+import { keyword, NonEmptyText, readJson, type Source } from "../util/input.ts";
 import { toJson } from "../util/output.ts";
 import { xdg } from "../util/paths.ts";
 import { digest } from "../util/text.ts";
@@ -13,7 +13,7 @@ export const ROLES = ["developer", "reviewer", "tester"] as const;
 export const FORGES = ["github", "gitea", "forgejo", "git"] as const;
 export const LANDING_PLACES = ["parent", "origin"] as const;
 
-const commands = v.optional(v.array(filled), []);
+const commands = v.optional(v.array(NonEmptyText), []);
 const seconds = v.pipe(v.number(), v.gtValue(0));
 
 const RepoSchema = v.object({
@@ -24,15 +24,15 @@ const RepoSchema = v.object({
   /** The operator means changes to merge with neither checks nor CI. */
   no_checks: v.optional(v.boolean(), false),
   /** Globs. A commit that changes a path which matches one needs the operator's approval. */
-  protect: v.optional(v.array(filled), []),
+  protect: v.optional(v.array(NonEmptyText), []),
   /** A kind for each worker that `drover run` launches. */
-  hire: v.optional(v.array(filled), []),
+  hire: v.optional(v.array(NonEmptyText), []),
   /** The kinds that may take each role. With none listed, any may. */
-  role_kinds: v.optional(v.record(v.picklist(ROLES), v.array(filled)), {}),
+  role_kinds: v.optional(v.record(v.picklist(ROLES), v.array(NonEmptyText)), {}),
   /** No seat goes to a worker whose account has only this much left. */
   quota_reserve_pct: v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(99)), 0),
   /** Logins whose remarks on a pull request go to the developer. */
-  review_bots: v.optional(v.array(filled), []),
+  review_bots: v.optional(v.array(NonEmptyText), []),
   seat_timeout_s: v.optional(seconds, 5400),
   setup_timeout_s: v.optional(seconds, 600),
   checks_timeout_s: v.optional(seconds, 1800),

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import * as v from "valibot";
-import { filled, keyword, readJson, table } from "../util/input.ts";
+import { keyword, NonEmptyText, readJson, table } from "../util/input.ts";
 import { xdg } from "../util/paths.ts";
 
 const REMARK = /^[_$#/]/;
 
-const words = v.optional(v.array(filled));
+const words = v.optional(v.array(NonEmptyText));
 const command = v.optional(v.pipe(v.string(), v.regex(/^[^\x00-\x1f\x7f]+$/, "expected one line")));
 const amount = v.pipe(v.number(), v.finite(), v.minValue(0));
 
@@ -19,7 +19,7 @@ function described<S extends v.GenericSchema>(
 
 const pattern = v.optional(
   v.pipe(
-    filled,
+    NonEmptyText,
     v.rawTransform(({ dataset, addIssue, NEVER }) => {
       try {
         return new RegExp(dataset.value);
@@ -35,8 +35,8 @@ const ProfileSchema = section({
   clear_command: command,
   usage_command: command,
   enter_gap_ms: v.optional(amount),
-  submit_key: v.optional(filled),
-  mid_turn_key: v.optional(filled),
+  submit_key: v.optional(NonEmptyText),
+  mid_turn_key: v.optional(NonEmptyText),
   min_columns: v.optional(amount),
   entrusted_flags: words,
   composer: v.optional(
@@ -94,13 +94,13 @@ function section<Entries extends v.ObjectEntries>(
 }
 
 const AgentSchema = section({
-  name: described(filled, "The worker's name in Herdr"),
-  kind: v.optional(filled),
+  name: described(NonEmptyText, "The worker's name in Herdr"),
+  kind: v.optional(NonEmptyText),
   model_label: v.optional(v.string()),
-  account: described(v.optional(filled), "Workers that name one account share one quota"),
-  window_group: described(v.optional(filled), "The same as account"),
+  account: described(v.optional(NonEmptyText), "Workers that name one account share one quota"),
+  window_group: described(v.optional(NonEmptyText), "The same as account"),
   config_dir: described(
-    v.optional(v.pipe(filled, v.regex(/^~?\//, "expected a path that starts with / or ~/"))),
+    v.optional(v.pipe(NonEmptyText, v.regex(/^~?\//, "expected a path that starts with / or ~/"))),
     "Where its CLI keeps its sign-in and its logs",
   ),
   ...MarkersSchema.entries,
@@ -109,8 +109,8 @@ const AgentSchema = section({
 /** How a team starts each of its agents. An `agents.toml` has the same form. */
 export const LaunchersSchema = table(
   v.strictObject({
-    command: v.pipe(v.array(filled), v.nonEmpty("it is empty")),
-    kind: v.optional(filled),
+    command: v.pipe(v.array(NonEmptyText), v.nonEmpty("it is empty")),
+    kind: v.optional(NonEmptyText),
     // Every delivery is verified, whatever this says.
     submit_verify: v.optional(v.boolean()),
     reads_agents_md: v.optional(keyword(["native", "pointer"]), "pointer"),
@@ -129,7 +129,7 @@ const AgentsSchema = v.pipe(
 export const SettingsSchema = section({
   schema_version: v.optional(v.literal(1)),
   notify_command: described(
-    v.optional(filled),
+    v.optional(NonEmptyText),
     "A shell command that runs for each notification, with the text in $DROVER_TITLE and $DROVER_BODY and on standard input",
   ),
   agents: described(v.optional(AgentsSchema, []), "The team lead's workers, and their accounts"),

@@ -12,7 +12,7 @@ import { callerPane, ownPaneFault, paneOf, requireLeadPane } from "./observe/pan
 import { updateSidebar } from "./observe/sidebar.ts";
 import { countTokens } from "./observe/tokens.ts";
 
-/** Whether a worker of some other lead or workflow still has a claim on it. */
+/** Whether another lead or workflow still has a claim on this worker. */
 export function isClaimed(crew: Crew, session: Session, worker: Worker): boolean {
   if (serves(worker, crew)) return false;
   const leadIsThere = session.panes.some(({ pane_id }) => pane_id === worker.lead);

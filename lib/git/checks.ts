@@ -142,7 +142,7 @@ async function planRun(checkout: string, sha: string): Promise<{ folder: string;
   };
 }
 
-/** Checks that kill their own process again and again, as by using up the memory, have failed. */
+/** The result of a finished run. A job that kept dying, as by using up the memory, counts as failed checks. */
 function resultIn(folder: string): Result | undefined {
   const { output, fault } = readJob(CHECKS_JOB, folder) ?? {};
   return fault?.code === "job_died" ? { state: "failed", reason: fault.message } : output;

@@ -43,7 +43,7 @@ export function submoduleGitFolders({ gitDir }: Repository): string[] {
   return folders.flatMap(([folder, names]) => (isGitFolder(names) ? folder : []));
 }
 
-/** The work tree that such a folder names may be gone, and git would fail on that. */
+/** Runs git in a bare git folder, overriding its configured work tree, which may be gone. */
 const inGitFolder = (gitDir: string, ...args: string[]): Promise<string> =>
   git(gitDir, ["--git-dir=.", "--work-tree=.", ...args]);
 

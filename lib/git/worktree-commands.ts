@@ -28,7 +28,7 @@ function recordedGroups(worktree: Repository): number[] {
   return existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean).map(Number) : [];
 }
 
-/** The system may give an empty group's number to somebody else's process. */
+/** Drops an ended group from the list, since the system may give its number to somebody else's process. */
 function forgetGroup(worktree: Repository, group: number): void {
   const others = recordedGroups(worktree).filter((each) => each !== group);
   if (existsSync(worktree.gitDir))

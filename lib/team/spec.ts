@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { duration } from "../cli/options.ts";
 import { AGENT_NAME } from "../crew/mod.ts";
 import { Fault } from "../util/fault.ts";
-import { filled, keyword, parseDocument, readText, type Source } from "../util/input.ts";
+import { keyword, NonEmptyText, parseDocument, readText, type Source } from "../util/input.ts";
 import { canonical } from "../util/paths.ts";
 
 const MAX_WORKERS = 64;
@@ -44,7 +44,7 @@ const SpecSchema = v.strictObject({
   name: TeamName,
   topology: v.optional(keyword(["star", "mesh"]), "star"),
   cwd: v.optional(line, "."),
-  setup: v.optional(v.array(filled), []),
+  setup: v.optional(v.array(NonEmptyText), []),
   setup_timeout: v.optional(
     v.pipe(
       v.union([v.string(), v.number()]),

@@ -92,7 +92,7 @@ export function readJson<S extends v.GenericSchema>(
 }
 
 /** Text that is not empty. */
-export const filled = v.pipe(v.string(), v.nonEmpty("it is empty"));
+export const NonEmptyText = v.pipe(v.string(), v.nonEmpty("it is empty"));
 
 /** One of a few words, in any letter case. */
 export function keyword<const Word extends string>(words: readonly Word[]): v.GenericSchema<unknown, Word> {

@@ -25,7 +25,7 @@ function fromProc(): RunningProcess[] {
     const paths = ["cwd", "exe", ...open].flatMap((link) =>
       orNothing(() => [readlinkSync(`/proc/${pid}/${link}`)]),
     );
-    // The name comes first, in brackets, and may itself hold spaces and brackets.
+    // The format is `pid (name) state ppid pgrp ...`, and the name may hold spaces and brackets.
     const [, , group] = readFileSync(`/proc/${pid}/stat`, "utf8")
       .replace(/^.*\) /s, "")
       .split(" ");

@@ -21,7 +21,11 @@ export const FROM = optional(
 /** Gives the `recover` command with these flags, as a line to print. */
 type RecoverLine = (...flags: string[]) => string;
 
-/** After a restart the lead itself may be in another pane. With `--take-over` it then takes its lost workers along. */
+/**
+ * After a restart the lead itself may be in another pane. With `--take-over`, this takes over the lost workers that
+ * the earlier pane led. It throws `serves_another` if there are such workers and that flag is missing, or if several
+ * panes led them and `--from` names none.
+ */
 export async function claimLostWorkers(
   crew: Crew,
   flags: { "take-over": boolean; from: string | undefined },

@@ -51,7 +51,10 @@ function wholeLines(path: string, start: number, end: number): Records {
   return { records: lines.filter((line) => line.trim()).map(toRecord), next: start + length };
 }
 
-/** Reads a file of JSON lines from a byte offset, or else from just before `since`, however long the file is. */
+/**
+ * Reads a file of JSON lines from a byte offset, or else from just before `since`. Throws if that means reading
+ * more than 32 MiB, or if the file has shrunk below the offset.
+ */
 export function readJsonLines(
   path: string,
   from: number | undefined,

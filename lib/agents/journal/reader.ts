@@ -43,7 +43,7 @@ export class JournalReader {
     private readonly query: JournalQuery,
   ) {}
 
-  /** Never throws: these are another program's files, and the screen can stand in for them. */
+  /** Reads what is new. It reports a problem and never throws, since the caller can fall back to the screen. */
   read(): JournalReading {
     if (!this.rules) return { problem: "no journal is known for this kind" };
     try {

@@ -55,7 +55,7 @@ const RecordSchema = v.intersect([
   ]),
 ]);
 
-/** Each running Claude Code names its session in a file of its own, and rewrites that after a clear. */
+/** Finds the session through the file that each running Claude Code keeps, and rewrites after a clear. */
 function find({ configFolder, pids }: JournalPlace): JournalFile[] {
   return pids.flatMap((pid) => {
     const file = join(configFolder, "sessions", `${pid}.json`);

@@ -19,12 +19,12 @@ const BindingsSchema = v.object({
   ),
 });
 
-/** Claude Code takes one `--settings`, so ours must not go with the user's own. */
+/** Whether the command has its own settings flag. Claude Code takes only one `--settings`, so we then add none. */
 function choosesSettings(words: string[]): boolean {
   return hasFlag(words, ["--settings", "--setting-sources"]);
 }
 
-/** `--add-dir` also loads a folder's skills and commands, so it opens a trust dialog. The setting gives file access only. */
+/** Grants access through a setting. `--add-dir` would also load the folder's skills, and so open a trust dialog. */
 export function writableFlags(folders: string[], words: string[]): string[] {
   return choosesSettings(words)
     ? folders.map((folder) => `--add-dir=${folder}`)

@@ -39,7 +39,7 @@ const ERROR = noticeOf(
   "This service is disabled",
 );
 
-/** The footer says so, and so does the last notice until a later one says that this was cancelled or has happened. */
+/** Whether Claude Code will go on at the reset. The footer says so, or else the last notice does. */
 function continuesAtReset({ lines, transcript }: View): boolean {
   const footer = unspaced(lines.slice(transcript.length).join(""));
   const lastNotice = transcript.findLastIndex((line) => line.startsWith("∷ "));

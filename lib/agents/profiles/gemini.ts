@@ -26,7 +26,7 @@ const BindingsSchema = v.array(
   v.object({ command: v.string(), key: v.optional(v.string()), keys: v.optional(v.array(v.string()), []) }),
 );
 
-/** An entry whose command starts with a dash takes its keys away from that command. */
+/** The keys that submit a prompt. An entry whose command starts with a dash removes its keys from that command. */
 function submitBindings(folder: string): string[] {
   const entries = readCliSettings(join(folder, "keybindings.json"), BindingsSchema) ?? [];
   const keysOf = (name: string): string[] =>

@@ -45,7 +45,7 @@ const RecordSchema = v.object({
   }),
 });
 
-/** Grok lists the sessions that each of its processes has open, and files them by folder. */
+/** Finds the session through Grok's list of the sessions that each process has open. Logs are filed by folder. */
 function find({ configFolder, pids }: JournalPlace): JournalFile[] {
   const list = join(configFolder, "active_sessions.json");
   const active = (existsSync(list) && parseLine(ActiveSchema, readFileSync(list, "utf8"))) || [];

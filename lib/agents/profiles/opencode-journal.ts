@@ -77,7 +77,7 @@ function read({ path, session }: JournalFile, from: number | undefined, since: n
   };
 }
 
-/** Answers come one at a time, so no row before a whole answer will change any more. */
+/** Whether the row is a finished answer. Answers come one at a time, so no row before it will change. */
 function isWholeAnswer({ whole, data }: MessageRow): boolean {
   return whole === 1 && JSON.parse(data).role === "assistant";
 }

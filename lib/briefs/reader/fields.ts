@@ -86,7 +86,7 @@ const FORMS: Record<keyof Fields, Form> = {
   verdict: { title: "Verdict", wanted: "plainly pass, fail or blocked", read: verdictOf },
 };
 
-/** A warning sign or a footnote's star takes a pass back, though it is stripped like other markup. */
+/** Whether the line has a warning sign or a footnote's star. Either qualifies a pass, but is stripped as markup. */
 function isMarked({ raw }: Line): boolean {
   return WARNING_SIGN.test(raw) || /^[^*]*\w\*\s*$/.test(raw.slice(1, SEEN));
 }

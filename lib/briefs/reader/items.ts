@@ -30,7 +30,7 @@ function markOf({ raw, text }: BodyLine): Label | undefined {
 
 const isHeading = ({ level }: BodyLine): boolean => level > 0 && level < BOLD;
 
-/** Whether the line goes on with the item, given that it has no label. */
+/** Whether an unlabelled line belongs to the item above it. */
 function continues({ first }: Item, line: BodyLine): boolean {
   if (isHeading(line)) return isHeading(first) && line.level > first.level;
   return isHeading(first) || line.indent > first.indent || !(line.isItem || line.cells.length > 0);
@@ -42,13 +42,13 @@ export function listingOf({ name, lines }: Section): Listing {
   let item: Item | undefined;
   let group: Label | undefined;
   for (const line of lines) {
-    const isSilent = line.isCode || isBlank(line);
-    const found = isSilent ? undefined : labelOf(line);
+    const isCodeOrBlank = line.isCode || isBlank(line);
+    const found = isCodeOrBlank ? undefined : labelOf(line);
     const own = found && HOME[found.label] === name ? found : undefined;
-    const mark = name === "criteria" && !isSilent ? markOf(line) : undefined;
-    // A line that is indented under an item cannot make that item any better.
+    const mark = name === "criteria" && !isCodeOrBlank ? markOf(line) : undefined;
+    // An indented line stays in its item unless it has a failing label.
     const isNested = item && !line.isItem && line.indent > item.first.indent && !isFailing(own?.label);
-    if (item && (isSilent || isNested || (!own && !mark && continues(item, line)))) {
+    if (item && (isCodeOrBlank || isNested || (!own && !mark && continues(item, line)))) {
       item.below.push(line);
       continue;
     }
@@ -58,7 +58,7 @@ export function listingOf({ name, lines }: Section): Listing {
     const leadsIn = !own && !group && !line.isItem && line.text.endsWith(":");
     const saysNone = own ? isNone(own.rest) : opensWithNone(line.text);
     if (saysNone) group = undefined;
-    if (isSilent || heads || leadsIn || saysNone) {
+    if (isCodeOrBlank || heads || leadsIn || saysNone) {
       listing.others.push(line);
       continue;
     }

@@ -38,7 +38,7 @@ export function withoutMarkup(text: string): string {
     .replace(/^_|_$/g, "");
 }
 
-/** A model that writes in Chinese or Japanese puts full-width punctuation round the report's own words too. */
+/** Turns full-width punctuation into ASCII. Models that write Chinese or Japanese use it around field names too. */
 export function asciiPunctuation(text: string): string {
   return text
     .replace(/[\u00a0\u3000\uff01-\uff5e]/g, (wide) => wide.normalize("NFKC"))

@@ -59,7 +59,7 @@ const NEUTRAL_TITLE = anyOf(
   "g",
 );
 
-/** Code, quotations, links and paths are somebody else's words. */
+/** Blanks out code, quotations, links and paths, which are not the author's own statements. */
 function ownWords(text: string): string {
   return asciiPunctuation(text)
     .replace(/`[^`]{0,400}`|"[^"]{0,400}"|“[^”]{0,400}”/g, "_")
@@ -91,13 +91,13 @@ export function soundsLikeTrouble(text: string): boolean {
   return withholds(words) || words.split(/[.!?;](?:\s|$)/).some(namesFault);
 }
 
-/** A criterion restates the issue, which may well be about failures, so only a reservation counts there. */
+/** Whether a criterion has a reservation. Words such as "error" do not count, since it may restate the issue. */
 export function soundsUnmet(text: string): boolean {
   const words = ownWords(text);
   return withholds(words) || CONTRAST.test(words) || /\bFAIL|\b(?:fail(?:s|ed)|crashes)\W{0,4}$/.test(words);
 }
 
-/** The checks above know only English. */
+/** Whether the text seems not to be English, the only language that the patterns above know. */
 function isForeign(text: string): boolean {
   const words = ownWords(text);
   const isLong = (words.match(/\p{L}{2,}/gu) ?? []).length >= WORDS_TO_TELL;

@@ -42,21 +42,22 @@ function strayFolder({ worker, process: agent }: Observation): string | undefine
 }
 
 /** A pane opens without the forge's token, but a shell's start-up file or a Herdr restart can bring it back. */
-function tokenVariables({ cwd }: Worker): string[] {
+function blankForgeTokens({ cwd }: Worker): string[] {
   const forge = cwd && loadRepoSettings(identityOf(cwd)).forge;
   return forge === "gitea" || forge === "forgejo" ? FORGE_TOKENS.map((name) => `${name}=`) : [];
 }
 
-/** Types the launch command. `directly` goes past any alias or function of that name in the user's shell. */
-async function typeCommand(crew: Crew, observed: Observation, directly: boolean): Promise<void> {
+/** Types the launch command. `bypassAliases` skips any alias or function of that name in the user's shell. */
+async function typeCommand(crew: Crew, observed: Observation, bypassAliases: boolean): Promise<void> {
   const { worker, pane, profile } = observed;
   const [executable = "", ...args]: string[] = JSON.parse(worker.launch ?? "[]");
   // The shell's start-up files may have changed folder.
-  const hasMoved = directly || canonical(pane.foreground_cwd ?? worker.cwd ?? "") !== worker.cwd;
-  const variables = [...tokenVariables(worker), ...trustVariables(worker, profile, [executable, ...args])];
-  const command = [...variables, shellLine(directly ? findProgram(executable) : executable, ...args)].join(
-    " ",
-  );
+  const hasMoved = bypassAliases || canonical(pane.foreground_cwd ?? worker.cwd ?? "") !== worker.cwd;
+  const variables = [...blankForgeTokens(worker), ...trustVariables(worker, profile, [executable, ...args])];
+  const command = [
+    ...variables,
+    shellLine(bypassAliases ? findProgram(executable) : executable, ...args),
+  ].join(" ");
   const text = hasMoved ? `${shellLine("cd", worker.cwd ?? "")}; ${command}` : command;
   const typeIt = (): Promise<void> =>
     crew.herdr.send("pane.send_input", { pane_id: pane.pane_id, text, keys: ["enter"] });
@@ -117,7 +118,7 @@ export async function startAgent(
   const backAtPrompt = heldFor(EXITED_MS);
   const keptAsking = heldFor(QUESTION_MS);
   const keptWaiting = heldFor(GREETING_MS);
-  let directly = false;
+  let bypassAliases = false;
   // If the stage is already `starting`, a killed launch may have stored that and died before it typed anything.
   let mayBeUntyped = worker.stage === "starting";
   let lines: string[] = [];
@@ -135,9 +136,9 @@ export async function startAgent(
         // A wrapper of the user's has changed folder, or a slow start-up file did so after we looked.
         // Back at `placed`, the worker takes no brief.
         crew.ledger.update("workers", worker, { stage: "placed", pgid: null });
-        if (directly || !(await interruptAgent(crew, worker)))
+        if (bypassAliases || !(await interruptAgent(crew, worker)))
           throw failure(worker, "start_failed", `started in "${stray}", not in "${worker.cwd}"`, lines);
-        directly = true;
+        bypassAliases = true;
         return false;
       }
       if (observed.status === "blocked") throw blockedFault(observed);
@@ -149,10 +150,12 @@ export async function startAgent(
     const isAtPrompt =
       observed.shell === "alone" && observed.status !== "blocked" && (endsInPrompt(lines) || isStill);
     if (worker.stage === "placed") {
-      if (isAtPrompt) await typeCommand(crew, observed, directly);
+      if (isAtPrompt) await typeCommand(crew, observed, bypassAliases);
     } else if (backAtPrompt(isAtPrompt)) {
       if (!mayBeUntyped) throw failure(worker, "start_failed", "exited as it started", lines);
-      mayBeUntyped = backAtPrompt(false);
+      mayBeUntyped = false;
+      // Restarts the timer for the command that is typed next.
+      backAtPrompt(false);
       crew.ledger.update("workers", worker, { stage: "placed" });
     }
     return false;

@@ -96,7 +96,7 @@ class Alarm {
 }
 
 /** Looks at all workers. A new dialog gets a second look, since one frame can be half drawn. */
-async function observeSurely(
+async function observeConfirmingDialogs(
   crew: Crew,
   workers: Worker[],
   blocked: Set<number>,
@@ -152,9 +152,9 @@ export async function follow<A extends Assignment>(
       if (looks) {
         const sliceMs = Math.min(DELIVERY_SLICE_MS, lookedFor === undefined ? Infinity : timeoutMs - clock());
         [alarm.hasEvent, lookedFor, lookAt] = [false, wanted, Infinity];
-        observations = await observeSurely(crew, workers, blocked);
+        observations = await observeConfirmingDialogs(crew, workers, blocked);
         if (delivers && sliceMs > 0 && (await drainObserved(crew, observations, sliceMs))) {
-          observations = await observeSurely(crew, workers, blocked);
+          observations = await observeConfirmingDialogs(crew, workers, blocked);
           lookAt = 0;
         }
         // A look takes time, in which another command may have replaced an attempt.

@@ -75,7 +75,7 @@ async function readChecks(api: Api, repo: string, sha: string, page = 1): Promis
   return checks.length === 0 ? [] : [...checks, ...(await readChecks(api, repo, sha, page + 1))];
 }
 
-/** The server shows only conflicts and drafts in advance. Its other rules speak when it refuses the merge. */
+/** The server reports only conflicts and drafts in advance. Its other rules show up when it refuses the merge. */
 async function readMergeability(api: Api, repo: string, { number }: Pull): Promise<Mergeability> {
   const [{ mergeable, draft }, isRejected] = await Promise.all([
     api.get(`repos/${repo}/pulls/${number}`, v.object({ mergeable: v.boolean(), draft: flag })),
@@ -123,7 +123,7 @@ export function giteaHost(url: string, repo: string): Host {
     issue: (number) => readIssue(api, repo, number),
     labelled: (label) => labelledIssues(api, repo, label),
     async pulls(from, branch) {
-      // The server cannot list by branch. Of those that have ended, only a recent one can be ours.
+      // The server cannot list pull requests by branch. Of the closed ones, only a recent one can be ours.
       const list = `repos/${repo}/pulls?limit=${PAGE}`;
       const open = await api.all(`${list}&state=open`, v.array(PullSchema));
       const ended = await api.get(`${list}&state=closed&sort=recentupdate`, v.array(PullSchema));

@@ -95,7 +95,7 @@ function ofActions(api: GitHubApi, repo: string, allJobs: CheckRun[], allRuns: W
           : undefined,
     };
   });
-  // A run counts where its jobs do not tell its state: one that waits on `needs` has no check run yet.
+  // A run is a check of its own when no job shows its state. A job that waits on `needs`, for one, is not listed yet.
   const untold = runs.filter(
     (run) => !jobs.some((job) => runOf(job) === run && stateOf(job) === stateOf(run)),
   );

@@ -102,7 +102,7 @@ export async function readCi(host: Host, request: CiRequest): Promise<{ ci: Ci; 
       changedAt: 0,
     };
   const [checks] = await Promise.all([host.checks(sha), fetchCommit(checkout, sha)]);
-  // What ran for a pull request that has ended says nothing of the work that now bears its branch's name.
+  // CI on an earlier commit means that checks are still to come, unless it ran for a pull request that is now closed.
   const mayBeStale = checks.length === 0 && (open || pulls.length === 0);
   const isRunning = checksThatAre("pending", checks).length > 0;
   const [earlier, missing, committed] = await Promise.all([

@@ -152,7 +152,7 @@ export class HostedForge implements Forge {
     return { ...(await this.statusOfOpen(change, pull)), pull };
   }
 
-  /** Each try starts from the pull request's state, and looks at the base again. */
+  /** Retries after a transient failure. Each try reads the pull request's state and the base's tip again. */
   land = (request: LandRequest): Promise<Landing> => withRetries(() => this.tryToLand(request));
 
   private async tryToLand(request: LandRequest): Promise<Landing> {

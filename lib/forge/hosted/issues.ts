@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { Fault } from "../../util/fault.ts";
 import { type Api, refusalOf } from "./http.ts";
 
-/** Each costs a call. */
+/** Asking about one person takes one API call. */
 const PEOPLE_ASKED_ABOUT = 20;
 
 export function noSuchIssue(repo: string, number: number): Fault {

@@ -69,7 +69,7 @@ interface OpenPullFacts extends Mergeability {
   isFresh: boolean;
 }
 
-/** What a commit can mend comes before what a person must do, since a new commit would undo the latter. */
+/** Gives an open pull request's status. Problems that a commit can fix come first, since a new commit voids approvals. */
 export function judgeOpenPull(facts: OpenPullFacts): ChangeStatus {
   const { pull, ci, queued, ejected, conflicts, obstacle, isFresh } = facts;
   const is = (state: ChangeStatus["state"], what: string): ChangeStatus => ({

@@ -29,7 +29,7 @@ export const PullSchema = v.pipe(
   }),
 );
 
-/** A fork's branch of the same name is another branch. */
+/** The pull requests from `branch` in the repository `from`, newest first. A fork can have a branch of the same name. */
 export function pullsFrom(listed: v.InferOutput<typeof PullSchema>[], from: string, branch: string): Pull[] {
   return listed
     .flatMap((each) => (each.from === from.toLowerCase() && each.branch === branch ? each.pull : []))

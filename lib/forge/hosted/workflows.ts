@@ -37,7 +37,7 @@ const TriggersSchema = v.object({
   push: v.optional(v.nullable(FiltersSchema, {})),
   pull_request: v.optional(v.nullable(FiltersSchema, {})),
 });
-/** Events that are only named have no filters. */
+/** The short forms `on: push` and `on: [push, pull_request]` have no filters. */
 const NamedTriggersSchema = v.pipe(
   v.union([v.string(), v.array(v.string())]),
   v.transform(
@@ -82,7 +82,7 @@ function isDueOnPull(on: Filters, { base, files }: NonNullable<Occasion["pull"]>
 
 function isDueOnPush(on: Filters, branch: string): boolean {
   const isForTagsOnly = (on.tags ?? on["tags-ignore"]) && !(on.branches ?? on["branches-ignore"]);
-  // A path filter sees only the last push, and we do not know which commits that held.
+  // A path filter applies to the last push only. We do not know what that held, so such a workflow is not expected.
   const hasPathFilter = on.paths ?? on["paths-ignore"];
   return !isForTagsOnly && !hasPathFilter && passes(branch, on.branches, on["branches-ignore"]);
 }

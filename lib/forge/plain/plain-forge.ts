@@ -71,7 +71,7 @@ export class PlainForge implements Forge {
     });
   }
 
-  /** What lies on this machine is the operator's own. Nobody can be asked about a network remote. */
+  /** The operator counts as the owner of a repository on this machine. A network remote's owner is unknown. */
   async authority(): Promise<Authority> {
     const owns = this.remote.kind !== "network";
     const { username } = userInfo();
@@ -86,13 +86,13 @@ export class PlainForge implements Forge {
     };
   }
 
-  /** Lists the commits that were made to land `sha`. A squash leaves no other sure trace for a killed command. */
-  private attemptsFile(sha: string): string {
+  /** The file that lists the commits made to land `sha`. After a kill, it is the only sure way to recognise a squash. */
+  private mergeCommitsFile(sha: string): string {
     return stateDir("landings", digest(requireRepository(this.checkout).commonDir, sha));
   }
 
   private async landedAs(sha: string, tip: string): Promise<string | undefined> {
-    const file = this.attemptsFile(sha);
+    const file = this.mergeCommitsFile(sha);
     const made = existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean) : [];
     for (const commit of [...made, sha]) if (await isAncestor(this.checkout, commit, tip)) return commit;
     return undefined;
@@ -144,7 +144,7 @@ export class PlainForge implements Forge {
       return { state: "refused", reason: `${branch} is no longer at ${sha}` };
     const made = await makeMergeCommit(this.checkout, request);
     if (!made) return { state: "conflict", reason: `${branch} conflicts with ${base.ref}` };
-    const file = this.attemptsFile(sha);
+    const file = this.mergeCommitsFile(sha);
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     appendFileSync(file, `${made.commit}\n`);
     const obstacle = await caught(() => this.advance(request, made.commit));

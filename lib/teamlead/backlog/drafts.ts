@@ -59,7 +59,7 @@ function dependencyOf(draft: Draft, dependency: Dependency, slug: string): Draft
   return { ...draftOf(path, slug), given: dependency.file };
 }
 
-/** Gives nothing for a dependency that is done. */
+/** The stored task to wait for, for a dependency that is not in this command. Empty if the dependency is done. */
 async function outsideLink(
   driver: DriverContext,
   target: Target,

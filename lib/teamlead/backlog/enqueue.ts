@@ -70,7 +70,10 @@ function isQueued({ crew }: DriverContext, task: Task): boolean {
   return task.state === "open" && currentStage(crew.ledger, task).opened_at === null;
 }
 
-/** Ties each entry to the task that it repeats. One that has not begun follows its file. None is ever begun again. */
+/**
+ * Matches each entry to the stored task that it repeats, so that none starts twice. An unstarted task takes the
+ * new text.
+ */
 function findRepeats(driver: DriverContext, { checkout }: Target, entries: Entry[], asked: Backlog): void {
   const sources = new Set(entries.map(({ request }) => sourceOf(request)));
   for (const entry of entries) {
@@ -96,7 +99,7 @@ async function readIssues({ forge }: Target, entries: Entry[]): Promise<void> {
   await Promise.all(Array.from({ length: ISSUES_AT_ONCE }, reader));
 }
 
-/** A worker that is not running counts too: a run brings it back. */
+/** Hires the kinds that the pool lacks. A worker that is not running counts as present, since a run restores it. */
 export function hireForRun(driver: DriverContext, checkout: string, kinds: string[] = []): Promise<void> {
   return hire(driver, { checkout, kinds, occasion: `run:${checkout}`, counts: () => true });
 }

@@ -35,13 +35,13 @@ export interface RunResult {
   remarks: DriverContext["remarks"];
 }
 
-/** Whether the task goes on with nobody's help. One that waits for others does only if they do. */
+/** Whether the task will make progress with nobody's help. False for one that waits on a dependency. */
 function isMoving({ crew }: DriverContext, snapshot: TaskSnapshot): boolean {
   const { task, stage, seats, awaits } = snapshot;
   if (task.state !== "open") return Boolean(task.run_id) && task.outcome === null && !snapshot.fault;
   if (seats.some(({ state }) => state === "working" || state === "waiting")) return !task.stopped;
   const state = stateOf(snapshot);
-  // In a run, a task rests at none of the usual decisions, unless a failed step is about to be tried again.
+  // A run takes the usual decisions itself, so a task with no open need is only waiting for a failed step's retry.
   if (!isUnderWay(state)) return Boolean(task.run_id) && !task.stopped && !openNeed(crew.ledger, task);
   const isHeldBack =
     stage.kind === "build" && seats.every(({ worker }) => !worker) && whyNoStarts(crew.ledger, task);

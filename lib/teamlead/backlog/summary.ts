@@ -134,7 +134,7 @@ function summaryWith(ledger: Ledger, task: Task, open: Need | undefined): TaskSu
 export const summaryOf = (ledger: Ledger, task: Task): TaskSummary =>
   summaryWith(ledger, task, openNeed(ledger, task));
 
-/** For a task that no command is driving, whose stored need may be out of date. */
+/** The summary of a task that no command is driving. It uses `statuses`, since the stored need may be out of date. */
 export const summaryNow = (context: TaskContext, statuses: WorkerStatus[]): TaskSummary =>
   summaryWith(context.crew.ledger, context.task, observedNeed(context, statuses));
 

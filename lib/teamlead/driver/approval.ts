@@ -5,7 +5,7 @@ import { forgeOf, type TaskContext, taskLine } from "./context.ts";
 import { issueNumberOf, textOf } from "./issue.ts";
 import type { TaskSnapshot } from "./state.ts";
 
-/** The approval is for the text that was shown. The briefs get that text, whatever becomes of the issue later. */
+/** Approves the issue's text as it was shown. If the issue has changed since, this stores the new text and throws. */
 async function approveIssue(context: TaskContext): Promise<void> {
   const { crew, task } = context;
   const { text } = await textOf({ number: issueNumberOf(task.source) ?? 0 }, await forgeOf(context));

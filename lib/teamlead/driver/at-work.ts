@@ -6,9 +6,6 @@ import { until } from "../../util/until.ts";
 import type { TaskContext } from "./context.ts";
 import { type Seat, seatsOf } from "./tables.ts";
 
-/** A worker seals its report a moment before its turn ends. Even a command that does not wait allows for that. */
-export const TURN_END_MS = 10_000;
-
 export function workersOf({ crew }: TaskContext, seats: Seat[]): Worker[] {
   const ids = new Set(seats.map(({ worker_id }) => worker_id));
   return [...ids].flatMap((id) => workerById(crew.ledger, id) ?? []).filter(({ retired_at }) => !retired_at);
@@ -17,7 +14,7 @@ export function workersOf({ crew }: TaskContext, seats: Seat[]): Worker[] {
 /** The seats whose worker may still write to the worktree, after waiting up to `patienceMs` for them to stop. */
 export async function busySeats(context: TaskContext, patienceMs: number): Promise<[Seat, Worker][]> {
   const { crew, task } = context;
-  // A worker may be given another task's seat at any moment.
+  // Skips workers that have since been given another task's seat.
   const isLatest = (seat: Seat, worker: Worker): boolean =>
     latestAttempt(crew.ledger, worker)?.report === seat.report;
   const held = seatsOf(crew.ledger, task).flatMap((seat) =>
@@ -40,7 +37,7 @@ export async function busySeats(context: TaskContext, patienceMs: number): Promi
   return busy;
 }
 
-/** Abandoning a task stops no worker, and a new task on the same branch would get that worker's worktree. */
+/** Throws if a worker of an abandoned task may still be writing to its worktree, which a new task would reuse. */
 export async function requireWorktreeFree(earlier: TaskContext): Promise<void> {
   const { worktree } = earlier.task;
   const [, worker] = (await busySeats(earlier, 0)).find(([seat]) => seat.worktree === worktree) ?? [];

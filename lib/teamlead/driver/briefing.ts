@@ -88,7 +88,10 @@ export async function prepareSeat(context: TaskContext, stage: Stage, seat: Seat
   crew.ledger.update("driver_seats", seat, { ready: 1 });
 }
 
-/** Other tasks may have landed while this one's worktree waited for a worker. A setup would be out of date. */
+/**
+ * Fast-forwards a new worktree to take in what has landed meanwhile. Skipped if there is a setup, which would go
+ * stale.
+ */
 async function catchUpWithBase({ task }: TaskContext, stage: Stage, seat: Seat): Promise<void> {
   const isFirst =
     stage.kind === "build" && seat.worktree === task.worktree && !seat.replaces && task.made_branch;

@@ -58,10 +58,10 @@ export function onBehalfOf(
   return driverWith({ ...crew, caller: caller?.socket === socket ? caller.pane : undefined }, flags);
 }
 
-/** A worker may not decide on its own work, or on a colleague's. */
+/** Throws when called from a worker's pane, so that no worker can decide on its own work or a colleague's. */
 export async function refuseWorkersPane({ crew }: DriverContext): Promise<void> {
   const caller = findCaller();
-  // Between two seats a worker has no brief, and is on the team all the same.
+  // A worker between two seats has no brief, but still counts as part of the team.
   const isInPool = ({ origin, workflow, socket, lead }: Worker): boolean =>
     origin === "adopted" &&
     workflow === crew.workflow &&
@@ -78,7 +78,7 @@ export async function forgeOf({ forges, task }: TaskContext): Promise<Forge> {
   return forges.get(key) ?? forges.getOrInsert(key, await openForge(task.checkout, task.slug));
 }
 
-/** Whatever changes a task runs inside this, on what the ledger holds now. */
+/** Runs under the task's lock, with the task read afresh from the ledger. Every change to a task goes through this. */
 export function withTask<T>(context: TaskContext, work: () => Promise<T>): Promise<T> {
   const fresh = (): Promise<T> => {
     Object.assign(context.task, taskById(context.crew.ledger, context.task.id));
@@ -87,7 +87,7 @@ export function withTask<T>(context: TaskContext, work: () => Promise<T>): Promi
   return withLock(`task ${context.task.id} of ${context.crew.ledger.path}`, fresh, LOCK_PATIENCE_MS);
 }
 
-/** Whatever gives out workers or branch names runs inside this, so that two tasks cannot get the same one. */
+/** Runs under the lock for giving out workers and branch names, so that two tasks cannot get the same one. */
 export function withSeating<T>({ crew }: DriverContext, work: () => Promise<T>): Promise<T> {
   return withLock(`the team of ${crew.lead} on ${crew.herdr.socket}`, work, LOCK_PATIENCE_MS);
 }
@@ -132,7 +132,7 @@ function soleTask(driver: DriverContext): Task | undefined {
   return open[0] ?? crew.ledger.get(latest, crew.herdr.socket, crew.lead);
 }
 
-/** A name from another repository gives way to this one's task on that branch, unless this lead was given that name. */
+/** Finds a task by name. This lead's open tasks and this repository's tasks come before those of other repositories. */
 export function namedTask({ crew }: DriverContext, name: string): Task | undefined {
   const exact = crew.ledger.all<Task>("SELECT * FROM driver_tasks WHERE name = ? ORDER BY id DESC", name);
   const isHere = (task: Task): boolean => isInRepository(task, ".");

@@ -3,7 +3,8 @@ import type { Reply } from "../../cli/command.ts";
 import { Fault } from "../../util/fault.ts";
 import { closeRunIfOver } from "../backlog/runs.ts";
 import { measureTeam } from "../seating/measure.ts";
-import { busySeats, TURN_END_MS, workersOf } from "./at-work.ts";
+import { TURN_END_MS } from "../steps/accept-report.ts";
+import { busySeats, workersOf } from "./at-work.ts";
 import { ownTasks, type TaskContext, taskLine, withTask } from "./context.ts";
 import { snapshotOf } from "./evidence.ts";
 import { recordHeadroom } from "./headroom.ts";
@@ -32,7 +33,7 @@ export function isDone(snapshot: TaskSnapshot): boolean {
   );
 }
 
-/** Reads the quota for the round log. A usage screen must not get in the way of another task's brief. */
+/** Reads the quota for the round log. It opens a usage screen only when no other task could be briefing the worker. */
 async function recordCosts(context: TaskContext, seats: Seat[]): Promise<void> {
   const { crew, task } = context;
   const held = heldSeats(crew.ledger);
@@ -84,7 +85,7 @@ async function end(context: TaskContext, snapshot: TaskSnapshot, verb: "finish" 
     findings,
     next: kept.length > 0 ? `Deal with what is kept, then: ${taskLine(context, verb, task.name)}` : then,
   };
-  // To keep work is part of abandoning, and falls short of finishing.
+  // Work that had to be kept is expected after `abandon`, but is a failure for `finish`.
   return { json, exit: kept.length > 0 && task.state === "finished" ? 1 : 0 };
 }
 

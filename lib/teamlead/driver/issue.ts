@@ -67,7 +67,7 @@ export function titleOf(text: string): string {
   return oneLine(head(text.split("\n", 1).join(""), 200)).replace(/^#+ /, "");
 }
 
-/** The same for every repeat of one start. */
+/** Identifies a request, so that a repeat is recognised: `#N` for an issue, or else a digest of the text. */
 export function sourceOf(request: TaskRequest): string {
   return "number" in request ? `#${request.number}` : digest(unspaced(request.text));
 }
@@ -82,7 +82,7 @@ export function branchFor(request: TaskRequest): string {
   const folded = title.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
   const words = folded.match(/[a-z\d]+/g) ?? [];
   const name = words.join("-").slice(0, NAME_LENGTH).replace(/-$/, "");
-  // Two titles in another script may have the same few Latin words.
+  // A title in another script gets a hash, since two such titles may share their few Latin words.
   const mark = !name || /(?![a-z])\p{L}/u.test(folded) ? sourceOf(request).slice(0, 8) : "";
   return `task/${[name, mark].filter(Boolean).join("-")}`;
 }

@@ -77,7 +77,7 @@ export function freshBranch(
   return firstFree(stem, (name) => !taken.has(name));
 }
 
-/** A task's name is never one that another repository has used, so a printed command is right from any folder. */
+/** Picks a name that no other repository's task has used, so that a printed command works from any folder. */
 export function taskName(ledger: Ledger, checkout: string, branch: string): string {
   const isFree = (name: string): boolean =>
     ledger

@@ -68,7 +68,7 @@ export async function decide(context: TaskContext, asked: NextRequest): Promise<
     });
   if (asked.approve) await approveTask(context, snapshot);
   if (asked.approve && snapshot.stage.kind === "release") return true;
-  // Those that have had a seat in this task are the ones that the lead wants others for.
+  // The lead wants new workers, so those that have had a seat in this task do not count.
   const tried = new Set(seatsOf(crew.ledger, task).map(({ worker_id }) => worker_id));
   const counts = ({ worker, isRunning }: Member): boolean => isRunning && !tried.has(worker.id);
   await hire(context, { checkout: task.checkout, kinds: asked.hire, occasion: `${task.id}:${id}`, counts });

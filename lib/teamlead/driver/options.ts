@@ -23,7 +23,7 @@ import { Fault } from "../../util/fault.ts";
 import { DEFAULT_WAIT } from "../../verbs/flags.ts";
 import { LEAD_OPTIONS } from "../lead.ts";
 import type { Notes } from "./notes.ts";
-import type { Terms } from "./record.ts";
+import { MAX_FIXES, type Terms } from "./record.ts";
 import type { Role, Task } from "./tables.ts";
 
 const TIMEOUT = optional(duration("s", `How long to wait before exit 4 (default: ${DEFAULT_WAIT})`));
@@ -44,7 +44,7 @@ const DECIDING = {
   hire: optional(HIRE),
   fold: toggle("With too few workers, let one that is no author review and test in turn"),
   until: optional(choice(["pr", "merge"], "Where the release stops (default: merge)")),
-  "max-fixes": optional(count("Stop and ask after this many fix rounds (default: 5)")),
+  "max-fixes": optional(count(`Stop and ask after this many fix rounds (default: ${MAX_FIXES})`)),
 };
 
 export const NAMED = {

@@ -20,7 +20,7 @@ export function backOff(unchangedMs: number, slowestMs: number): number {
   return Math.min(50 + unchangedMs / 5, slowestMs);
 }
 
-/** Whatever is in a brief's way on the screen costs only a look. A setup or a clear that failed is slow to repeat. */
+/** How long to wait before trying a brief again. A blocked screen is cheap to check; a failed setup or clear is not. */
 export function retryPause(fault: Fault | undefined): number {
   const isCheap = isOneOf(
     fault?.code,
@@ -33,7 +33,7 @@ export function retryPause(fault: Fault | undefined): number {
   return !fault || isCheap ? 0 : SLOWEST_RETRY_MS;
 }
 
-/** A brief waits only for a setup, or for a worker to end its turn. */
+/** Whether a brief is waiting only for a setup, or for a worker to end its turn. */
 export function isAboutToBrief(snapshot: TaskSnapshot, isTurnEnding: boolean): boolean {
   const isHeld = snapshot.seats.some(({ seat, state }) => seat.state === "held" && state === "waiting");
   const isSeatable = dueVacancies(snapshot).some(

@@ -36,7 +36,7 @@ export interface Target {
   forge: Forge;
 }
 
-const MAX_FIXES = 5;
+export const MAX_FIXES = 5;
 const ENDS: Record<Forge["reach"], string | undefined> = {
   merge: undefined,
   pull_request: "The origin is a fork, so the task ends with a pull request to its parent",

@@ -86,7 +86,7 @@ async function releaseStatus(
     },
     mayAct,
   );
-  // Whatever waits for CI, a review or a fix lets the others pass.
+  // A release that waits for CI, a review or a fix leaves the queue, so that others can pass it.
   const waitsItsTurn = status.isBehind || status.checksLog || status.state === "clear" || status.hasBaseMoved;
   if (!hasJoined || !waitsItsTurn || status.merged) leaveQueue(context, stage);
   return status;
@@ -100,7 +100,7 @@ async function mergeByPerson(context: TaskContext): Promise<ReleaseStatus | unde
   return ungatedMerge(`${pull.url} was merged at ${pull.sha}`, { sha: pull.sha, commit: pull.commit });
 }
 
-/** Starts the checks of what a developer has just reported, so that they run beside the judges. Gives a conflict. */
+/** Starts the checks on the developer's commit, to run beside the judges. Gives a status only if the commit conflicts. */
 async function conflictOfBuild(
   context: TaskContext,
   snapshot: TaskSnapshot,
@@ -167,7 +167,7 @@ export async function withReleaseStatus(
     ledger.update("driver_stages", stage, { hold: release ? JSON.stringify(release) : null });
     if (release?.merged) ledger.update("driver_tasks", task, { merged_sha: release.merged.sha });
   });
-  // The gate reads the protected paths by today's settings.
+  // Read again, because the gate has just recorded the protected paths under the current settings.
   return {
     ...snapshot,
     release,

@@ -48,7 +48,7 @@ function describeSeat(view: SeatView, textLimit: number): object {
   };
 }
 
-/** The operator approves all of a text, so one that a result has to cut is left where they can read it. */
+/** Saves the issue's full text and gives the path. A result may cut the text, and the operator approves all of it. */
 function wholeIssue({ folder, issue }: Task): string {
   const path = join(folder, "issue.md");
   writeWhole(path, `${issue}\n`);
@@ -89,7 +89,7 @@ export function describeTask(context: TaskContext, snapshot: TaskSnapshot, textC
   };
 }
 
-/** A decision counts only for what the lead has been shown, and a run does not return twice for one need. */
+/** After printing, records what the lead was shown. Decisions apply only to that, and a need is not returned twice. */
 function markShown({ crew, task }: TaskContext, snapshot: TaskSnapshot): void {
   const [shown, need] = [markOf(snapshot), openNeed(crew.ledger, task)];
   afterPrinting.push(() => {

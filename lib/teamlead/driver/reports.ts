@@ -34,7 +34,7 @@ function read(
   if (stage.kind === "release" || !gates(seat) || (report.blocked && !report.isAccepted && !isUnanswered))
     return [report, NO_FLAWS];
   const commit = (stage.kind === "verify" && stage.sha) || undefined;
-  // What a judge had to answer for was settled when its report was accepted. The gate asks again by today's list.
+  // An accepted report is not checked against the weakened tests again here. The gate does that, with the current list.
   const { weakened } = sensitiveAt(crew.ledger, task.checkout, report.isAccepted ? undefined : commit);
   const flaws = flawsOf({ role, branch: task.branch, commit, weakened }, report);
   return [report, isUnanswered ? { ...flaws, problems: [UNANSWERED, ...flaws.problems] } : flaws];

@@ -143,7 +143,7 @@ export async function replaceSeats(
       const history = { replaces: seat.id, cause, handover, note: noteAfter(view, answer), ...used };
       addSeat(context, stage, { role, mode, worktree, ready: seat.ready, ...holder, ...history });
       if (!changesHands) continue;
-      // A second author may leave the task with one judge.
+      // With a second author, the task may have only one worker left to fill both judges' seats.
       ledger.update("driver_tasks", task, { folds: 1 });
       context.remarks.handed_on = [...(context.remarks.handed_on ?? []), { role, from: worker.name, saved }];
     }

@@ -4,7 +4,7 @@ import { isLocked, tryLock } from "../../ledger/lock.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { caught, Fault, isOutage } from "../../util/fault.ts";
 import { type Filled, fillSeats } from "../pool/fill.ts";
-import { TURN_END_MS } from "./at-work.ts";
+import { TURN_END_MS } from "../steps/accept-report.ts";
 import { type DriverContext, requireLeadOf, type TaskContext, withTask } from "./context.ts";
 import { assignmentsOf, snapshotOf } from "./evidence.ts";
 import { recordNeed } from "./needs.ts";
@@ -224,7 +224,10 @@ class Scheduler {
     return [...this.tracked.values()].map(({ snapshot }) => snapshot);
   }
 
-  /** Even a command that does not wait stays for a brief that is about to go out, and for a worker to settle. */
+  /**
+   * Whether to stop. Past its timeout, a command stays briefly for a brief that is about to go out or a worker to
+   * settle.
+   */
   private isTimeUp(): boolean {
     if (this.driver.clock() < this.driving.timeoutMs) return false;
     const elapsed = performance.now() - this.began;

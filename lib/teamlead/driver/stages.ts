@@ -109,7 +109,7 @@ async function openVerification(context: TaskContext, snapshot: TaskSnapshot, no
     recordSensitive(crew.ledger, task.checkout, task.base, sha),
     findAuthorsInGit(crew.ledger, task, sha),
   ]);
-  // A run would bring lost workers back, or park the task.
+  // A run skips this test, since it restores lost workers or parks the task.
   if (!task.run_id) requireTeam(context, await lookAtPool(context), task, Boolean(task.folds), false);
   openStage(context, { kind: "verify", sha, findings }, JUDGES, notes);
 }
@@ -128,7 +128,7 @@ export function openFix(context: TaskContext, snapshot: TaskSnapshot, notes: Not
   const sha = stage.kind === "verify" || stage.kind === "release" ? stage.sha : report?.sha;
   const remarks = release?.remarks && JSON.stringify(release.remarks);
   ledger.transaction(() => {
-    // The operator's change of mind is no failure of the team's, so it uses up no fix round.
+    // An amendment is not the team's failure, so it uses up no fix round.
     if (isAmended) ledger.update("driver_tasks", task, { free_fixes: task.free_fixes + 1 });
     const fields = { kind: "fix", sha, findings, remarks, advisories: freshAdvisories(snapshot) } as const;
     openStage(context, fields, [{ role: "developer", mode: "fix", prefers: worker?.id }], notes);

@@ -112,7 +112,7 @@ async function textFromCommits(checkout: string, { baseTip }: StartingPoint, sha
   );
 }
 
-/** A branch that has been verified before and has moved since is new work. */
+/** Whether a finished task's branch has gained commits since it was verified, which makes it new work. */
 async function hasMovedOn(
   { crew }: DriverContext,
   { forge, checkout }: Target,

@@ -131,14 +131,14 @@ export function findingsOf(seats: SeatView[], wanted: "blocking" | "advisory"): 
   });
 }
 
-/** Changes with every decision, since each one adds a seat or opens a release. */
+/** The `--id` of the task's position. It changes with every decision, since each adds a seat or opens a release. */
 export function idOf({ seats, stage }: TaskSnapshot): string {
   return stage.kind === "release"
     ? `release-${stage.id}`
     : String(Math.max(...seats.map(({ seat }) => seat.id)));
 }
 
-/** Changes also when a report comes in or is rewritten. */
+/** The position's id plus a digest of its reports, so it also changes when a report arrives or is rewritten. */
 export function markOf(snapshot: TaskSnapshot): string {
   return `${idOf(snapshot)} ${digest(...snapshot.seats.map(({ text }) => text ?? ""))}`;
 }

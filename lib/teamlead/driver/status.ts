@@ -16,7 +16,7 @@ interface Entry {
   lead?: string;
 }
 
-/** Its `next` is a wait, which shows the reports or the trouble and gives the command that acts on them. */
+/** One task's status. Its `next` is a wait, which will show the reports or the trouble and the command to act on them. */
 async function entryFor(driver: DriverContext, task: Task): Promise<Entry> {
   const { crew } = driver;
   const lead = task.state === "open" && !leads(crew, task) ? task.lead : undefined;

@@ -32,7 +32,7 @@ async function takeUpAmendment(context: TaskContext, snapshot: TaskSnapshot): Pr
   ]);
 }
 
-/** A developer that forgot to push is told so once. */
+/** Opens the next stage. If the developer forgot to push, it is briefed once more instead. */
 async function goOnFromReports(context: TaskContext, snapshot: TaskSnapshot): Promise<boolean> {
   const result = await caught(() => openNextStage(context, snapshot, NO_NOTES));
   if (!(result instanceof Fault)) return result;
@@ -47,7 +47,7 @@ async function goOnFromReports(context: TaskContext, snapshot: TaskSnapshot): Pr
   return true;
 }
 
-/** Takes a decision that needs no judgement. In a run, so are those that a lead would take with `task next`. */
+/** Takes a decision that needs no judgement. In a run, that includes those that a lead would take with `task next`. */
 async function decide(context: TaskContext, snapshot: TaskSnapshot): Promise<boolean> {
   const state = stateOf(snapshot);
   if (state === "amended") await takeUpAmendment(context, snapshot);

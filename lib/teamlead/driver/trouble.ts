@@ -29,11 +29,11 @@ export async function bringBack({ crew }: DriverContext, only: Worker[]): Promis
 
 function resetOf({ crew }: TaskContext, worker: Worker): number {
   const { pct, tightest } = quotasOf(crew, [worker])[0] ?? {};
-  // A banner that is first seen after its reset spends nothing.
+  // If the reset has passed by the time the banner is first seen, there is nothing to wait for.
   return pct === 0 ? (tightest?.resetsAt ?? Date.now() + UNDATED_MS) : Date.now();
 }
 
-/** The task has to wait, but the seat's worker is no longer needed for it. */
+/** Whether the seat waits for the lead and no longer needs its worker. */
 export function parksWithoutWorker({ seat, state }: SeatView): boolean {
   return seat.state === "held" && (state === "question" || state === "bad_report" || seat.ending !== null);
 }

@@ -62,7 +62,10 @@ export async function findAuthorsInGit(ledger: Ledger, at: Branch, tip: string):
   await findPushers(ledger, tip, briefs("NOT LIKE"), briefs("LIKE"));
 }
 
-/** A judge's report is in, so this is the last moment at which a new commit can be tied to its seat. */
+/**
+ * Checks whether a judge pushed to the branch. It runs as the report comes in, while a commit can still be tied to
+ * the seat.
+ */
 export async function noteJudgeReported(ledger: Ledger, checkout: string, attempt: Attempt): Promise<void> {
   const { role, branch } = attempt;
   if (!branch || (role !== "reviewer" && role !== "tester")) return;

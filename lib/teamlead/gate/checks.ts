@@ -44,7 +44,7 @@ export async function mergeConditions(merge: Merge, start: CheckStart): Promise<
   const { state, flaky, log, path } = checks;
   const reason = `${checks.reason} on ${merged === sha ? sha : `${sha} merged with ${base} at ${baseTip}`}`;
   const own: Condition = { name, state: STATES[state], reason, flaky, log, path };
-  // A rerun is for a cause outside the files, which may have failed the base too.
+  // A rerun suggests a cause outside the files, so a failure of the base is run again too.
   const asksBase =
     state === "failed" ||
     (start === "again" && (await checksOf(checkout, baseTip, "never"))?.state === "failed");

@@ -39,7 +39,7 @@ async function judgeCommit(request: GateRequest, merge: Merge, mayOpen: boolean)
   const { checkout, forge, branch, known, rerun } = request;
   const { sha } = merge;
   const [checks, ci] = await Promise.all([
-    // A run takes long, so the gate starts none for a commit that the round has not passed.
+    // Checks take long, so they are started only for a commit that the judges have passed.
     mergeConditions(merge, mayOpen ? (rerun ? "again" : "once") : "never"),
     known?.sha === sha ? known.ci : forge.ci({ branch, sha }),
   ]);

@@ -14,7 +14,7 @@ export interface Relabel {
 /** With a `reason`, its label is the lead's. */
 export type Judged = Finding & { reason?: string };
 
-/** A label is tied to the finding's text, so it cannot pass to a rewritten report's. */
+/** Stores each label under a digest of the finding's text, so that it does not carry over to a rewritten finding. */
 export function storeRelabels(ledger: Ledger, relabels: Relabel[]): void {
   const sql = "INSERT OR REPLACE INTO gate_relabels VALUES (?, ?, ?, ?, ?)";
   for (const { report, finding, label, reason } of relabels)

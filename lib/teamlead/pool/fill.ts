@@ -65,11 +65,11 @@ function vacanciesOf(driver: DriverContext, pool: Pool, snapshot: TaskSnapshot):
     Boolean(ready) || Date.now() - Math.max(opened_at, stage.opened_at ?? 0) < SETUP_CLAIM_MS;
   const partner = seats.find(({ seat, worker }) => worker && seat.role !== "developer")?.worker?.id;
   const due = dueVacancies(snapshot);
-  // A lone judge reviews before it tests, so neither seat goes ahead of the other's setup.
+  // A stage's seats are offered together, so that a lone judge reviews first whichever setup ends first.
   return (due.every(({ seat }) => claimsWorker(seat)) ? due : []).map(({ seat }) => ({
     ...vacancyIn(driver, pool, task, seat.role),
     ...{ seat, task, stage: stage.id, prefers: seat.prefers, avoids: seat.avoids },
-    // A lead that decides for itself is shown why the author cannot go on.
+    // Outside a run, a fix stays with its author, and the lead is told if that worker cannot go on.
     insists: !task.run_id,
     partner: seat.role === "developer" ? undefined : partner,
     mayFold: Boolean(task.folds),

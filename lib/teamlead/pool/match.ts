@@ -105,7 +105,7 @@ export function fieldOf(vacancy: Vacancy): PoolWorker[] {
   const field =
     able.length > 0 ? able : allowed.filter(({ obstacle, isBusy }) => obstacle === "stuck" && !isBusy);
   const others = ifPossible(field, ({ id }) => id !== avoids);
-  // Each further author is one judge fewer.
+  // Prefer an existing author as developer, since an author can never judge the branch.
   return ifPossible(others, ({ id }) =>
     vacancy.role === "developer" ? vacancy.authors.has(id) : id !== partner,
   );

@@ -35,7 +35,7 @@ export const namesOf = (members: Member[]): string[] => members.map(({ worker })
 
 export async function lookAtPool({ crew, flags }: DriverContext): Promise<Pool> {
   const { workers, missing } = await currentTeam(crew, flags);
-  // A member that could not be looked up is no vacancy.
+  // If a lookup failed, the member may still be there, so this throws and does not treat it as missing.
   const failure = missing.find(({ fault }) => fault.kind === "tool");
   if (failure) throw failure.fault;
   const held = heldSeats(crew.ledger);
@@ -61,7 +61,10 @@ export async function lookAtPool({ crew, flags }: DriverContext): Promise<Pool> 
   return { members, found, missing: missing.map(({ fault }) => fault) };
 }
 
-/** A hired worker has the permissions and the writable folders of the repository that it was launched in. */
+/**
+ * The members that may work in this checkout. A hired worker can write only to the repository that it was launched
+ * in.
+ */
 export function membersFor({ members }: Pool, checkout: string): Member[] {
   const here = identityOf(checkout);
   return members.filter(

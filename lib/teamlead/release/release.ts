@@ -101,7 +101,7 @@ function shutBy(unmet: Condition[]): ReleaseStatus {
       isConflict: unmet.some(({ name }) => name === "merge"),
     };
   return {
-    // New reports would not start CI.
+    // If only CI is missing, new reports would not help, so a person is needed.
     state: unmet.every(({ name }) => name === "ci") ? "review_required" : "gate_shut",
     reason: head(unmet.map(({ name, reason }) => `${name}: ${reason}`).join("\n"), REASON_CHARACTERS),
     isDevelopers: unmet.some(({ name }) => name === "tip" || name === "developer"),
@@ -165,7 +165,7 @@ async function takeStep(release: Release, mayAct: boolean): Promise<ReleaseStatu
     reason: `It is in the merge queue, behind ${ahead}`,
     isBehind: true,
   } as const;
-  // Behind the head, the checks that have run already are enough to open the pull request, so that CI can start.
+  // A release that is not first in the queue may still open its pull request on earlier checks, so that CI can start.
   const tip = ahead ? state === "unproposed" && release.firstTip : baseTip;
   if (!tip) return behind;
   const gated = await release.askGate(tip, isNotOurs ? { state: "none", reason } : status.ci);
@@ -201,7 +201,10 @@ async function takeStep(release: Release, mayAct: boolean): Promise<ReleaseStatu
   };
 }
 
-/** The base can move in the instant before a hosted merge. Files that have passed already are not checked again. */
+/**
+ * Runs the checks on the merged commit, since the base can move just before a hosted merge. Unchanged files pass
+ * at once.
+ */
 async function withLandedChecks(
   { checkout, forge, change }: Release,
   status: ReleaseStatus,

@@ -20,7 +20,7 @@ export interface CurrentReport extends Report {
 const isPlainFailure = (report: Report): boolean =>
   report.verdict === "fail" && statesFailure(report) && report.blocked === undefined;
 
-/** Reports that a task has moved on from are not questioned, though format 1 did not record their acceptance. */
+/** Whether the task has gone on to a later stage. Such a report counts as accepted, which format 1 did not record. */
 function wasActedOn(ledger: Ledger, { branch, report }: Attempt): boolean {
   const sql = `SELECT 1 FROM driver_tasks CROSS JOIN driver_seats CROSS JOIN driver_stages
     WHERE branch = ? AND driver_seats.task_id = driver_tasks.id AND report = ?
@@ -35,7 +35,7 @@ function frozen(path: string, text: string, returns: number): CurrentReport {
   const copy = frozenPath(stateDir("reports"), "accepted", text);
   freeze(copy, text);
   const edit = `${path} was ${file.text ? "edited" : "emptied or removed"} after it was accepted. The accepted text stands, and is in ${copy}`;
-  // An edit can never help a change through, but a late second thought must not be merged over.
+  // An edit cannot turn an accepted failure into a pass, but an edit that withdraws a pass does stop the merge.
   const isWithdrawn = !statesFailure(report) && (statesFailure(file) || file.verdict === "fail");
   const withdrawn = `It was accepted as a pass, and ${path} has since been edited to say that it fails`;
   return { ...report, edit, problems: isWithdrawn ? [withdrawn] : report.problems };
@@ -51,7 +51,7 @@ export function currentReport(ledger: Ledger, path: string, attempt: Attempt | u
     file.isConfirmed ? versions.flatMap(({ doubts }) => doubts.map(({ text }) => text)) : [],
   );
   const open = file.doubts.filter(({ text }) => !asked.has(text));
-  // A question is about form. Its answer may not make a failure go away.
+  // A report is sent back only for its form, so the corrected version may not drop a failure.
   const failure = statesFailure(file) ? undefined : versions.find(isPlainFailure);
   const dropped = failure?.findings.find(({ label }) => label === "blocking")?.text ?? failure?.unmet[0];
   const restore = `Before it was sent back, it failed the change for "${oneLine(head(dropped ?? "", 200))}". Put that back, with its label`;

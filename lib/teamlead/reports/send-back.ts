@@ -47,7 +47,7 @@ export async function sendBack(
   const { id, brief, role, task, branch, seal } = briefedAttempt(ledger, attempt);
   const path = attempt.report ?? "";
   const { text: content } = fill(TEMPLATE, {
-    // No two questions have the same text, so that neither is taken for a repeat of the other.
+    // The number makes each question's text unique, so that it is not taken for a repeat.
     NUMBER: `${id}.${report.returns + 1}`,
     REPORT: path,
     BRIEF: brief ?? "",

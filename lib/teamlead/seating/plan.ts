@@ -6,7 +6,7 @@ import type { QuotaContext } from "../../quota/account.ts";
 import { quotasOf } from "../../quota/quota.ts";
 import { span } from "../../util/span.ts";
 import { isoSeconds } from "../../util/text.ts";
-import { loadOn, type Pick, type Round, seatRound } from "./planner.ts";
+import { loadOn, type Round, type SeatChoice, seatRound } from "./planner.ts";
 import { type Candidate, isSpent, projection } from "./search.ts";
 import { measurementOf, roleCounter } from "./snapshots.ts";
 
@@ -21,12 +21,12 @@ const STALE_MS = 30 * 60_000;
 
 const percent = (value: number | null): string => (value === null ? "null" : `${value}%`);
 
-function projectedFor({ candidate }: Pick, picks: Pick[]): number | null {
+function projectedFor({ candidate }: SeatChoice, picks: SeatChoice[]): number | null {
   return projection(candidate, loadOn(candidate.account, picks));
 }
 
-function seatLine(round: Round, pick: Pick, picks: Pick[], floor: number | null): string {
-  const { role, cost, candidate, field } = pick;
+function seatLine(round: Round, pick: SeatChoice, picks: SeatChoice[], floor: number | null): string {
+  const { role, cost, candidate, rankedCandidates } = pick;
   const barred = round.exclude.get(role) ?? [];
   const facts = [
     `headroom ${percent(candidate.headroom)}`,
@@ -35,12 +35,12 @@ function seatLine(round: Round, pick: Pick, picks: Pick[], floor: number | null)
     `round floor ${percent(floor)}`,
     `held ${round.timesHeld(candidate.name, role)}x before`,
     `excluded: ${barred.join(" ") || "nobody"}`,
-    `field: ${field.map(({ name, headroom }) => `${name}=${percent(headroom)}`).join(" ")}`,
+    `field: ${rankedCandidates.map(({ name, headroom }) => `${name}=${percent(headroom)}`).join(" ")}`,
   ];
   return `${role} -> ${candidate.name} (${facts.join("; ")})`;
 }
 
-function notesOn(entrant: RatedCandidate, picks: Pick[]): string[] {
+function notesOn(entrant: RatedCandidate, picks: SeatChoice[]): string[] {
   const { name, headroom, ageMs, resetsAt } = entrant;
   const pick = picks.find(({ candidate }) => candidate.name === name);
   const left = pick ? projectedFor(pick, picks) : null;
@@ -61,7 +61,7 @@ function notesOn(entrant: RatedCandidate, picks: Pick[]): string[] {
 }
 
 /** One line per seat, in fill order, and then whatever the lead should pass on. */
-function rationaleOf(round: Round, entrants: RatedCandidate[], picks: Pick[]): string[] {
+function rationaleOf(round: Round, entrants: RatedCandidate[], picks: SeatChoice[]): string[] {
   const projections = picks.flatMap((pick) => projectedFor(pick, picks) ?? []);
   const floor = projections.length > 0 ? Math.min(...projections) : null;
   const shared = [...Map.groupBy(picks, ({ candidate }) => candidate.account)].flatMap(([account, seats]) => {

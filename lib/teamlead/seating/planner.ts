@@ -2,6 +2,7 @@ import { Fault } from "../../util/fault.ts";
 import { firstRepeat } from "../../util/lists.ts";
 import { bestScore, type Candidate, MAX_ROLES, type OpenRole, projection, seatsIn } from "./search.ts";
 
+/** How much of a worker's quota one turn in a role is expected to use, in percentage points. */
 const DEFAULT_ROLE_COSTS = { developer: 12, tester: 10, reviewer: 5 };
 const OTHER_ROLE_COST = 8;
 
@@ -14,12 +15,12 @@ export interface Round {
   timesHeld(name: string, role: string): number;
 }
 
-export interface Pick {
+export interface SeatChoice {
   role: string;
   cost: number;
   candidate: Candidate;
   /** The workers that were still free for this role when it was filled, best first. */
-  field: Candidate[];
+  rankedCandidates: Candidate[];
 }
 
 export function planFault(message: string, next: string): Fault {
@@ -64,19 +65,19 @@ function strandedFault({ exclude }: Round, seats: OpenRole[]): Fault {
   );
 }
 
-export function loadOn(account: string, picks: Pick[]): number {
+export function loadOn(account: string, picks: SeatChoice[]): number {
   return picks.reduce((sum, { candidate, cost }) => sum + (candidate.account === account ? cost : 0), 0);
 }
 
 /** The kinds that wrote, or will write, what the reviewer reads. */
-function authorKinds({ exclude, candidates }: Round, picks: Pick[]): string[] {
+function authorKinds({ exclude, candidates }: Round, picks: SeatChoice[]): string[] {
   const barred = candidates.filter(({ name }) => exclude.get("reviewer")?.includes(name));
   const developers = picks.flatMap(({ role, candidate }) => (role === "developer" ? candidate : []));
   return (barred.length > 0 ? barred : developers).map(({ kind }) => kind);
 }
 
 /** The workers that lose a tie for this role, so that the reviewer can be of another kind than the developer. */
-function passedOver(round: Round, role: string, free: Candidate[], picks: Pick[]): Candidate[] {
+function passedOver(round: Round, role: string, free: Candidate[], picks: SeatChoice[]): Candidate[] {
   const kinds = authorKinds(round, picks);
   if (role === "reviewer") return free.filter(({ kind }) => kinds.includes(kind));
   const isReviewerDue = round.roles.includes("reviewer") && !picks.some((pick) => pick.role === "reviewer");
@@ -84,7 +85,7 @@ function passedOver(round: Round, role: string, free: Candidate[], picks: Pick[]
   return isReviewerDue && outsiders.length === 1 ? outsiders : [];
 }
 
-function ranked(round: Round, { role, cost, open }: OpenRole, picks: Pick[]): Candidate[] {
+function ranked(round: Round, { role, cost, open }: OpenRole, picks: SeatChoice[]): Candidate[] {
   const free = round.candidates.filter((each) => !picks.some(({ candidate }) => candidate === each));
   const avoided = passedOver(round, role, free, picks);
   const left = (each: Candidate): number =>
@@ -100,8 +101,11 @@ function ranked(round: Round, { role, cost, open }: OpenRole, picks: Pick[]): Ca
     );
 }
 
-/** Fills the roles, the costliest first. Each goes to the best-ranked worker that still allows the best overall score. */
-export function seatRound(round: Round): Pick[] {
+/**
+ * Fills the roles, the costliest first. Each goes to the best-ranked worker that still allows the best seating: the
+ * one with the fewest workers who are unavailable or would run out, and then the most quota left on the lowest account.
+ */
+export function seatRound(round: Round): SeatChoice[] {
   checkRoles(round);
   const { roles, exclude, candidates } = round;
   const costs = new Map(Object.entries({ ...DEFAULT_ROLE_COSTS, ...round.costs }));
@@ -114,15 +118,18 @@ export function seatRound(round: Round): Pick[] {
     }))
     .sort((a, b) => b.cost - a.cost);
   const best = bestScore(candidates, seats);
-  const picks: Pick[] = [];
+  const picks: SeatChoice[] = [];
   for (const [at, seat] of seats.entries()) {
     const given = ({ name }: Candidate): OpenRole => ({ ...seat, open: new Set([name]) });
-    const field = ranked(round, seat, picks);
+    const rankedCandidates = ranked(round, seat, picks);
     const candidate =
-      best && field.find((each) => Bun.deepEquals(bestScore(candidates, seats.with(at, given(each))), best));
+      best &&
+      rankedCandidates.find((each) =>
+        Bun.deepEquals(bestScore(candidates, seats.with(at, given(each))), best),
+      );
     if (!candidate) throw strandedFault(round, seats);
     seats[at] = given(candidate);
-    picks.push({ role: seat.role, cost: seat.cost, candidate, field });
+    picks.push({ role: seat.role, cost: seat.cost, candidate, rankedCandidates });
   }
   return picks;
 }

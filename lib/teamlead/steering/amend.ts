@@ -32,7 +32,7 @@ async function currentSnapshot(context: TaskContext): Promise<TaskSnapshot> {
   );
 }
 
-/** The caller holds the task. The scheduler's next step opens the fix round, unless `now` has. */
+/** Stores an amendment; the caller holds the task. The next step opens a fix round, unless `now` opens it here. */
 async function storeAmendment(
   context: TaskContext,
   { seats }: TaskSnapshot,

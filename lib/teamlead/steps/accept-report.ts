@@ -21,7 +21,7 @@ export interface Acceptance {
 }
 
 /** A worker seals its report a moment before its turn ends. */
-const TURN_END_MS = 10_000;
+export const TURN_END_MS = 10_000;
 
 /** Only a report that can gate a release has to be in the form. */
 function flawsFor({ role: briefed, branch }: Attempt, brief: string, report: CurrentReport): Flaws {

@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import * as v from "valibot";
 import type { Brief } from "../../crew/mod.ts";
 import { Fault } from "../../util/fault.ts";
-import { filled, parseDocument, readJson, readText, type Source, table } from "../../util/input.ts";
+import { NonEmptyText, parseDocument, readJson, readText, type Source, table } from "../../util/input.ts";
 import { firstRepeat } from "../../util/lists.ts";
 import { assignmentBrief } from "./assignment.ts";
 import { ROLE_NAME } from "./compose.ts";
@@ -30,7 +30,10 @@ const BRIEF: Source = { what: "brief", code: "brief_error" };
 const isPlan = (input: unknown): boolean =>
   typeof input === "object" && input !== null && "assignments" in input;
 const RolesSchema = v.pipe(
-  table(filled, v.pipe(v.string(), v.regex(ROLE_NAME, "a role is made of letters, digits and hyphens"))),
+  table(
+    NonEmptyText,
+    v.pipe(v.string(), v.regex(ROLE_NAME, "a role is made of letters, digits and hyphens")),
+  ),
   v.minEntries(1, "it assigns no role"),
 );
 const PlanSchema = v.lazy((input) =>

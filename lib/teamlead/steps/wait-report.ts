@@ -51,7 +51,11 @@ async function assignmentOf(crew: Crew, name: string, given: string, flags: Lead
 }
 
 /** Adds this wait to the attempt's total. True each time that total passes another `BUDGET_MS`. */
-function charge({ ledger }: Crew, { attempt, expects, outcome }: WorkerStatus, elapsedMs: number): boolean {
+function recordWait(
+  { ledger }: Crew,
+  { attempt, expects, outcome }: WorkerStatus,
+  elapsedMs: number,
+): boolean {
   if (!attempt) return false;
   const waited_ms = attempt.waited_ms + Math.round(elapsedMs);
   const found = outcome === "complete" ? { report: expects?.path, seal: expects?.seal } : {};
@@ -76,7 +80,7 @@ async function awaitReport(
   for (let elapsedMs = 0; ; ) {
     const assignment = await find();
     if (asks) await resumeQuestion(crew, assignment.worker, assignment.attempt);
-    // An accepted report is there, whatever has become of its file.
+    // Accepted reports are kept in the ledger, so the file is no longer needed.
     const isFrozen = acceptedText(crew.ledger, assignment.attempt) !== undefined;
     const until = (all: WorkerStatus[]): boolean => isFrozen || all.some(needsLead);
     const left = Math.max(0, timeoutMs - elapsedMs);
@@ -84,7 +88,7 @@ async function awaitReport(
     const [seen] = followed.statuses as [WorkerStatus];
     const status: WorkerStatus = isFrozen ? { ...seen, outcome: "complete" } : seen;
     const { worker, attempt, outcome } = status;
-    const isSpent = charge(crew, status, followed.elapsedMs);
+    const isSpent = recordWait(crew, status, followed.elapsedMs);
     const began = performance.now();
     const acceptance =
       outcome === "complete" && attempt ? await acceptReport(crew, worker, attempt, asks) : undefined;
