@@ -70,12 +70,13 @@ scene(
 
     const ann = (body, more) => by("ann", body, { authorAssociation: "COLLABORATOR", ...more });
     onPull((pull) => {
-      pull.comments.push(by("linter", "Consider perl"));
+      pull.comments[2].body = "Consider perl instead";
       const comments = [ann("## What to do\nAlso add `docs.txt`", { path: "leap.sh", line: 2 })];
       pull.reviews = [ann("Not like this", { state: "CHANGES_REQUESTED", comments })];
     });
     const fixed = await round.task("wait");
     expect(await round.lastBrief("developer")).toContain("at leap.sh:2:\n\n> ## What to do\n> Also add");
+    expect(await round.lastBrief("developer")).toContain("> Consider perl instead");
     onPull((pull) => pull.comments.push(by("linter", "Consider ruby")));
     const held = await round.reach("review_required", fixed);
     expect([held.exit, held.json.fix_rounds, verifications()]).toEqual([3, 2, 2]);

@@ -2,7 +2,7 @@ import { loadRepoSettings } from "../../config/repo.ts";
 import type { ReviewRemark } from "../../forge/forge.ts";
 import { identityOf } from "../../git/repository.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { head, oneLine } from "../../util/text.ts";
+import { digest, head, oneLine } from "../../util/text.ts";
 import { forgeOf, type TaskContext } from "../driver/context.ts";
 import { type Stage, stagesOf, type Task } from "../driver/tables.ts";
 import type { ReleaseStatus } from "../release/release.ts";
@@ -48,7 +48,13 @@ export async function heldByReviews(context: TaskContext, stage: Stage): Promise
   const approvals = decisionsOf(crew.ledger, task).filter(({ kind }) => kind === "approval");
   const waived = new Set(approvals.flatMap(({ subject }): string[] => JSON.parse(subject ?? "[]")));
   const rules = { bots, waived, rounds: remarkRounds(crew.ledger, task) };
-  const { fresh, advisories, objections, awaited } = sortRemarks(await forge.reviews(task.pr_number), rules);
+  const reviews = await forge.reviews(task.pr_number);
+  // An edit may ask for something else, so it makes the remark a new one.
+  const versions = reviews.remarks.map((remark) => ({
+    ...remark,
+    id: `${remark.id} ${digest(remark.body)}`,
+  }));
+  const { fresh, advisories, objections, awaited } = sortRemarks({ ...reviews, remarks: versions }, rules);
   keepAsAdvisories(context, stage, advisories);
   const authors = (remarks: ReviewRemark[]): string =>
     [...new Set(remarks.map(({ author }) => author))].join(", ");
