@@ -23,7 +23,7 @@ async function captureBoth(stage: Stage): Promise<string> {
   await reply(/^Workers: /m, "");
   await reply("Trust this repository?", "yes");
   await pane.shows("Stored.");
-  const init = await pane.capture();
+  const init = (await pane.capture()).replace(stage.repo.path, "~/app");
   await pane.type(`${RUN}\r`);
   await pane.shows("has a question", "merged as", /fix 1: (?!waiting)/);
   // The run's screen fills the pane. Its last line is a hint, far below the rest.

@@ -1,5 +1,6 @@
 import { closeIfIdle, idleVerdict } from "../../crew/mod.ts";
 import { DISPATCH, jobOf } from "../../dispatch/jobs.ts";
+import { writeIndex } from "../../dispatch/record.ts";
 import { latestAttempt } from "../../ledger/attempts.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { Worker } from "../../ledger/workers.ts";
@@ -49,6 +50,8 @@ async function leftoverOf(ledger: Ledger, worker: Worker): Promise<Leftover> {
   const verdict = await caught(() => idleVerdict(crew, worker));
   const close = async (): Promise<void> => {
     const { skip } = isFree(ledger, worker) ? await closeIfIdle(crew, worker) : { skip: "working" };
+    const job = worker.workflow === "dispatch" && jobOf(ledger, worker);
+    if (job) writeIndex(ledger, job.row.home);
     const reason = REASONS[skip ?? ""];
     if (reason) throw new Fault("agent_busy", reason);
   };
