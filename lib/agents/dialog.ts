@@ -41,3 +41,20 @@ export function dialogAboveComposer(lines: string[]): boolean {
   );
   return hasMenu || hasCursor || [...panel, ...filled.slice(-2)].some(asksForKey);
 }
+
+const GIST_ROWS = 4;
+
+/** What a dialog asks, for where there is no room for all of it: the rows just above its choices, without frames. */
+export function dialogGist(dialog: string): string {
+  const rows = dialog
+    .split("\n")
+    .map((line) => line.replace(/^[\s│┃]+|[\s│┃]+$/g, ""))
+    .filter((text) => /[\p{L}\d]/u.test(text));
+  const isChoice = (text: string): boolean => [CHOSEN, ENTRY, ANSWER].some((pattern) => pattern.test(text));
+  const lastChoice = rows.findLastIndex(isChoice);
+  const end = rows.findLastIndex((text, at) => at < lastChoice && !isChoice(text));
+  return rows
+    .slice(0, end < 0 ? undefined : end + 1)
+    .slice(-GIST_ROWS)
+    .join("\n");
+}

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { dialogGist } from "./dialog.ts";
 import { factsOf } from "./explain.ts";
 import { builtInProfile, PROFILES } from "./registry.ts";
 import { readScreen } from "./view.ts";
@@ -114,3 +115,14 @@ for (const file of CAPTURES.filter((each) => !hasFacts(each))) {
     if (view.dialog !== null) expect(view.dialog).toMatch(/\p{L}{3}/u);
   });
 }
+
+test.each([
+  ["claude-2.1.358/approval", /touch \S+\nDo you want to proceed\?$/],
+  ["claude-2.1.358/trust", /^Trust this folder\?\n/],
+  ["codex-0.177.4/approval", /^Would you like to run.*\$ touch \S+$/s],
+  ["gemini-0.72.0/trust", /^Do you trust the files/],
+  ["opencode-1.19.5/approval", /^△ Permission required\n/],
+])("the gist of %s is what it asks, without its choices", async (name, gist) => {
+  const capture = await Bun.file(`${import.meta.dir}/../../fixtures/screens/${name}.120x40.ansi`).text();
+  expect(dialogGist(readScreen(capture, builtInProfile(name.split("-")[0]).screen).dialog)).toMatch(gist);
+});

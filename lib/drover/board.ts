@@ -60,7 +60,7 @@ function taskEntry(ledger: Ledger, task: Task): Entry {
     task: summary.title,
     branch: task.branch,
     queued: 0,
-    dialog: isDialog ? need.reason : undefined,
+    dialog: isDialog ? summary.need?.reason : undefined,
     notes: need && !isDialog ? [`It ${need.says}: ${need.reason}`, `${need.advice}: ${need.command}`] : [],
     prompt: task.state === "open" ? promptFor(ledger, task) : undefined,
     gated: {

@@ -1,3 +1,4 @@
+import { dialogGist } from "../../agents/dialog.ts";
 import { latestDelivery } from "../../ledger/deliveries.ts";
 import { workerById } from "../../ledger/workers.ts";
 import { digest } from "../../util/text.ts";
@@ -31,7 +32,7 @@ export function troubleNotice(
   const trouble = dialog ? "blocked" : attempt?.state === "open" && !worker.stage && troubleOf(status);
   // Until its sender has seen it arrive, every brief is unconfirmed for a moment.
   if (!trouble || (trouble === "unconfirmed" && status.outcome !== "stalled")) return undefined;
-  const body = dialog ?? limit?.banner ?? failure?.message ?? heldBy?.message ?? "";
+  const body = (dialog && dialogGist(dialog)) ?? limit?.banner ?? failure?.message ?? heldBy?.message ?? "";
   const says = WORDS[trouble];
   return { trouble, says, title: `${worker.name} ${says}`, body };
 }

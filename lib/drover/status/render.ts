@@ -99,20 +99,15 @@ export function needLines(need: NeedRow, layout: Layout, reasonRows: number): Li
     piece(` ${need.says}`, "yellow"),
     piece(`  ${facts}`, "dim"),
   ];
-  // A dialog has its question below a frame and a command, and its choices last.
-  const text = need.reason
-    .split("\n")
-    .filter((line) => /[\p{L}\d]/u.test(line))
-    .join("\n");
-  const all = text ? wrap(text, width - 4, Number.POSITIVE_INFINITY) : [];
-  const shown = all
-    .slice(0, reasonRows)
-    .map((line, at) =>
-      clip(
-        [piece("  │ ", "dim"), ...line, piece(at === reasonRows - 1 && all.length > reasonRows ? " …" : "")],
-        width,
-      ),
-    );
+  const text = need.reason.replace(/\n\s*\n/g, "\n").trim();
+  const all = text ? wrap(text, width - 6, Number.POSITIVE_INFINITY) : [];
+  // A dialog ends in its question, and anything else starts with its point.
+  const isFromEnd = need.state === "blocked";
+  const kept = isFromEnd ? all.slice(-reasonRows) : all.slice(0, reasonRows);
+  const shown = kept.map((line, at) => {
+    const goesOn = !isFromEnd && at === reasonRows - 1 && all.length > reasonRows;
+    return [piece("  │ ", "dim"), ...line, piece(goesOn ? " …" : "")];
+  });
   const [advice, command] = [piece(`  ${need.advice}: `, "dim"), piece(need.command, "cyan")];
   const action =
     widthOf([advice, command]) <= width

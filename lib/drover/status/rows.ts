@@ -1,3 +1,4 @@
+import { dialogGist } from "../../agents/dialog.ts";
 import { type Trouble, troubleNotice, type WorkerStatus } from "../../crew/mod.ts";
 import { checkoutOf } from "../../git/repository.ts";
 import type { Attempt } from "../../ledger/attempts.ts";
@@ -122,7 +123,7 @@ export function taskNeed(task: TaskSummary): NeedRow | undefined {
   return (
     need && {
       ...taskRow(task),
-      reason: shortShas(need.reason),
+      reason: need.state === "blocked" ? dialogGist(need.reason) : shortShas(need.reason),
       pane_id: need.pane_id,
       ...meetingOf(task, need),
     }

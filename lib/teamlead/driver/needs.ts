@@ -1,3 +1,4 @@
+import { dialogGist } from "../../agents/dialog.ts";
 import { asOnlooker, dialogPrint, notify, type WorkerStatus } from "../../crew/mod.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { caught } from "../../util/fault.ts";
@@ -121,7 +122,10 @@ export async function recordNeed(context: TaskContext, snapshot: TaskSnapshot): 
   if (!need) return;
   if (last && isSame) return ledger.update("driver_needs", last, { ...need, met_at: null });
   ledger.insert<Need>("driver_needs", { ...need, task_id: task.id, raised_at: Date.now() });
-  await notify(crew, { title: `${task.name} ${needWords(need.state)}`, body: need.reason });
+  await notify(crew, {
+    title: `${task.name} ${needWords(need.state)}`,
+    body: need.state === "blocked" ? dialogGist(need.reason) : need.reason,
+  });
 }
 
 /** A run has remedies for the other troubles, and only a step finds out whether another need has passed. */
