@@ -7,7 +7,7 @@ export { AGENT_NAME, isBeingLaunched, numbered, reserve } from "./launch/reserve
 export { AGENT_START_MS } from "./launch/start.ts";
 export { MEASURE_DEFAULTS, type Measured, type MeasureOptions, measureWorkers } from "./measure.ts";
 export { claimedFault, isClaimed, registerWorker, requireLead, retire, takeOver } from "./membership.ts";
-export { type Notice, notify, runNotifyCommand, showInHerdr } from "./notify.ts";
+export { isHerdrBusy, NOTICE_COMMAND, type Notice, notify, runNotifyCommand } from "./notify.ts";
 export { readJournal } from "./observe/journal.ts";
 export {
   correctedStatus,

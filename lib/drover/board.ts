@@ -151,7 +151,7 @@ function boardSource(ledger: Ledger): BoardSource {
 
 export const BOARD: Command = verb({
   name: "board",
-  summary: "Show the tasks and workers of this Herdr server live, and act on them with keys",
+  summary: "Show tasks and workers live, and act on them with keys",
   options: {},
   notes:
     "Keys: j and k or the arrows select, Enter goes to the pane, m answers or amends a task or messages a worker, d shows the diff and o the report in $PAGER, q quits. On a team's worker, g, K and p work as on the team's board. With --json, or with no terminal, it prints the board once.",

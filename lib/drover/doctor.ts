@@ -3,7 +3,7 @@ import type { Command } from "../cli/command.ts";
 import { toggle } from "../cli/options.ts";
 import { loadRepoSettings } from "../config/repo.ts";
 import { loadSettings, settingsFiles, settingsPath } from "../config/settings.ts";
-import { runNotifyCommand, showInHerdr } from "../crew/mod.ts";
+import { isHerdrBusy, runNotifyCommand } from "../crew/mod.ts";
 import { openForge } from "../forge/open.ts";
 import { git } from "../git/git.ts";
 import { repositoryAt } from "../git/repository.ts";
@@ -63,8 +63,9 @@ function cliVerdict({ profile, version, problem }: InstalledCli): Verdict {
 }
 
 async function herdrNotifications(herdr: Herdr): Promise<Verdict> {
-  const reason = await showInHerdr(herdr, TEST_NOTICE);
+  const reason = await herdr.notify(TEST_NOTICE.title, TEST_NOTICE.body);
   if (reason === "shown") return ok("Herdr showed a test");
+  if (isHerdrBusy(reason)) return ok("They are on, and Herdr is showing another");
   if (reason !== "disabled")
     return warning(
       `They are on, but Herdr did not show a test: ${reason}`,
@@ -178,7 +179,7 @@ function linesOf({ subject, state, says, remedy }: Finding): Line[] {
 
 export const DOCTOR: Command = verb({
   name: "doctor",
-  summary: "Check Herdr, the agent CLIs, the forge, the ledger and notifications, and give remedies",
+  summary: "Check Herdr, the CLIs, the forge, the ledger and notifications",
   options: { notify: toggle("Also send a test through your notify_command") },
   notes:
     "It asks Herdr to show a test notification. Exit 1 means that something failed; warnings alone give 0.",

@@ -33,7 +33,7 @@ const TASK_NAMES: Command = command({
 
 const COMPLETIONS: Command = command({
   name: "completions",
-  summary: "Print the script with which a shell completes drover's verbs, flags and tasks",
+  summary: "Print the completion script for bash, zsh or fish",
   options: { shell: positional(choice(SHELLS, "bash, zsh or fish")) },
   notes: `bash, in ~/.bashrc: eval "$(drover completions bash)"
 zsh, in ~/.zshrc after compinit: eval "$(drover completions zsh)"
@@ -43,7 +43,7 @@ fish, in config.fish: drover completions fish | source`,
 
 export const DROVER: Program = {
   name: "drover",
-  summary: "Hand tasks to a team of coding agents, and see what they need and what they have done.",
+  summary: "Hand tasks to a team of coding agents, and see what they need and have done.",
   commands: [
     STATUS,
     INIT,

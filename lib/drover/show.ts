@@ -67,7 +67,7 @@ function changeLines(files: ChangedFile[]): Line[] {
 
 export const SHOW: Command = verb({
   name: "show",
-  summary: "Show one task: its timeline, decisions, findings, changes, pull request, time and cost",
+  summary: "Show a task's timeline, findings, changes, time and cost",
   options: { task: positional(text("TASK", "The task's name, or its issue's number")) },
   async answer({ task: name }) {
     const ledger = openLedger();

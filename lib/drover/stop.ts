@@ -41,7 +41,7 @@ async function interruptOthers(ledger: Ledger): Promise<Interrupted[]> {
 
 export const STOP: Command = verb({
   name: "stop",
-  summary: "Interrupt every worker and start no more work; nothing is lost, and run goes on from there",
+  summary: "Interrupt every worker, losing nothing; run goes on from there",
   options: { tasks: positional(repeated(text("TASK", "Stop only these tasks"))) },
   notes: "Exit 1 means that a worker may still be at work. Its task is stopped all the same.",
   async answer({ tasks: names }) {

@@ -1,4 +1,5 @@
 import type { Command } from "../cli/command.ts";
+import { NOTICE_COMMAND } from "../crew/mod.ts";
 import { TAP_COMMAND } from "../quota/tap.ts";
 import { CAPTURE_COMMAND } from "./capture.ts";
 import { REMOVE_WORKTREE_COMMAND } from "./remove-worktree.ts";
@@ -10,5 +11,6 @@ export const SHARED_COMMANDS: Command[] = [
   REPO_COMMAND,
   CAPTURE_COMMAND,
   TAP_COMMAND,
+  NOTICE_COMMAND,
   REMOVE_WORKTREE_COMMAND,
 ];

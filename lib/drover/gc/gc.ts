@@ -65,7 +65,7 @@ function linesOf(results: Result[], again: string | undefined): Line[] {
 
 export const GC: Command = verb({
   name: "gc",
-  summary: "List what ended work has left behind, in all workflows and repositories; --yes removes it",
+  summary: "List what ended work has left behind; --yes removes it",
   options: {
     yes: toggle("Remove it, apart from whatever exists nowhere else"),
     days: defaulted(

@@ -143,7 +143,7 @@ function createSettingsFile(): void {
 
 export const INIT: Command = verb({
   name: "init",
-  summary: "Find and try this repository's setup and checks, choose its workers, and store them",
+  summary: "Find, try and store a repository's setup, checks and workers",
   options: {
     folder: positional(defaulted(text("DIR", "A checkout of the repository"), ".")),
     yes: toggle("Ask nothing: try the commands, and store them if they pass"),

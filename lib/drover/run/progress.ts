@@ -20,7 +20,7 @@ import type { Row } from "../status/rows.ts";
 export interface Moment {
   rows: Row[];
   cost: Cost;
-  began: number;
+  elapsedMs: number;
   /** What the run is doing while it has no task to show. */
   note?: string;
 }
@@ -36,13 +36,9 @@ const ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l";
 const LEAVE = "\x1b[?7h\x1b[?25h\x1b[?1049l";
 
 /** Such as `2 of 5 merged · 12m · 1.2M tokens`. */
-export function tally({ rows, cost, began }: Moment): string {
+export function tally({ rows, cost, elapsedMs }: Moment): string {
   const merged = rows.filter(({ state }) => state === "merged").length;
-  const facts = [
-    `${merged} of ${rows.length} merged`,
-    span(Date.now() - began),
-    cost.counted > 0 && costText(cost),
-  ];
+  const facts = [`${merged} of ${rows.length} merged`, span(elapsedMs), cost.counted > 0 && costText(cost)];
   return facts.filter(Boolean).join(" · ");
 }
 

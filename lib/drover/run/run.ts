@@ -17,6 +17,7 @@ import {
   type RunResult,
   runBacklog,
   summaryOf,
+  type TaskSummary,
 } from "../../teamlead/mod.ts";
 import { caught, Fault } from "../../util/fault.ts";
 import { refuseWorker } from "../../verbs/repo.ts";
@@ -91,6 +92,12 @@ async function awaitStartUp(
   return !timedOut;
 }
 
+/** From the first task's start to the last one's end, over all the commands that have driven them. */
+function elapsedOf(tasks: TaskSummary[]): number {
+  const ends = tasks.map(({ closed_at }) => closed_at ?? Date.now());
+  return tasks.length > 0 ? Math.max(...ends) - Math.min(...tasks.map(({ opened_at }) => opened_at)) : 0;
+}
+
 function summaryLines(moment: Moment, title: Line, remarks: string[], repo: string): Line[] {
   const { rows } = moment;
   const layout = layoutNow();
@@ -118,7 +125,7 @@ const { label, repo, base, permission, hire, note, until } = RUN_OPTIONS;
 
 export const RUN: Command = verb({
   name: "run",
-  summary: "Have tasks built, reviewed, tested and merged, and stay until all have ended",
+  summary: "Have tasks built, reviewed, tested and merged",
   options: {
     tasks: positional(
       repeated(
@@ -166,7 +173,7 @@ export const RUN: Command = verb({
       return {
         rows: [...startUp, ...rows],
         cost: costOfTasks(ledger, ids),
-        began: Math.min(began, ...tasks.map(({ opened_at }) => opened_at)),
+        elapsedMs: elapsedOf(tasks),
         note,
       };
     };

@@ -66,7 +66,7 @@ function linesOf(
 
 export const STATUS: Command = verb({
   name: "status",
-  summary: "Show what needs you, what is running and what is done, in all workflows and repositories",
+  summary: "Show what needs you, what is running and what is done",
   options: {
     done: optional(
       count(`List this many that ended, and cut nothing to fit the screen (default: up to ${LATEST_DONE})`),
