@@ -68,7 +68,7 @@ export function timelineOf(
   const needs = ledger.all<Need>("SELECT * FROM driver_needs WHERE task_id = ?", task.id);
   const stages = stagesOf(ledger, task).flatMap(({ kind, sha, opened_at: at, findings, remarks }) => {
     const why =
-      kind === "fix" && (findings?.replace(/^- /, "") ?? (remarks && "remarks on the pull request"));
+      kind === "fix" && (findings?.replace(/^- |\n.*/gs, "") ?? (remarks && "remarks on the pull request"));
     const name = { build: "The build", verify: "Verification", fix: "A fix round", release: "The release" }[
       kind
     ];
