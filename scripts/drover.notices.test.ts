@@ -48,7 +48,7 @@ scene("each brief has its own tokens, and they are unknown where there is no jou
   stage.script({ kind: "grok" }, { journal: "none" });
   const job = async (kind) => {
     await stage.run("herd-dispatch", ["assign", "--kind", kind, "--name", kind, "--message", "One"]);
-    await (await stage.worker(kind)).event("finish");
+    // The second brief may overtake the first turn.
     await stage.run("herd-dispatch", ["send", "--name", kind, "--message", "Two", "--wait"]);
   };
   await Promise.all(["claude", "codex", "grok"].map(job));

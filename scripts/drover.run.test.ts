@@ -97,9 +97,18 @@ scene(
     await Promise.all([first.until("idle"), side.until("idle")]);
     expect((await running.done).exit).toBe(3);
     expect(await firstNeed(stage, "stopped")).toMatchObject({ command: "drover run" });
+    const collect = async () =>
+      (await stage.run("herd-dispatch", ["collect", "--name", "side", "--wait"])).json;
+    expect((await collect()).error).toMatchObject({
+      code: "stalled",
+      message: expect.stringContaining("drover stop"),
+    });
     expect((await stage.run("drover", ["answer", "side", "Go on"], OUTSIDE)).stdout).toBe(
       "Delivered to side\n",
     );
+    await side.until("working");
+    await side.finish("All done");
+    expect(await collect()).toMatchObject({ ok: true, result_excerpt: expect.stringContaining("All done") });
 
     const again = stage.start("drover", ["run"], { pane: await stage.addPane() });
     await developer(stage, backlog, 2);

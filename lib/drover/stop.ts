@@ -30,6 +30,8 @@ async function interruptOthers(ledger: Ledger): Promise<Interrupted[]> {
       // An adopted agent is its owner's again between briefs.
       if (status?.activity !== "working" || (worker.origin !== "owned" && attempt?.state !== "open"))
         return [];
+      // Stored first, so that a wait does not take the end of this turn for an answer.
+      if (attempt) ledger.update("attempts", attempt, { interrupted_at: Date.now() });
       await stopWorker(crew, worker, { keepsQueue: true });
       return [{ name: worker.name }];
     });

@@ -1,4 +1,4 @@
-import { type Delivery, deliveryByKey } from "./deliveries.ts";
+import { type Delivery, deliveryByKey, USAGE_KEY } from "./deliveries.ts";
 import type { Fields, Ledger } from "./ledger.ts";
 import { dropQueued } from "./messages.ts";
 import type { Worker, Workflow } from "./workers.ts";
@@ -33,8 +33,10 @@ export interface Attempt {
   input_tokens: number | null;
   output_tokens: number | null;
   cost_usd: number | null;
-  /** They were counted well after it closed, and are not counted again. */
+  /** They are not counted again. */
   tokens_final: number;
+  /** When `drover stop` last interrupted its turn. */
+  interrupted_at: number | null;
 }
 
 export function latestAttempt(ledger: Ledger, worker: Worker): Attempt | undefined {
@@ -82,17 +84,30 @@ export function keyOfAttempt(attempt: Attempt): string {
   return `${KEY_PREFIX}${attempt.id}`;
 }
 
-export const isBrief = ({ key }: { key: string }): boolean => key.startsWith(KEY_PREFIX);
+export const isBrief = ({ key }: Delivery): boolean => key.startsWith(KEY_PREFIX);
 
-/** The last brief that got its Enter. A later attempt may still be held. */
-export function lastBriefSent(
+/** The worker's latest briefs that got their Enter, newest first. A later attempt may still be held. */
+export function briefsSent(
   ledger: Ledger,
   worker: Worker,
-): { attemptId: number; delivery: Delivery } | undefined {
+  limit: number,
+): { attempt: Attempt; delivery: Delivery }[] {
   const sql = `SELECT * FROM deliveries INDEXED BY deliveries_of_worker
-    WHERE worker_id = ? AND key GLOB ? AND entered ORDER BY id DESC LIMIT 1`;
-  const delivery = ledger.get<Delivery>(sql, worker.id, `${KEY_PREFIX}*`);
-  return delivery && { attemptId: Number(delivery.key.slice(KEY_PREFIX.length)), delivery };
+    WHERE worker_id = ? AND key GLOB ? AND entered ORDER BY id DESC LIMIT ?`;
+  const deliveries = ledger.all<Delivery>(sql, worker.id, `${KEY_PREFIX}*`, limit);
+  // A brief is sent again only when it never arrived, so its last delivery is the one that counts.
+  return [...Map.groupBy(deliveries, ({ key }) => key)].flatMap(([key, tries]) => {
+    const attempt = attemptById(ledger, Number(key.slice(KEY_PREFIX.length)));
+    return attempt ? { attempt, delivery: tries[0] as Delivery } : [];
+  });
+}
+
+/** Whether a person has interrupted the attempt's turn, and nothing has been sent to its worker since. */
+export function isInterrupted(ledger: Ledger, attempt: Attempt | undefined): boolean {
+  const sql = "SELECT 1 FROM deliveries WHERE worker_id = ? AND at >= ? AND entered AND key != ?";
+  return Boolean(
+    attempt?.interrupted_at && !ledger.get(sql, attempt.worker_id, attempt.interrupted_at, USAGE_KEY),
+  );
 }
 
 export function deliveryOf(ledger: Ledger, attempt: Attempt): Delivery | undefined {

@@ -57,5 +57,6 @@ export const CORE: SchemaPart = {
     CREATE INDEX attempts_by_start ON attempts (opened_at, started_at, input_tokens, output_tokens, cost_usd);
     CREATE INDEX attempts_completed ON attempts (closed_at) WHERE state = 'completed' AND workflow != 'teamlead';
     ALTER TABLE workers ADD COLUMN announced TEXT;`,
+    "ALTER TABLE attempts ADD COLUMN interrupted_at INTEGER",
   ],
 };

@@ -29,6 +29,8 @@ function addTokens(total: Tokens, added: Tokens, replaced = NO_TOKENS): Tokens {
   };
 }
 
+export const subtractTokens = (total: Tokens, part: Tokens): Tokens => addTokens(NO_TOKENS, total, part);
+
 const isPrompt = (event: JournalEvent, line: string): event is JournalEvent & { type: "prompt" } =>
   event.type === "prompt" && unspaced(event.text) === unspaced(line);
 

@@ -12,7 +12,7 @@ import type { Crew } from "../crew.ts";
 const RECENT_DELIVERIES = 200;
 
 /** Opens what a worker's CLI has logged about one delivery. This makes one call to Herdr. */
-async function openJournal(
+export async function openJournal(
   { herdr, ledger }: Pick<Crew, "herdr" | "ledger">,
   worker: Worker,
   profile: Profile,

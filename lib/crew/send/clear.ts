@@ -4,7 +4,7 @@ import { Fault } from "../../util/fault.ts";
 import { heldFor } from "../../util/until.ts";
 import type { Crew } from "../crew.ts";
 import { isAtRest, type Observation } from "../observe/observe.ts";
-import { countTokens, JOURNAL_LAG_MS } from "../observe/tokens.ts";
+import { countTokens } from "../observe/tokens.ts";
 import { runSlash } from "./deliver.ts";
 import { isUnchecked } from "./preflight.ts";
 
@@ -64,7 +64,7 @@ export async function clearContext(
       next: `Set profiles.${worker.kind}.clear_command in config.json. Or: ${byHand}`,
     });
   }
-  await countTokens(crew, observed, JOURNAL_LAG_MS);
+  await countTokens(crew, observed, true);
   let latest = observed;
   const isClear = proofOfClear(observed, line, options, isInvisible);
   const taken = (now: Observation): boolean => {

@@ -1,12 +1,10 @@
 import type { JournalReader } from "../../agents/journal/reader.ts";
-import { isBrief } from "../../ledger/attempts.ts";
 import { type Delivery, deliveryByKey } from "../../ledger/deliveries.ts";
 import type { Worker } from "../../ledger/workers.ts";
 import { heldFor, until } from "../../util/until.ts";
 import type { Crew } from "../crew.ts";
 import { journalOf } from "../observe/journal.ts";
 import { type Observation, requireObservation, rereadScreen } from "../observe/observe.ts";
-import { countTokens } from "../observe/tokens.ts";
 import { type Submission, submit } from "./keystrokes.ts";
 import {
   awaitKeysInFlight,
@@ -133,8 +131,6 @@ export async function deliver(
     ledger.update("deliveries", sent, { state: showed ? "confirmed" : "unconfirmed" });
     return sent;
   }
-  // From here on, what the worker does counts towards the new brief.
-  if (isBrief(request)) await countTokens(crew, observed);
   const fresh = { state: "pending", at: Date.now() } as const;
   const delivery =
     earlier ??

@@ -33,7 +33,7 @@ export function troubleNotice(
   // Until its sender has seen it arrive, every brief is unconfirmed for a moment.
   if (!trouble || (trouble === "unconfirmed" && status.outcome !== "stalled")) return undefined;
   const body = (dialog && dialogGist(dialog)) ?? limit?.banner ?? failure?.message ?? heldBy?.message ?? "";
-  const says = WORDS[trouble];
+  const says = trouble === "stalled" && attempt?.interrupted_at ? "was interrupted" : WORDS[trouble];
   return { trouble, says, title: `${worker.name} ${says}`, body };
 }
 

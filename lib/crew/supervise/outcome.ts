@@ -44,6 +44,8 @@ export interface Evidence {
   turnBegan: boolean;
   /** An earlier command has already recorded the attempt as completed. */
   wasCompleted: boolean;
+  /** A person has cut its turn short, so coming to rest is no answer. */
+  wasInterrupted?: boolean;
 }
 
 /** A rest shorter than this may be a pause between two steps of one turn. */
@@ -83,6 +85,7 @@ export function outcomeOf(evidence: Evidence): Outcome {
   const unsettled = activity === "working" ? "working" : "resting";
   if (observed?.view.background || restingMs < SETTLE_MS) return unsettled;
   if (activity === "failed" && evidence.wasSent) return activity;
+  if (evidence.wasInterrupted && activity !== "working") return "stalled";
   // Herdr can be stuck on working for minutes, so from here on a screen that stands still is enough.
   if (report && owesReport) {
     if (evidence.quietMs < QUIET_MS) return "resting";

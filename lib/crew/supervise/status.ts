@@ -1,7 +1,7 @@
 import type { Failure } from "../../agents/failure.ts";
 import type { Limit } from "../../agents/limit.ts";
 import { showsSeal } from "../../briefs/report-file.ts";
-import { type Attempt, closeAttempt, deliveryOf, markStarted } from "../../ledger/attempts.ts";
+import { type Attempt, closeAttempt, deliveryOf, isInterrupted, markStarted } from "../../ledger/attempts.ts";
 import { latestDelivery } from "../../ledger/deliveries.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { queuedFor } from "../../ledger/messages.ts";
@@ -127,6 +127,7 @@ export class StatusTracker {
       wasSent: !delivery || delivery === "confirmed",
       // A restored worker is idle until it has been reminded of its brief, and that is not the end of a turn.
       turnBegan: Boolean(attempt?.started_at) && !owesReport && !awaitsReminder(crew.ledger, attempt),
+      wasInterrupted: attempt?.state === "open" && isInterrupted(crew.ledger, attempt),
       wasCompleted: attempt?.state === "completed",
     });
     if (outcome === "complete" || outcome === "settled") closeAttempt(crew.ledger, attempt, "completed");

@@ -58,7 +58,12 @@ export function turnError(status: WorkerStatus, commands: RemedyCommands): Fault
     case "unconfirmed":
       return error("delivery_unconfirmed", "was not seen to take the text");
     default:
-      return error("stalled", "is at rest, and was never seen to start this turn");
+      return error(
+        "stalled",
+        status.attempt?.interrupted_at
+          ? "was interrupted by the user with `drover stop`. Go on only on their word"
+          : "is at rest, and was never seen to start this turn",
+      );
   }
 }
 
