@@ -1,6 +1,6 @@
 name: Newest CLIs
 
-# A failure here means that a CLI has changed its screen, its log or its flags. See docs/drift.md.
+# A failure here means that a CLI has changed its screen, its log or its flags. See docs/clis.md.
 on:
   schedule:
     - cron: "17 4 * * 1"
