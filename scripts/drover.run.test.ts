@@ -158,7 +158,11 @@ scene(
       tokens: { task: "add-a-sh", stage: "build" },
     });
 
+    const running = stage.start("drover", ["run"]);
+    await eventually(() => running.output().stdout.includes("add-a-sh"));
     await stage.server.stop();
+    expect((await running.done).exit).toBe(1);
+    expect(heard().at(-1).title).toBe("The run has broken off");
     expect((await status(stage)).needs_you.map(({ name }) => name)).toEqual(["Herdr", "add-a-sh"]);
   },
   HOLDING,

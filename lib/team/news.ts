@@ -40,7 +40,7 @@ export function newsOf({ crew, run }: Team, row: MemberStatus): NewsItem[] {
     outcome === "stalled" &&
       !member.attention &&
       !row.taskless &&
-      say(outcome, occasion, "is STOPPED-NOT-DONE: idle with no report", false),
+      say(outcome, occasion, "is STOPPED-NOT-DONE: idle with no report", true),
     (lifecycle === "failed" || lifecycle === "orphaned") &&
       say(lifecycle, occasion, `is ${lifecycle}${owesReport(row) ? ", with no report" : ""}`, true),
     ...row.inDoubt.map((message) => say("message_unconfirmed", message.id, missed, false)),

@@ -3,7 +3,7 @@ import { type Line, piece } from "../../board/line.ts";
 import type { Command } from "../../cli/command.ts";
 import { duration, optional, positional, repeated, text } from "../../cli/options.ts";
 import { loadRepoSettings } from "../../config/repo.ts";
-import { announceTrouble, follow, ownWorkers, takeOver } from "../../crew/mod.ts";
+import { announceTrouble, follow, notify, ownWorkers, takeOver } from "../../crew/mod.ts";
 import { identityOf } from "../../git/repository.ts";
 import { servingWorkers } from "../../ledger/workers.ts";
 import type { DriverContext } from "../../teamlead/driver/context.ts";
@@ -202,11 +202,13 @@ export const RUN: Command = verb({
       const showNeeds = (needs: Row[]): void => {
         startUp = needs;
       };
-      if (
-        result.code !== "agent_blocked" ||
-        !(await awaitStartUp(driver, timeoutMs - (Date.now() - began), showNeeds))
-      )
+      const left = timeoutMs - (Date.now() - began);
+      if (result.code !== "agent_blocked" || !(await awaitStartUp(driver, left, showNeeds))) {
+        // Once tasks are under way, the person may have walked off.
+        if (ids.length > 0)
+          await notify(driver.crew, { title: "The run has broken off", body: result.message });
         throw result;
+      }
       await Bun.sleep(TICK_MS);
       return await drive();
     };
