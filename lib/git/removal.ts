@@ -40,7 +40,7 @@ export async function whyNotRemovable(path: string): Promise<Fault | undefined> 
 }
 
 async function refuseIfInUse(worktree: Repository): Promise<void> {
-  await until(EXIT_MS, async () => (await processesAt(worktree)).others.length === 0);
+  if (await until(EXIT_MS, async () => (await processesAt(worktree)).others.length === 0)) return;
   const { others } = await processesAt(worktree);
   if (others.length === 0) return;
   const processes = others

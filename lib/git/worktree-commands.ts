@@ -93,6 +93,8 @@ export async function processesAt(
 
 /** Ends what Drover's setups and checks left running in a worktree. */
 export async function endOurProcesses(worktree: Repository): Promise<void> {
+  // Reading every process's open files is slow, and most setups leave nothing running.
+  if (recordedGroups(worktree).length === 0) return;
   for (const signal of ["SIGTERM", "SIGKILL"] as const) {
     const { ours } = await processesAt(worktree);
     if (ours.length === 0) return;
