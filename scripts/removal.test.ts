@@ -60,6 +60,54 @@ scene(
 );
 
 scene(
+  "a lockfile that the setup rewrote goes to the trash, and keeps its worktree only once someone has changed it",
+  async (stage) => {
+    const setup = "echo resolved >> app.lock && rm stale && mkdir new && echo made > new/lock";
+    await stage.run("herd-dispatch", ["repo", "--setup", setup]);
+    const removeAfter = async (name, script) => {
+      const worktree = join(stage.home, ".worktrees", name);
+      expect((await stage.run("provision-worktree.sh", [".", name, worktree])).exit).toBe(0);
+      expect((await stage.run("sh", ["-c", script], { cwd: worktree })).exit).toBe(0);
+      return { ...(await stage.run("herd-dispatch", ["remove-worktree", worktree])), worktree };
+    };
+    const untouched = await removeAfter("fix-9", "true");
+    expect(existsSync(untouched.worktree), untouched.stderr).toBe(false);
+    const { folder, paths } = JSON.parse(untouched.stdout).trash;
+    expect([paths, readFileSync(join(folder, "app.lock"), "utf8")]).toEqual([
+      ["app.lock", "new/lock"],
+      "locked\nresolved\n",
+    ]);
+
+    const scripts = [
+      "echo mine >> app.lock",
+      "echo mine >> new/lock",
+      "echo mine > new/other",
+      "cp -p app.lock ../copy && echo mine > app.lock && git add app.lock && cp -p ../copy app.lock",
+    ];
+    for (const [at, script] of scripts.entries()) {
+      const { worktree, stderr } = await removeAfter(`fix-${at}`, script);
+      expect([existsSync(worktree), stderr], script).toEqual([
+        true,
+        expect.stringContaining("worktree_dirty"),
+      ]);
+    }
+  },
+  { files: { "app.lock": "locked\n", stale: "old\n" } },
+);
+
+scene("an edit that was there before a setup ran is not taken for the setup's", async (stage) => {
+  const worktree = join(stage.home, ".worktrees/mine");
+  await stage.repo.git("worktree", "add", "--quiet", "-b", "fix-1", worktree);
+  stage.write(join(worktree, "README.md"), "mine\n");
+  await stage.run("herd-dispatch", ["repo", "--setup", "echo made >> README.md"]);
+  await stage.run("provision-worktree.sh", [".", "fix-1", worktree]);
+  expect((await stage.run("herd-dispatch", ["remove-worktree", worktree])).stderr).toContain(
+    "worktree_dirty",
+  );
+  expect(readFileSync(join(worktree, "README.md"), "utf8")).toBe("mine\nmade\n");
+});
+
+scene(
   "a process in the worktree is named and left running, and what a setup or a check left running is ended",
   async (stage) => {
     const { ok, refused } = enveloped(stage, "herd-dispatch");

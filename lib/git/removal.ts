@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { join, relative } from "node:path";
 import { caught, Fault } from "../util/fault.ts";
 import { canonical } from "../util/paths.ts";
@@ -11,10 +11,10 @@ import { forgetSetup } from "./provision.ts";
 import { isLinked, type Repository, repositoryAt } from "./repository.ts";
 import { keepReflogCommits, makeDeletable, moveInto, newTrashFolder, purgeTrash } from "./trash.ts";
 import { unsavedWork } from "./unsaved.ts";
-import { filesOfUnknownWorth } from "./untracked.ts";
+import { filesOfUnknownWorth, uncommittedChanges } from "./untracked.ts";
 import { endOurProcesses, processesAt } from "./worktree-commands.ts";
 
-/** The ignored paths that a removal set aside, relative to `folder`. */
+/** The paths that a removal set aside, relative to `folder`. */
 export interface Trashed {
   folder: string;
   paths: string[];
@@ -53,6 +53,14 @@ async function refuseIfInUse(worktree: Repository): Promise<void> {
   });
 }
 
+/** Git would have committed these, and somebody may have written one while the setup ran. So they are not just deleted. */
+async function changedBySetup(worktree: Repository): Promise<{ name: string; paths: string[] }[]> {
+  const { bySetup } = await uncommittedChanges(worktree);
+  return bySetup
+    .filter((name) => lstatSync(join(worktree.top, name), { throwIfNoEntry: false }))
+    .map((name) => ({ name, paths: [name] }));
+}
+
 /** Moves to the trash what has unknown worth in the worktree, and in the worktrees inside it. */
 async function setAside(worktree: Repository, linked: Repository[]): Promise<Trashed | undefined> {
   let folder: string | undefined;
@@ -65,7 +73,7 @@ async function setAside(worktree: Repository, linked: Repository[]): Promise<Tra
     // An inner worktree's files get a place of their own, since the folder that it lay in may follow them.
     const place = each === worktree ? "." : join(".git/worktrees", relative(worktree.top, each.top));
     await keepReflogCommits(each);
-    const unknown = await filesOfUnknownWorth(each);
+    const unknown = [...(await filesOfUnknownWorth(each)), ...(await changedBySetup(each))];
     const paths = unknown.flatMap((item) => item.paths);
     if (paths.length > 0) await move(each.top, place, paths);
     names.push(

@@ -8,7 +8,7 @@ import { head, oneLine } from "../util/text.ts";
 import { git, gitPaths } from "./git.ts";
 import { hasUnpushedCommits, repositoriesInside, submoduleGitFolders } from "./nested.ts";
 import { isCheckedOut, isLinked, linkedWorktrees, operationIn, type Repository } from "./repository.ts";
-import { filesOfUnknownWorth, readSetupRecord } from "./untracked.ts";
+import { filesOfUnknownWorth, readSetupRecord, uncommittedChanges } from "./untracked.ts";
 
 /** One reason why a checkout cannot go. `what` completes a sentence about it. */
 interface Loss {
@@ -38,9 +38,7 @@ const operation: Finder = (checkout) => {
 const uncommitted: Finder = async (checkout) => {
   // Git would call every file of an unfinished checkout deleted.
   if (isLinked(checkout) && !isCheckedOut(checkout)) return undefined;
-  const uncached = ["-c", "core.fsmonitor=false", "-c", "core.untrackedCache=false", "--no-optional-locks"];
-  const status = ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"];
-  const changes = head(await git(checkout.top, [...uncached, ...status]), 1000);
+  const changes = head((await uncommittedChanges(checkout)).others.join("\n"), 1000);
   const next = `Commit, move or delete them: ${gitLine(checkout.top, "status")}`;
   return changes
     ? { code: "worktree_dirty", what: "has changes that are not committed", next, changes }

@@ -82,14 +82,54 @@ export async function filesOfUnknownWorth(worktree: Repository): Promise<(Sorted
     .filter(({ files }) => files.length > 0);
 }
 
-/** Runs a setup and records the untracked files that it made, so that a removal can let those go. */
+/** Each uncommitted change, as a line of `git status --porcelain`. No cache or setting of the user's hides one. */
+async function statusOf({ top }: Repository): Promise<string[]> {
+  const uncached = ["-c", "core.fsmonitor=false", "-c", "core.untrackedCache=false", "--no-optional-locks"];
+  const status = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=none"];
+  return await gitPaths(top, [...uncached, ...status, "--untracked-files=all"]);
+}
+
+/**
+ * The changes that git shows. `bySetup` has the paths that are just as Drover's setup left them, such as a lockfile
+ * that an install rewrote. `others` has the status lines of the rest.
+ */
+export async function uncommittedChanges(
+  worktree: Repository,
+): Promise<Record<"bySetup" | "others", string[]>> {
+  const lines = await statusOf(worktree);
+  const { files: ours } = readSetupRecord(worktree);
+  const isSetups = (line: string): boolean =>
+    /^(?: [MDT]|\?\?)/.test(line) && ours[line.slice(3)] === stampOf(worktree.top, line.slice(3));
+  return {
+    bySetup: lines.filter(isSetups).map((line) => line.slice(3)),
+    others: lines.filter((line) => !isSetups(line)),
+  };
+}
+
+/** The tracked files that someone has changed. A submodule is left out, since a folder's stamp misses what is in it. */
+async function editedFiles(worktree: Repository): Promise<string[]> {
+  const { files: ours } = readSetupRecord(worktree);
+  const diff = [
+    "--no-optional-locks",
+    "diff",
+    "--name-only",
+    "-z",
+    "--no-renames",
+    "--ignore-submodules=all",
+  ];
+  return (await gitPaths(worktree.top, diff)).filter((file) => ours[file] !== stampOf(worktree.top, file));
+}
+
+/** Runs a setup and records the files that it made or changed, so that a removal can let those go. */
 export async function recordingSetup<T>(
   worktree: Repository,
   commit: string | undefined,
   setUp: () => Promise<T>,
 ): Promise<T> {
-  const unknown = async (): Promise<string[]> =>
-    (await filesOfUnknownWorth(worktree)).flatMap(({ files }) => files);
+  const unknown = async (): Promise<string[]> => {
+    const [untracked, edited] = await Promise.all([filesOfUnknownWorth(worktree), editedFiles(worktree)]);
+    return [...untracked.flatMap(({ files }) => files), ...edited];
+  };
   const earlier = new Set(await unknown());
   try {
     return await setUp();
