@@ -15,7 +15,7 @@ TEST += --timings=.cache/timings.json --update-timings
 INSTALLER = sh install.sh $(if $(filter command line,$(origin PROJECT)),--project "$$PROJECT")
 
 .DEFAULT_GOAL := help
-.PHONY: help build install uninstall release reference stand-ins test test-heavy test-files test-herdr test-forges live-clis test-live soak bench bench-live crash lint format demo clean
+.PHONY: help build install uninstall release reference stand-ins test test-heavy test-files test-herdr test-forges live-clis test-live soak bench bench-live replay crash lint format demo clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
@@ -77,6 +77,9 @@ bench: build ## Time the binaries beside plain Herdr (PARTS picks some; RUNS set
 
 bench-live: build live-clis ## Time launches of real Claude Code and Codex (needs what test-live needs)
 	@fixtures/live/isolate.sh $(BUN) bench/real-clis.ts
+
+replay: build ## Run a project's last commits as a backlog, and say where the time went (REPLAY='CLONE --check COMMAND')
+	@$(BUN) bench/replay/main.ts $(REPLAY)
 
 crash: build ## Kill commands at 300 seeded moments and repeat them (SEED=n; DROVER_TEST_HERDR=real for real Herdr)
 	$(BUN) fixtures/crash/main.ts $(SEED)

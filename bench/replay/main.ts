@@ -7,7 +7,7 @@ import { replay } from "./replay.ts";
 
 const USAGE = `Replays a project's last commits as a backlog, and says where the time went.
 
-bun bench/replay/main.ts CLONE --check COMMAND [options]
+make replay REPLAY='CLONE --check COMMAND [options]'
 
   --check COMMAND   The project's test suite. It runs as you, with no sandbox
   --setup COMMAND   What a new worktree needs first
