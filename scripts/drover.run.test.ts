@@ -5,7 +5,8 @@ import { hearNotices } from "../fixtures/harness/notices.ts";
 import { eventually, scene } from "../fixtures/harness/scene.ts";
 import { install, must } from "../fixtures/install/installed.ts";
 import { Backlog } from "../fixtures/work/backlog.ts";
-import { WORKING } from "../fixtures/work/round.ts";
+import { taskText } from "../fixtures/work/project.ts";
+import { Round, WORKING } from "../fixtures/work/round.ts";
 import { shellLine } from "../lib/util/shell.ts";
 import { pathOf, ROOT } from "../tools/executables.ts";
 
@@ -205,6 +206,34 @@ scene(
       "add-a-sh has a question",
       "The run has ended",
     ]);
+  },
+  WORKING,
+);
+
+scene(
+  "an issue that touches a protected path goes on only with --approve, and a lead keeps its own task",
+  async (stage) => {
+    const round = await Round.open(stage);
+    const [title, ...body] = taskText(["alone"]).split("\n");
+    round.github.set({ issues: { 7: { title: title.replace("# ", ""), body: body.join("\n") } } });
+    await stage.run("teamlead.sh", ["repo", "--protect", "leap.sh"]);
+    const running = stage.start("drover", ["run", "7"]);
+    expect(await firstNeed(stage, "needs_approval")).toMatchObject({
+      command: "drover answer issue-7 --approve",
+    });
+    const answer = async (...args) =>
+      (await stage.run("drover", ["answer", "--json", ...args], OUTSIDE)).json;
+    expect((await answer("7", "Yes, I approve")).did).toBe("amended");
+    await eventually(() => round.agentsIn("tester").length === 2);
+    await firstNeed(stage, "needs_approval");
+    expect(round.github.state.merges).toEqual([]);
+    expect((await answer("7", "--approve")).did).toBe("approved");
+    expect((await must(running.done)).stdout).toMatch(/issue-7 .*merged https:\S+\/pull\/\d+ as \w{7}/);
+
+    await round.task("start", round.taskFile(["alone", "question"], "b.sh"), "--wait");
+    expect((await status(stage)).needs_you[0]).toMatchObject({ name: "add-b-sh", state: "question" });
+    expect((await answer("add-b-sh", "No")).did).toBe("answered");
+    expect((await round.task("wait")).json.state).toBe("built");
   },
   WORKING,
 );

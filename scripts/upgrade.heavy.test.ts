@@ -60,6 +60,9 @@ for (const [moment, [calls, isAtWork]] of Object.entries(MOMENTS)) {
       while (isAtWork && calls === 4 && !round.roles().includes("release"))
         await old("task", "wait", "--timeout", "1");
 
+      const shown = await stage.run("drover", ["show", "add-leap-sh", "--json"]);
+      expect(shown.json).toMatchObject({ ok: true, cost: { input_tokens: null } });
+      expect((await stage.run("drover")).stdout).toContain("add-leap-sh");
       expect((await round.task("status")).json.tasks).toHaveLength(1);
       rmSync(hold);
       const done = await round.reach("finished", await round.task("wait"));
