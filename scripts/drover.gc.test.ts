@@ -91,7 +91,7 @@ scene(
 
     await stage.run("drover", ["answer", "add-b-sh", "--end"]);
     await running.done;
-    expect(await gc(stage)).toEqual(["worker claude", "worker codex", "branch add-b-sh"]);
+    expect((await gc(stage)).sort()).toEqual(["branch add-b-sh", "worker claude", "worker codex"]);
     expect(await gc(stage, "--yes", "--days", "0")).toContain("ref 1 removed");
     expect(await gc(stage, "--days", "0")).toEqual([]);
     expect((await stage.call("agent.list")).agents).toEqual([]);
