@@ -3,12 +3,21 @@ import * as v from "valibot";
 import { xdg } from "../../util/paths.ts";
 import { idsLike } from "../catalog.ts";
 import { readCliSettings } from "../key-bindings.ts";
-import type { Profile } from "../profile.ts";
+import type { Frame, Profile } from "../profile.ts";
 import { unboxed } from "../rows.ts";
 import { opencodeJournal } from "./opencode-journal.ts";
 
 const GUTTER = /^ *┃/;
 const BOTTOM = /^ *╹▀{8,}/;
+/** The caption names the agent and the model. In shell mode it does not, and text would run as a command. */
+const FRAME: Frame = {
+  top: /^(?! *┃(?:$| {2}))/,
+  bottom: BOTTOM,
+  prompt: GUTTER,
+  gutter: GUTTER,
+  caption: /·/,
+  centred: true,
+};
 const END_OF_TURN = /^ {5}▣ /;
 /** A turn that ended well has its duration after the model's name. */
 const UNTIMED_END = /^ {5}▣ [^·]+·[^·]+$/;
@@ -51,17 +60,8 @@ export const opencode: Profile = {
   configFolder: { variable: "XDG_DATA_HOME", below: "opencode", inHome: ".local/share/opencode" },
   journal: opencodeJournal,
   screen: {
-    frames: [
-      // The caption names the agent and the model. In shell mode it does not, and text would run as a command.
-      {
-        top: /^(?! *┃(?:$| {2}))/,
-        bottom: BOTTOM,
-        prompt: GUTTER,
-        gutter: GUTTER,
-        caption: /·/,
-        centred: true,
-      },
-    ],
+    // In a short pane, the start screen draws the folder's path over the bottom edge.
+    frames: [FRAME, { ...FRAME, bottom: /^ {2}[~/]\S/ }],
     placeholder: /^Ask anything(?:…|\.\.\.)(?: ".*")?$/,
     mainColumn: BOTTOM,
     margin: /(?<= )█$/,
