@@ -131,3 +131,23 @@ scene(
   },
   { agents: { swallowEnters: 3 } },
 );
+
+scene(
+  "keys that a busy worker ignores are not all spent, and the last goes once its turn is over",
+  async (stage) => {
+    const { ok } = enveloped(stage, "herd-dispatch");
+    const worker = await stage.addWorker("dev", { turns: [{ turn: "hold" }] });
+    await ok("send --name dev --message First");
+    await worker.set({ swallowEnters: 99 });
+    const enters = () => worker.events("input").filter(({ text }) => text.includes("\r")).length;
+    const before = enters();
+    const sending = ok("send --name dev --message Second");
+    await eventually(() => enters() === before + 2);
+    // Longer than the pause before a third Enter.
+    await Bun.sleep(2000);
+    await worker.set({ swallowEnters: 0 });
+    await worker.finish();
+    expect((await sending).delivery).toBe("confirmed");
+    expect([worker.prompts().length, enters() - before]).toEqual([2, 3]);
+  },
+);

@@ -17,7 +17,10 @@ const FOOTER = /^ (?:← open sidebar|Interactive|Plan|Autopilot|[◉◎●○]?
 
 /** It draws no glyphs, so a prompt is known by its clock. */
 const SCREEN_READER: ScreenMode = {
-  frames: [{ ...FRAME, prompt: /^Start of Prompt Indicator/ }],
+  // Beside a long text, the label wraps in a column of its own.
+  frames: [
+    { ...FRAME, prompt: /^Start of(?: Prompt)?(?: Indicator)?/, gutter: /^(?:Prompt )?(?:Prompt|Indicator)/ },
+  ],
   prompt: /^ {2}\S.* \d\d:\d\d$/,
   reply: undefined,
 };
@@ -32,7 +35,7 @@ export const copilot: Profile = {
   screen: {
     frames: [FRAME],
     modes: [SCREEN_READER],
-    statusLine: { after: FOOTER },
+    statusLine: { after: new RegExp(`${FOOTER.source}|^ [◉◎●○]? Loading`) },
     margin: /(?<=^ ❯ .* )\d\d:\d\d(?: ┃)?$|(?<= )┃$/,
     prompt: /^ ❯ \S/,
     reply: /^ ● /,

@@ -1,5 +1,5 @@
 import { type Model, rowsBelow } from "../catalog.ts";
-import { BOX } from "../composer.ts";
+import { BOX, RULE } from "../composer.ts";
 import type { Profile, ScreenMode } from "../profile.ts";
 import { grokJournal } from "./grok-journal.ts";
 import { parseGrokUsage } from "./grok-usage.ts";
@@ -32,6 +32,13 @@ const MINIMAL: ScreenMode = {
   chrome: /^[◆◈] /,
 };
 
+/** There, a slash command's completion list takes the place of the status row, and has key hints like a dialog's. */
+const MINIMAL_WITH_COMMAND: ScreenMode = {
+  ...MINIMAL,
+  frames: [{ top: /^minimal · /, bottom: RULE, prompt: /^❯ (?=\/\w+$)/ }],
+  notDialog: /^ ↑\/↓ navigate · enter confirm/,
+};
+
 function parseModels(output: string): Model[] {
   const chosen = /^\s*Default model:\s*(\S+)/im.exec(output)?.[1];
   return rowsBelow(/Available models:?/i, /^\s*[*-] +(\S+)(.*)$/gm, output).map(([, id = "", rest = ""]) => ({
@@ -56,7 +63,7 @@ export const grok: Profile = {
         mayBeScrolled: (body) => body.some((row) => COMPOSER_SCROLL_BAR.test(row)),
       },
     ],
-    modes: [MINIMAL],
+    modes: [MINIMAL, MINIMAL_WITH_COMMAND],
     statusLine: { before: /Shift\+Tab:|Enter:send|accept suggestion/ },
     suggestionStyle: "italic",
     margin: /(?<= )(?: \d\d?:\d\d [AP]M(?: +█)?|█)$/,

@@ -83,9 +83,9 @@ export async function pressEnter(
     throw error;
   });
   if (observed.view.dialog === null && showsText(observed)) {
-    const key =
-      (observed.status === "working" && !delivery.line.startsWith("/") && observed.profile.midTurnKey) ||
-      "enter";
+    // Herdr says working for a moment after a turn, when the mid-turn key sends nothing. So a retry goes by the screen.
+    const isMidTurn = observed.status === "working" && (observed.view.working || !entered);
+    const key = (isMidTurn && !delivery.line.startsWith("/") && observed.profile.midTurnKey) || "enter";
     await crew.herdr.press(observed.pane.pane_id, key === "enter" ? submitKeys : [key]);
     return undefined;
   }
@@ -110,7 +110,10 @@ export async function submit(
   let firstAt = 0;
   let takenAt: number | undefined;
   const proof = await until(deadlineMs, async () => {
-    const isDue = enters < MAX_ENTERS && performance.now() - enteredAt >= ENTER_SETTLE_MS * enters;
+    // A CLI that is running a tool, or reloading after a clear, can ignore the key. The last one is kept for after that.
+    const isBusy = observed.view.working || (from.view.started && !observed.view.started);
+    const isDue =
+      enters < MAX_ENTERS - Number(isBusy) && performance.now() - enteredAt >= ENTER_SETTLE_MS * enters;
     if (isDue && (enters === 0 || (holdsLine(observed, delivery.line) && observed.view.dialog === null))) {
       const withheld = await pressEnter(crew, observed, delivery);
       if (withheld?.view.dialog != null && !delivery.entered) throw blockedFault(withheld);
