@@ -198,6 +198,8 @@ export interface Profile {
   recoverKeys?: string[];
   /** Declines a dialog, or interrupts a turn. */
   cancelKey?: string;
+  /** Interrupts a turn, where one `cancelKey` does not. */
+  interruptKeys?: string[];
   /** Herdr misreads the CLI in a narrower pane. */
   minColumns?: number;
   launch: LaunchRules;

@@ -84,8 +84,8 @@ export const opencode: Profile = {
   commandsTakeEnter: true,
   // There is no key for a message in mid-turn: on an approval dialog, Enter would approve.
   recoverKeys: ["ctrl+e", "ctrl+u"],
-  // It takes a second Esc, within 5 s, to interrupt a turn.
   cancelKey: "esc",
+  interruptKeys: ["esc", "esc"],
   launch: {
     executable: "opencode",
     flags: {

@@ -79,7 +79,10 @@ export function stopWorker(crew: Crew, worker: Worker, { keepsQueue = false } = 
       const [observed, blocker] = found;
       const key = blocker.cancels && observed.pane.pane_id !== crew.caller && observed.profile.cancelKey;
       if (!key || cancels === MAX_CANCELS) throw unstoppedFault(observed, blocker);
-      await herdr.press(observed.pane.pane_id, [key]);
+      await herdr.press(
+        observed.pane.pane_id,
+        (observed.view.working && observed.profile.interruptKeys) || [key],
+      );
     }
   });
 }
