@@ -69,6 +69,7 @@ export interface Pull {
   /** The commit that the merge put on the base. */
   commit?: string;
   openedAt: number;
+  body: string;
 }
 
 export interface Ci {
@@ -155,6 +156,8 @@ export interface Forge {
   labelled(label: string): Promise<number[]>;
   /** Opens a pull request, unless the branch has an open one. Undefined on a forge that has no pull requests. */
   propose(change: Change, text: ChangeText): Promise<Pull | undefined>;
+  /** Brings the appendix of a pull request up to date. The rest of its text, which people may edit, stays. */
+  updateAppendix(pull: Pull, text: ChangeText): Promise<void>;
   pull(number: number): Promise<Pull>;
   ci(head: Head): Promise<Ci>;
   reviews(number: number): Promise<Reviews>;

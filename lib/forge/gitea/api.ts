@@ -17,14 +17,14 @@ export class GiteaApi extends Api {
     });
   }
 
-  private async overHttp({ path, body }: ApiRequest): Promise<ApiReply> {
+  private async overHttp({ path, body, method }: ApiRequest): Promise<ApiReply> {
     const token = FORGE_TOKENS.map((name) => process.env[name]?.trim()).find(Boolean);
     if (!token) throw this.loggedOut(`There is no token for ${this.url}`);
     if (!/^[!-~]+$/.test(token)) throw this.loggedOut(`The token for ${this.url} is not one word of ASCII`);
     const address = `${this.url}/api/v1/${path}`;
     trace("http>", address);
     const reply = await fetch(address, {
-      method: body ? "POST" : "GET",
+      method: method ?? (body ? "POST" : "GET"),
       headers: { authorization: `token ${token}`, "content-type": "application/json" },
       body: body && JSON.stringify(body),
       // A redirect could take the token to another host.

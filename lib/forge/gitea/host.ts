@@ -134,6 +134,9 @@ export function giteaHost(url: string, repo: string): Host {
       const head = from === repo ? branch : `${from.split("/")[0]}:${branch}`;
       await api.send({ path: `repos/${repo}/pulls`, body: { head, base, title, body } });
     },
+    async setBody({ number }, body) {
+      await api.send({ path: `repos/${repo}/pulls/${number}`, method: "PATCH", body: { body } });
+    },
     mergeability: (pull) => readMergeability(api, repo, pull),
     checks: (sha) => readChecks(api, repo, sha),
     enabledWorkflows: async (paths) => ((await repository()).has_actions ? paths : []),

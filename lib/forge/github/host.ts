@@ -4,7 +4,7 @@ import { PullSchema, pullsFrom } from "../hosted/pull-schema.ts";
 import { GitHubApi, ownerAndName } from "./api.ts";
 import { enabledWorkflows, readChecks } from "./checks.ts";
 import { labelledIssues, readIssue, readReviews } from "./issues.ts";
-import { CREATE, merge, readMergeability } from "./pulls.ts";
+import { CREATE, merge, readMergeability, setBody } from "./pulls.ts";
 import { authorityOf, type RepositoryReply, readRepository, recordOf } from "./repository.ts";
 
 export function gitHubHost(hostname: string, repo: string): Host {
@@ -39,6 +39,7 @@ export function gitHubHost(hostname: string, repo: string): Host {
         v.unknown(),
       );
     },
+    setBody: (pull, body) => setBody(api, repo, pull, body),
     mergeability: (pull) => readMergeability(api, repo, pull),
     checks: (sha) => readChecks(api, repo, sha),
     enabledWorkflows: (paths) => enabledWorkflows(api, repo, paths),

@@ -20,6 +20,8 @@ export const CREATE =
   "mutation CreatePullRequest($input: CreatePullRequestInput!) { createPullRequest(input: $input) { clientMutationId } }";
 const MERGE =
   "mutation MergePullRequest($input: MergePullRequestInput!) { mergePullRequest(input: $input) { clientMutationId } }";
+const UPDATE =
+  "mutation UpdatePullRequest($input: UpdatePullRequestInput!) { updatePullRequest(input: $input) { clientMutationId } }";
 const ENQUEUE =
   "mutation EnqueuePullRequest($input: EnqueuePullRequestInput!) { enqueuePullRequest(input: $input) { clientMutationId } }";
 
@@ -53,6 +55,11 @@ const OBSTACLES: Record<string, Mergeability["obstacle"]> = {
 async function readDetails(api: GitHubApi, repo: string, { number }: Pull): Promise<Details> {
   const schema = v.object({ repository: v.object({ pullRequest: DetailsSchema }) });
   return (await api.graphql(DETAILS_QUERY, { ...ownerAndName(repo), number }, schema)).repository.pullRequest;
+}
+
+export async function setBody(api: GitHubApi, repo: string, pull: Pull, body: string): Promise<void> {
+  const { id } = await readDetails(api, repo, pull);
+  await api.graphql(UPDATE, { input: { pullRequestId: id, body } }, v.unknown());
 }
 
 function obstacleOf({

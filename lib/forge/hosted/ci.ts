@@ -8,8 +8,8 @@ import { tail } from "../../util/text.ts";
 import { mergedTree } from "../bases.ts";
 import type { Ci, Head, Pull } from "../forge.ts";
 import type { Check, Host } from "./host.ts";
-import { checksThatAre, type Grace, judgeCi } from "./judge.ts";
-import { dueRuns, workflowFiles } from "./workflows.ts";
+import { type CiFacts, checksThatAre, type Grace, judgeCi } from "./judge.ts";
+import { type DueWorkflow, dueRuns, workflowFiles } from "./workflows.ts";
 
 export interface CiRequest extends Head {
   checkout: string;
@@ -53,24 +53,38 @@ async function missingWorkflows(
   request: CiRequest,
   checks: Check[],
   open?: Pull,
-): Promise<string[]> {
+): Promise<Pick<CiFacts, "expected" | "missing">> {
   const { checkout, sha, branch, baseTip, isFromFork } = request;
   // A pull request runs the workflows of its merge with the base.
   const tree = (open && (await mergedTree(checkout, baseTip, sha))) ?? sha;
   const files = await workflowFiles(checkout, tree, host.workflowFolders);
-  if (files.length === 0) return [];
+  if (files.length === 0) return {};
   const changed = await gitPaths(checkout, ["diff", "--name-only", "-z", `${baseTip}...${sha}`, "--"]);
   const pull = open && { base: open.base, files: changed };
   const pushed = tree === sha ? files : await workflowFiles(checkout, sha, host.workflowFolders);
-  const due = [
-    ...files.flatMap(([path, source]) => dueRuns(path, source, { pull })),
-    ...(isFromFork ? [] : pushed.flatMap(([path, source]) => dueRuns(path, source, { pushedTo: branch }))),
-  ];
-  const unstarted = due.filter(
-    ({ path, name, event }) =>
-      !checks.some(({ workflow }) => workflow?.event === event && [path, name].includes(workflow.id)),
-  );
-  return unstarted.length > 0 ? await host.enabledWorkflows(unstarted.map(({ path }) => path)) : [];
+  const lastChanged = await gitPaths(checkout, [
+    "show",
+    "--first-parent",
+    "--format=",
+    "--name-only",
+    "-z",
+    sha,
+    "--",
+  ]);
+  const unstarted = (pushedFiles: string[]): string[] => {
+    const push = isFromFork ? undefined : { branch, files: pushedFiles };
+    const due = [
+      ...files.flatMap(([path, source]) => dueRuns(path, source, { pull })),
+      ...pushed.flatMap(([path, source]) => dueRuns(path, source, { push })),
+    ];
+    const hasStarted = ({ path, name, event }: DueWorkflow): boolean =>
+      checks.some(({ workflow }) => workflow?.event === event && [path, name].includes(workflow.id));
+    return due.flatMap((run) => (hasStarted(run) ? [] : run.path));
+  };
+  // A path filter sees only the last push, which held the last commit and perhaps the whole branch.
+  const candidates = unstarted([...changed, ...lastChanged]);
+  const expected = candidates.length > 0 ? await host.enabledWorkflows(candidates) : [];
+  return { expected, missing: unstarted(lastChanged).filter((path) => expected.includes(path)) };
 }
 
 /** The end of the first few red checks' logs. */
@@ -105,9 +119,9 @@ export async function readCi(host: Host, request: CiRequest): Promise<{ ci: Ci; 
   // CI on an earlier commit means that checks are still to come, unless it ran for a pull request that is now closed.
   const mayBeStale = checks.length === 0 && (open || pulls.length === 0);
   const isRunning = checksThatAre("pending", checks).length > 0;
-  const [earlier, missing, committed] = await Promise.all([
+  const [earlier, workflows, committed] = await Promise.all([
     mayBeStale ? earlierWithCi(host, request) : undefined,
-    isRunning ? [] : missingWorkflows(host, request, checks, open),
+    isRunning ? {} : missingWorkflows(host, request, checks, open),
     git(checkout, ["show", "-s", "--format=%ct", sha]),
   ]);
   const facts = {
@@ -115,7 +129,7 @@ export async function readCi(host: Host, request: CiRequest): Promise<{ ci: Ci; 
     checks,
     committedAt: 1000 * Number(committed),
     openedAt: open?.openedAt,
-    missing,
+    ...workflows,
     earlier,
   };
   const ci = judgeCi(facts, Date.now(), grace());

@@ -54,6 +54,7 @@ export interface Host {
   pulls(from: string, branch: string): Promise<Pull[]>;
   pull(number: number): Promise<Pull>;
   open(from: string, branch: string, base: string, text: ChangeText): Promise<void>;
+  setBody(pull: Pull, body: string): Promise<void>;
   mergeability(pull: Pull): Promise<Mergeability>;
   checks(sha: string): Promise<Check[]>;
   /** Those of these workflow files that are not switched off. */

@@ -18,6 +18,7 @@ import type {
   Reviews,
 } from "../forge.ts";
 import { withRetries } from "../retry.ts";
+import { withAppendix } from "./appendix.ts";
 import { failureLog, grace, readCi } from "./ci.ts";
 import type { Host } from "./host.ts";
 import { judgeOpenPull } from "./judge.ts";
@@ -88,7 +89,7 @@ export class HostedForge implements Forge {
       (await this.pulls(branch)).find(({ state }) => state === "open");
     const existing = await find();
     if (existing) return existing;
-    const body = [text.body, text.appendix].filter(Boolean).join("\n\n");
+    const body = withAppendix(text.body, text.appendix);
     const failure = await caught(() =>
       this.host.open(this.hosting.origin, branch, base.branch, { ...text, body }),
     );
@@ -98,6 +99,13 @@ export class HostedForge implements Forge {
     throw (
       failure ?? new Fault("forge_error", `${this.repo} does not list the new pull request`, { kind: "tool" })
     );
+  }
+
+  async updateAppendix(pull: Pull, { appendix }: ChangeText): Promise<void> {
+    // An edit on the web page turns the line ends into CRLF.
+    const current = pull.body.replaceAll("\r\n", "\n");
+    const body = withAppendix(current, appendix);
+    if (body !== current) await this.host.setBody(pull, body);
   }
 
   private async readCi(head: Head, base: Base, pulls: Pull[]): ReturnType<typeof readCi> {

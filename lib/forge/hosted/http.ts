@@ -6,8 +6,9 @@ import { TransientFault, withRetries } from "../retry.ts";
 
 export interface ApiRequest {
   path: string;
-  /** Sent as JSON, in a POST. */
+  /** Sent as JSON, in a POST unless `method` says otherwise. */
   body?: object;
+  method?: "PATCH";
 }
 
 export interface ApiReply {

@@ -11,6 +11,8 @@ export interface CiFacts {
   openedAt?: number;
   /** The workflows that are due for the commit, and have not started. */
   missing?: string[];
+  /** Those, and the ones that may be due. */
+  expected?: string[];
   /** An earlier head of the branch that has CI. */
   earlier?: string;
 }
@@ -36,7 +38,7 @@ export function checksThatAre(wanted: Check["state"], checks: Check[]): Check[] 
 }
 
 export function judgeCi(facts: CiFacts, now: number, { shortMs, longMs }: Grace): Ci {
-  const { sha, checks, committedAt, openedAt, missing = [], earlier } = facts;
+  const { sha, checks, committedAt, openedAt, missing = [], expected = [], earlier } = facts;
   const names = (wanted: Check["state"]): string =>
     listOf(checksThatAre(wanted, checks).map(({ name }) => name));
   const mayStillStart = now - Math.max(committedAt, openedAt ?? 0) < longMs;
@@ -47,11 +49,10 @@ export function judgeCi(facts: CiFacts, now: number, { shortMs, longMs }: Grace)
     const held = checksThatAre("needs_person", checks).map(({ name, summary }) => `${name} (${summary})`);
     return { state: "needs_person", reason: `CI needs a person for ${sha}: ${listOf(held)}` };
   }
-  if (missing.length > 0) {
-    return mayStillStart
-      ? { state: "pending", reason: `CI is due for ${sha}, and may still appear: ${listOf(missing)}` }
-      : { state: "needs_person", reason: `CI did not run for ${sha}: ${listOf(missing)} never started` };
-  }
+  if (expected.length > 0 && mayStillStart)
+    return { state: "pending", reason: `CI is due for ${sha}, and may still appear: ${listOf(expected)}` };
+  if (missing.length > 0)
+    return { state: "needs_person", reason: `CI did not run for ${sha}: ${listOf(missing)} never started` };
   // The checks of the push can be green before those of the pull request exist.
   if (openedAt && now - openedAt < shortMs && !checks.some(({ startedAt }) => startedAt >= openedAt))
     return { state: "pending", reason: "The pull request is new, and its checks may still appear" };

@@ -1,7 +1,10 @@
 import { expect, test } from "bun:test";
 import { dueRuns } from "./workflows.ts";
 
-const OCCASION = { pushedTo: "feat/totals", pull: { base: "main", files: ["src/totals.ts", "README.md"] } };
+const OCCASION = {
+  push: { branch: "feat/totals", files: ["src/totals.ts"] },
+  pull: { base: "main", files: ["src/totals.ts", "README.md"] },
+};
 
 test.each([
   ["on: pull_request", ["pull_request"]],
@@ -13,7 +16,8 @@ test.each([
   ["on:\n  push:\n    branches: ['feat/**', '!feat/old*']", ["push"]],
   ["on:\n  push:\n    branches: '*'", []],
   ["on:\n  push:\n    tags: ['v*']", []],
-  ["on:\n  push:\n    paths: ['src/**']", []],
+  ["on:\n  push:\n    paths: ['src/**']", ["push"]],
+  ["on:\n  push:\n    paths: ['docs/**']", []],
   ["on:\n  pull_request:\n    branches: ['release/v[0-9]+', 1.0]", []],
   ["on:\n  pull_request:\n    branches-ignore: [mai?n]", []],
   ["on:\n  pull_request:\n    types: [labeled, opened]", []],

@@ -3,8 +3,8 @@ import { git, gitPaths } from "../../git/git.ts";
 
 /** What happened to a commit, as a workflow's triggers see it. */
 export interface Occasion {
-  /** The branch that it was pushed to, unless that is in a fork. */
-  pushedTo?: string;
+  /** The branch that it was pushed to, unless that is in a fork, and the files that the push changed. */
+  push?: { branch: string; files: string[] };
   /** The base of its open pull request, and the files that this changes. */
   pull?: { base: string; files: string[] };
 }
@@ -71,28 +71,31 @@ function passes(name: string, only?: string[], ignored: string[] = []): boolean 
   return (!only || matches(only, name)) && !matches(ignored, name);
 }
 
-function isDueOnPull(on: Filters, { base, files }: NonNullable<Occasion["pull"]>): boolean {
-  const hasPathFilter = on.paths ?? on["paths-ignore"];
+function passesPaths(on: Filters, files: string[]): boolean {
   return (
-    ["opened", "synchronize"].every((type) => on.types?.includes(type) ?? true) &&
-    passes(base, on.branches, on["branches-ignore"]) &&
-    (!hasPathFilter || files.some((file) => passes(file, on.paths, on["paths-ignore"])))
+    !(on.paths ?? on["paths-ignore"]) || files.some((file) => passes(file, on.paths, on["paths-ignore"]))
   );
 }
 
-function isDueOnPush(on: Filters, branch: string): boolean {
+function isDueOnPull(on: Filters, { base, files }: NonNullable<Occasion["pull"]>): boolean {
+  return (
+    ["opened", "synchronize"].every((type) => on.types?.includes(type) ?? true) &&
+    passes(base, on.branches, on["branches-ignore"]) &&
+    passesPaths(on, files)
+  );
+}
+
+function isDueOnPush(on: Filters, { branch, files }: NonNullable<Occasion["push"]>): boolean {
   const isForTagsOnly = (on.tags ?? on["tags-ignore"]) && !(on.branches ?? on["branches-ignore"]);
-  // A path filter applies to the last push only. We do not know what that held, so such a workflow is not expected.
-  const hasPathFilter = on.paths ?? on["paths-ignore"];
-  return !isForTagsOnly && !hasPathFilter && passes(branch, on.branches, on["branches-ignore"]);
+  return !isForTagsOnly && passes(branch, on.branches, on["branches-ignore"]) && passesPaths(on, files);
 }
 
 /** The runs that one workflow file must start. A file that cannot be read promises none: the host reports it. */
-export function dueRuns(path: string, source: string, { pushedTo, pull }: Occasion): DueWorkflow[] {
+export function dueRuns(path: string, source: string, { push, pull }: Occasion): DueWorkflow[] {
   try {
     const { name, on } = v.parse(WorkflowSchema, Bun.YAML.parse(source));
     const events = [
-      on.push && pushedTo && isDueOnPush(on.push, pushedTo) ? (["push"] as const) : [],
+      on.push && push && isDueOnPush(on.push, push) ? (["push"] as const) : [],
       on.pull_request && pull && isDueOnPull(on.pull_request, pull) ? (["pull_request"] as const) : [],
     ];
     return events.flat().map((event) => ({ path, name: String(name ?? path.split("/").at(-1)), event }));

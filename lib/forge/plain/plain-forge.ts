@@ -61,6 +61,7 @@ export class PlainForge implements Forge {
   issue = (): Promise<never> => this.lacks("issues");
   labelled = (): Promise<never> => this.lacks("issues");
   pull = (): Promise<never> => this.lacks("pull requests");
+  updateAppendix = (): Promise<never> => this.lacks("pull requests");
   reviews = (): Promise<Reviews> => this.lacks("pull requests");
   propose = async (): Promise<undefined> => undefined;
   ci = async (): Promise<Ci> => ({ state: "none", reason: `Drover reads no CI for ${this.repo}` });

@@ -148,6 +148,9 @@ async function takeStep(release: Release, mayAct: boolean): Promise<ReleaseStatu
   const status = await forge.status(change);
   const { state, reason, pull } = status;
   if (pull) release.notePull(pull);
+  // A fix round may have weakened a test, or left other advisories.
+  if (mayAct && pull?.state === "open" && state !== "closed" && pull.sha === change.sha)
+    await forge.updateAppendix(pull, release.text());
   const canMerge = forge.reach === "merge";
   const stopsShort = release.until === "pr" || !canMerge;
   const held = heldByForge(status, change.sha, stopsShort);
