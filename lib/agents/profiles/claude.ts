@@ -60,6 +60,8 @@ const SCREEN_READER: ScreenMode = {
   notice: /^\S+ for \d.* · done /,
   finalSpinner: /^(?!you: |claude: )\S[^…]{1,80}…(?: +\(.*)?$/,
   banner: /^Claude Code v\d/,
+  // A clear can leave the first row of the last prompt behind, so a prompt alone does not show a used session.
+  chrome: /^you: /,
 };
 
 export const claude: Profile = {

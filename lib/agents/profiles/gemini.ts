@@ -13,8 +13,14 @@ const FOOTER = /^ ?(?:workspace \(|[~/]\S* ).*(?:sandbox|branch|\/model)|^ (?:\S
 const PROMPT = /^ [>*](?: |$)/;
 const SHADED = { top: /^▄{8,}$/, bottom: /^▀{8,}$/, prompt: PROMPT };
 
+const MODE_ROW = /^(?:Shift\+Tab to|YOLO|auto-accept|plan)\b/;
+
 const SCREEN_READER: ScreenMode = {
-  frames: [{ top: /^(?:Shift\+Tab to|YOLO|auto-accept|plan)\b/, prompt: /^[>*](?: |$)/ }],
+  frames: [
+    // A slash command is followed by its completions, each a name and a sentence.
+    { top: MODE_ROW, bottom: /^\w+ [A-Z]/, prompt: /^[>*] (?= *\/\w+$)/ },
+    { top: MODE_ROW, prompt: /^[>*](?: |$)/ },
+  ],
   prompt: /^User: /,
   reply: /^Model: /,
   notice: /^You are currently in screen reader|^workspace \(/,
