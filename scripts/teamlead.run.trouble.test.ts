@@ -74,8 +74,8 @@ scene(
     expect(await stage.repo.git("show", "refs/drover/add-a-sh/1:half.txt")).toBe("Begun");
 
     const [, second] = backlog.agentsIn("developer");
-    const refused = await backlog.task("next", "--hand-on", "developer");
-    expect(refused.json.handed_on[0]).toMatchObject({ from: second, to: backlog.agentsIn("developer")[0] });
+    const again = await backlog.task("next", "--hand-on", "developer");
+    expect(again.json.handed_on[0]).toMatchObject({ from: second, to: backlog.agentsIn("developer")[0] });
   },
   QUICK,
 );
@@ -162,7 +162,9 @@ scene(
     await eventually(() => backlog.seats().length === 3);
     stage.script({}, { turn: WORK });
     await stage.server.restart();
-    for (const { exit, stdout } of await first) expect([0, 2], stdout).toContain(exit);
+    // Each goes on or ends, by whether it calls Herdr while that is down.
+    for (const { json, stdout } of await first)
+      expect(json.error ?? json.state, stdout).toMatch(/^finished$|^herdr_/);
     for (const { exit, stdout } of await twice()) expect(exit, stdout).toBe(0);
     expect([backlog.seats().length, stage.agents.launches().length]).toEqual([12, 6]);
     expect(await backlog.violations()).toEqual([]);

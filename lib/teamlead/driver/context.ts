@@ -26,7 +26,9 @@ export interface DriverContext {
   /** Each checkout's forge, once it has been opened. */
   forges: Map<string, Forge>;
   /** What the command did on the way, for its result. */
-  remarks: Record<string, unknown> & { handed_on?: { role: Role; from: string; saved?: string }[] };
+  remarks: Record<string, unknown> & {
+    handed_on?: { seat: number; role: Role; from: string; saved?: string }[];
+  };
 }
 
 export interface TaskContext extends DriverContext {

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Reply } from "../../cli/command.ts";
+import { workerById } from "../../ledger/workers.ts";
 import { writeWhole } from "../../util/files.ts";
 import { afterPrinting } from "../../util/output.ts";
 import { head, oneLine } from "../../util/text.ts";
@@ -10,7 +11,7 @@ import { openNeed, reasonOf } from "./needs.ts";
 import { nextStep } from "./next-step.ts";
 import { editedReports } from "./reports.ts";
 import { exitOf, gates, isUnderWay, markOf, type SeatView, stateOf, type TaskSnapshot } from "./state.ts";
-import type { Task } from "./tables.ts";
+import { seatsOf, type Task } from "./tables.ts";
 
 /** For all the reports of one result. A lead's shell tool may cut what is longer than 30,000. */
 const REPORTS_CHARACTERS = 20_000;
@@ -55,6 +56,11 @@ function wholeIssue({ folder, issue }: Task): string {
   return path;
 }
 
+/** The task may have left that seat's stage by now. */
+function holderOf({ crew: { ledger }, task }: TaskContext, seat: number): string | undefined {
+  return workerById(ledger, seatsOf(ledger, task).find(({ id }) => id === seat)?.worker_id ?? null)?.name;
+}
+
 export function describeTask(context: TaskContext, snapshot: TaskSnapshot, textCharacters: number): object {
   const { task, stage, fixes, seats, release, sensitive } = snapshot;
   const edited = editedReports(context);
@@ -82,9 +88,9 @@ export function describeTask(context: TaskContext, snapshot: TaskSnapshot, textC
     edited: edited.length > 0 ? edited : undefined,
     seats: isOpen ? seats.map((view) => describeSeat(view, textLimit)) : undefined,
     ...context.remarks,
-    handed_on: context.remarks.handed_on?.map((each) => ({
+    handed_on: context.remarks.handed_on?.map(({ seat, ...each }) => ({
       ...each,
-      to: seats.find(({ seat }) => seat.role === each.role)?.worker?.name,
+      to: holderOf(context, seat),
     })),
   };
 }

@@ -141,11 +141,21 @@ export async function replaceSeats(
           ? { state: "held", worker_id: worker.id }
           : { prefers: role === "developer" ? worker.id : null };
       const history = { replaces: seat.id, cause, handover, note: noteAfter(view, answer), ...used };
-      addSeat(context, stage, { role, mode, worktree, ready: seat.ready, ...holder, ...history });
+      const { id } = addSeat(context, stage, {
+        role,
+        mode,
+        worktree,
+        ready: seat.ready,
+        ...holder,
+        ...history,
+      });
       if (!changesHands) continue;
       // With a second author, the task may have only one worker left to fill both judges' seats.
       ledger.update("driver_tasks", task, { folds: 1 });
-      context.remarks.handed_on = [...(context.remarks.handed_on ?? []), { role, from: worker.name, saved }];
+      context.remarks.handed_on = [
+        ...(context.remarks.handed_on ?? []),
+        { seat: id, role, from: worker.name, saved },
+      ];
     }
   });
 }
