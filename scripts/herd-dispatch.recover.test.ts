@@ -10,7 +10,7 @@ scene(
     const first = await stage.worker("dev");
     const { path: report, seal } = (await first.assignment()).report;
     await first.crash();
-    expect((await unmet("collect --name dev")).error.next).toMatch(/^Bring it back: \S+ recover\. /);
+    expect((await unmet("collect --name dev --wait")).error.next).toMatch(/^Bring it back: \S+ recover\. /);
     expect((await ok("recover")).workers).toMatchObject([
       { agent: "dev", state: "restarted", reminded: true },
     ]);
@@ -24,6 +24,28 @@ scene(
     expect(last.prompts()).toEqual([expect.stringContaining("cut off")]);
     stage.write(report, `Built.\n${seal}\n`);
     expect((await ok("collect --name dev --wait")).deliverable).toBe(report);
+  },
+  { agents: { turn: "hold" } },
+);
+
+scene(
+  "a worker comes back in the config folder that it had",
+  async (stage) => {
+    const { ok } = enveloped(stage, "herd-dispatch");
+    // Only Linux shows another process's variables.
+    if (process.platform !== "linux") return;
+    const folder = `${stage.dir}/work account`;
+    stage.shellRc(`export CLAUDE_CONFIG_DIR="${folder}"`);
+    await ok("assign --kind claude --name dev --message Build");
+    stage.shellRc("unset CLAUDE_CONFIG_DIR");
+    const recovered = async () => {
+      expect((await ok("recover --yes")).workers).toMatchObject([{ state: "restarted" }]);
+      return stage.agents.launches().at(-1).env.CLAUDE_CONFIG_DIR;
+    };
+    await (await stage.worker("dev")).crash();
+    expect(await recovered()).toBe(folder);
+    await stage.server.restart();
+    expect(await recovered()).toBe(folder);
   },
   { agents: { turn: "hold" } },
 );

@@ -261,3 +261,21 @@ scene(
   },
   { ...HOLDING, resumeAgents: true },
 );
+
+scene(
+  "an agent that Herdr resumed without its config folder is not taken for the worker",
+  async (stage) => {
+    // Only Linux shows another process's variables.
+    if (process.platform !== "linux") return;
+    const folder = join(stage.dir, "work");
+    await briefed(stage, { env: { CLAUDE_CONFIG_DIR: folder } });
+    await conversations(stage);
+    await stage.server.restart();
+    await eventually(() => stage.agents.launches().length === 2, "Herdr to resume the agent");
+    expect(byName(await recover(stage)).ann.error).toMatchObject({
+      code: "worker_unfit",
+      message: expect.stringContaining(`without its config folder "${folder}"`),
+    });
+  },
+  { ...HOLDING, resumeAgents: true },
+);

@@ -28,10 +28,22 @@ function variablesOf(pid: number, names: string[]): Environment {
   }
 }
 
-/** The config folder of a running agent. All its processes are asked, since a wrapper may set it for its child only. */
-export function configFolderOf(profile: Placed, pids: number[]): string | undefined {
+/** All of an agent's processes are asked, since a wrapper may set the variable for its child only. */
+function environmentOf(profile: Placed, pids: number[]): Environment | undefined {
   const variable = profile.configFolder?.variable ?? "HOME";
   const environments = pids.map((pid) => variablesOf(pid, ["HOME", variable])).filter(({ HOME }) => HOME);
-  const env = environments.find((each) => each[variable]) ?? environments.at(-1);
+  return environments.find((each) => each[variable]) ?? environments.at(-1);
+}
+
+/** The config folder of a running agent. */
+export function configFolderOf(profile: Placed, pids: number[]): string | undefined {
+  const env = environmentOf(profile, pids);
   return env && configFolder(profile, env);
+}
+
+/** The value of the variable that chooses a running agent's config folder. Empty if unset, undefined if unreadable. */
+export function configHomeOf(profile: Placed, pids: number[]): string | undefined {
+  if (!profile.configFolder) return "";
+  const env = environmentOf(profile, pids);
+  return env && (env[profile.configFolder.variable] ?? "");
 }

@@ -58,5 +58,6 @@ export const CORE: SchemaPart = {
     CREATE INDEX attempts_completed ON attempts (closed_at) WHERE state = 'completed' AND workflow != 'teamlead';
     ALTER TABLE workers ADD COLUMN announced TEXT;`,
     "ALTER TABLE attempts ADD COLUMN interrupted_at INTEGER",
+    "ALTER TABLE workers ADD COLUMN config_home TEXT",
   ],
 };

@@ -27,6 +27,8 @@ export interface Worker {
   tab_group: string | null;
   /** JSON: the command that it was launched with, as a list of words. */
   launch: string | null;
+  /** The value of its CLI's variable for the config folder, and so for the account. Empty if unset, null if unknown. */
+  config_home: string | null;
   /** `launch_key` is the same for every repeat of one launch. `launcher` is the pid of the command that is doing it. */
   launch_key: string | null;
   launcher: number | null;

@@ -47,13 +47,22 @@ function blankForgeTokens({ cwd }: Worker): string[] {
   return forge === "gitea" || forge === "forgejo" ? FORGE_TOKENS.map((name) => `${name}=`) : [];
 }
 
+/** Puts a worker that is started again back in the config folder, and so on the account, that it had. */
+function configVariable({ config_home }: Worker, { configFolder }: Profile): string[] {
+  return config_home && configFolder ? [`${configFolder.variable}=${shellLine(config_home)}`] : [];
+}
+
 /** Types the launch command. `bypassAliases` skips any alias or function of that name in the user's shell. */
 async function typeCommand(crew: Crew, observed: Observation, bypassAliases: boolean): Promise<void> {
   const { worker, pane, profile } = observed;
   const [executable = "", ...args]: string[] = JSON.parse(worker.launch ?? "[]");
   // The shell's start-up files may have changed folder.
   const hasMoved = bypassAliases || canonical(pane.foreground_cwd ?? worker.cwd ?? "") !== worker.cwd;
-  const variables = [...blankForgeTokens(worker), ...trustVariables(worker, profile, [executable, ...args])];
+  const variables = [
+    ...blankForgeTokens(worker),
+    ...configVariable(worker, profile),
+    ...trustVariables(worker, profile, [executable, ...args]),
+  ];
   const command = [
     ...variables,
     shellLine(bypassAliases ? findProgram(executable) : executable, ...args),

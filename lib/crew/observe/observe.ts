@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { configHomeOf } from "../../agents/config-folder.ts";
 import type { JournalTurn } from "../../agents/journal/turn.ts";
 import type { Profile } from "../../agents/profile.ts";
 import { profileOf } from "../../agents/profile-of.ts";
@@ -150,7 +151,21 @@ export async function observe(crew: Crew, worker: Worker): Promise<Observation |
   const pgid = processes.foreground_process_group_id;
   const launch = flagsSeen(worker, profile, processes);
   const session = conversationIn(pane, worker);
-  ledger.update("workers", worker, { pane_id: pane.pane_id, pgid, stage: null, launch, session });
+  const isNew = worker.pgid !== pgid || worker.config_home === null;
+  const config_home = isNew
+    ? configHomeOf(
+        profile,
+        processes.foreground_processes.map(({ pid }) => pid),
+      )
+    : undefined;
+  ledger.update("workers", worker, {
+    pane_id: pane.pane_id,
+    pgid,
+    stage: null,
+    launch,
+    session,
+    config_home,
+  });
   const live = pane.scroll?.offset_from_bottom ? await herdr.screen(pane) : capture;
   return { ...toObservation(worker, pane, profile, live), process: agentProcess(processes, profile) };
 }

@@ -1,3 +1,4 @@
+import { configHomeOf } from "../../agents/config-folder.ts";
 import { profileOf } from "../../agents/profile-of.ts";
 import { endsInPrompt } from "../../agents/shell.ts";
 import { readScreen } from "../../agents/view.ts";
@@ -22,6 +23,8 @@ export interface PaneFacts {
   agentEndedHere: boolean;
   /** For an agent: it lacks flags that it was launched with. */
   lacksFlags: boolean;
+  /** For an agent: it is not in the config folder that it had, so it may be on another account. */
+  lacksConfigFolder: boolean;
   /** For an agent: it is at its prompt, with nothing typed. */
   isAtRest: boolean;
 }
@@ -50,7 +53,7 @@ export type RecoveryAction =
   | "leave";
 
 function remedyForAgent(remains: PaneFacts, { isOwned }: Case): RecoveryAction {
-  if (remains.isInPlace && !remains.lacksFlags) return "rebind";
+  if (remains.isInPlace && !remains.lacksFlags && !remains.lacksConfigFolder) return "rebind";
   return isOwned && remains.isAtRest ? "replace" : "unfit";
 }
 
@@ -107,6 +110,10 @@ async function examine(crew: Crew, worker: Worker, pane: Pane, processes: Proces
   const hasFlags = processes.foreground_processes.some(({ argv }) =>
     flags.every((flag) => argv.includes(flag)),
   );
+  const configHome = configHomeOf(
+    profile,
+    processes.foreground_processes.map(({ pid }) => pid),
+  );
   const directory = canonical(folderOfPane(pane) ?? "/");
   const isSameTerminal = pane.terminal_id === worker.terminal_id;
   return {
@@ -119,6 +126,8 @@ async function examine(crew: Crew, worker: Worker, pane: Pane, processes: Proces
     isInPlace: directory === canonical(worker.cwd ?? "/"),
     agentEndedHere: isSameTerminal,
     lacksFlags: isAgent && pgid !== worker.pgid && !hasFlags,
+    lacksConfigFolder:
+      isAgent && Boolean(worker.config_home) && configHome !== undefined && configHome !== worker.config_home,
     isAtRest: isAtRest(correctedStatus(pane.agent_status, view)) && !view.composer && !view.background,
   };
 }

@@ -41,6 +41,7 @@ export function faultsOf(worker: Worker, found: LostPane | undefined): string[] 
   if (found?.holds !== "agent" || !(found.isProven || found.isInPlace)) return [];
   return [
     ...(found.lacksFlags ? ["it is running without its launch flags"] : []),
+    ...(found.lacksConfigFolder ? [`it is running without its config folder "${worker.config_home}"`] : []),
     ...(found.isInPlace ? [] : [`it is in "${found.directory}", not in "${worker.cwd}"`]),
   ];
 }
