@@ -11,7 +11,7 @@ function withMarkers(profile: Profile, agent: AgentSettings): Profile {
     ...profile,
     clearCommand: agent.clear_prompt ?? profile.clearCommand,
     typesCommands: agent.slash_delivery ? agent.slash_delivery === "type" : profile.typesCommands,
-    recoverKeys: agent.recover_keys ?? profile.recoverKeys,
+    clearComposerKeys: agent.recover_keys ?? profile.clearComposerKeys,
   };
 }
 

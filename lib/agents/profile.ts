@@ -182,7 +182,7 @@ export interface Profile {
   /** Whether this screen says that a turn which a limit stopped will go on at the reset. */
   continuesAtReset?(view: View): boolean;
   clearCommand?: string;
-  /** The CLI takes a pasted slash command for chat. */
+  /** Slash commands must be typed: pasted ones are treated as chat. */
   typesCommands?: boolean;
   /** A longer paste shows as a label, which could be anybody's text. A line goes in pieces of this length. */
   maxPasteLength?: number;
@@ -195,7 +195,7 @@ export interface Profile {
   /** The key that queues a message during a turn; `enter` stands for the keys that send a prompt. Without one, messages wait until the turn is over. */
   midTurnKey?: string;
   /** Keys that empty the composer and can do no other harm. */
-  recoverKeys?: string[];
+  clearComposerKeys?: string[];
   /** Declines a dialog, or interrupts a turn. */
   cancelKey?: string;
   /** Interrupts a turn, where one `cancelKey` does not. */

@@ -111,7 +111,7 @@ export const claude: Profile = {
   clearCommand: "/clear",
   submitBindings: claudeSubmitBindings,
   midTurnKey: "enter",
-  recoverKeys: ["ctrl+e", "ctrl+u"],
+  clearComposerKeys: ["ctrl+e", "ctrl+u"],
   cancelKey: "esc",
   launch: {
     executable: "claude",

@@ -52,7 +52,7 @@ export const copilot: Profile = {
   },
   clearCommand: "/clear",
   // There is no key for a message in mid-turn: on an approval dialog, Enter would approve.
-  recoverKeys: ["ctrl+e", "ctrl+u"],
+  clearComposerKeys: ["ctrl+e", "ctrl+u"],
   // Esc declines a dialog too, but interrupts a turn only when pressed twice.
   cancelKey: "ctrl+c",
   launch: {

@@ -77,7 +77,7 @@ export const gemini: Profile = {
   submitBindings,
   // Enter queues too, but would approve a dialog that has just opened.
   midTurnKey: "tab",
-  recoverKeys: ["ctrl+e", "ctrl+u"],
+  clearComposerKeys: ["ctrl+e", "ctrl+u"],
   cancelKey: "esc",
   launch: {
     executable: "gemini",

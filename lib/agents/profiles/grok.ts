@@ -92,7 +92,7 @@ export const grok: Profile = {
   catalog: { args: ["models"], mayChat: true, parse: parseModels },
   clearCommand: "/new",
   // There is no key for a message in mid-turn: on an approval dialog, Enter would turn always-approve on.
-  recoverKeys: ["ctrl+e", "ctrl+u"],
+  clearComposerKeys: ["ctrl+e", "ctrl+u"],
   cancelKey: "ctrl+c",
   launch: {
     executable: "grok",

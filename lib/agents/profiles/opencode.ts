@@ -83,7 +83,7 @@ export const opencode: Profile = {
   submitBindings,
   commandsTakeEnter: true,
   // There is no key for a message in mid-turn: on an approval dialog, Enter would approve.
-  recoverKeys: ["ctrl+e", "ctrl+u"],
+  clearComposerKeys: ["ctrl+e", "ctrl+u"],
   cancelKey: "esc",
   interruptKeys: ["esc", "esc"],
   launch: {

@@ -35,7 +35,7 @@ export const pi: Profile = {
   submitBindings: (folder) =>
     [readCliSettings(join(folder, "keybindings.json"), BindingsSchema)?.["tui.input.submit"] ?? []].flat(),
   midTurnKey: "enter",
-  recoverKeys: ["ctrl+e", "ctrl+u"],
+  clearComposerKeys: ["ctrl+e", "ctrl+u"],
   cancelKey: "esc",
   launch: {
     executable: "pi",

@@ -184,7 +184,7 @@ async function clearTheWay(crew: Crew, seen: Observation, options: TypingOptions
       ? await awaitKeysInFlight(crew, seen, last, ({ view }) => view.composer !== "")
       : seen;
   observed = await closeUsageScreen(crew, observed);
-  const { cancelKey, recoverKeys } = observed.profile;
+  const { cancelKey, clearComposerKeys } = observed.profile;
   if (options.force && !observed.shell && observed.view.dialog !== null && cancelKey) {
     observed = await pressUntil(crew, observed, [cancelKey], (now) => !obstacle(now, options));
   }
@@ -195,7 +195,7 @@ async function clearTheWay(crew: Crew, seen: Observation, options: TypingOptions
   if (obstacle(observed, options)?.code !== "composer_occupied") return observed;
   const keys = isLeftOver
     ? Array.from(last?.line ?? "", () => "backspace")
-    : options.allowRecovery && recoverKeys;
+    : options.allowRecovery && clearComposerKeys;
   return keys ? await pressUntil(crew, observed, keys, (now) => now.view.composer === "") : observed;
 }
 

@@ -116,7 +116,7 @@ export async function recordNeed(context: TaskContext, snapshot: TaskSnapshot): 
   const { ledger } = crew;
   const need = needIn(context, snapshot);
   const last = latestNeed(ledger, task);
-  // Other needs can pass out of sight while they are tried again. A dialog that comes back is a new one.
+  // A need can vanish during a retry and still be the same need. A dialog that comes back counts as a new one.
   const isSame = need && last?.key === need.key && (last.met_at === null || need.state !== "blocked");
   if (last && !isSame) ledger.update("driver_needs", last, { met_at: last.met_at ?? Date.now() });
   if (!need) return;
@@ -128,8 +128,8 @@ export async function recordNeed(context: TaskContext, snapshot: TaskSnapshot): 
   });
 }
 
-/** A run has remedies for the other troubles, and only a step finds out whether another need has passed. */
-function isTelling({ crew, task }: TaskContext, snapshot: TaskSnapshot): boolean {
+/** Whether a look at the workers is enough to update this task's need. Otherwise only a step can tell. */
+function isDecidedByLook({ crew, task }: TaskContext, snapshot: TaskSnapshot): boolean {
   const state = stateOf(snapshot);
   if (task.state !== "open") return false;
   if (state === "blocked" || state === "question" || (!task.run_id && isTrouble(state))) return true;
@@ -141,7 +141,7 @@ export function observedNeed(driven: TaskContext, statuses: WorkerStatus[]): Nee
   const context = { ...driven, crew: asOnlooker(driven.crew) };
   const snapshot = snapshotOf(context, { statuses, faults: new Map() });
   const stored = openNeed(context.crew.ledger, context.task);
-  if (!isTelling(context, snapshot)) return stored;
+  if (!isDecidedByLook(context, snapshot)) return stored;
   const need = needIn(context, snapshot);
   if (!need || need.key === stored?.key) return need && stored;
   return { ...need, id: 0, task_id: context.task.id, raised_at: Date.now(), met_at: null, shown: 0 };
@@ -156,7 +156,7 @@ export async function refreshNeeds(
   const refresh = (context: TaskContext): Promise<void> =>
     withTask(context, async () => {
       const snapshot = snapshotOf(context, { statuses, faults: new Map() });
-      if (isTelling(context, snapshot)) await recordNeed(context, snapshot);
+      if (isDecidedByLook(context, snapshot)) await recordNeed(context, snapshot);
     });
   await Promise.all(tasks.map((task) => caught(() => refresh({ ...onBehalfOf(task, flags), task }))));
 }

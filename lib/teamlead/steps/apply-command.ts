@@ -61,10 +61,10 @@ export function dryRun(
         ...call("pane.send_keys", "enter"),
         when: "the text is still in the composer and no dialog shows; twice at most",
       },
-      ...(profile.recoverKeys
+      ...(profile.clearComposerKeys
         ? [
             {
-              ...call("pane.send_keys", ...profile.recoverKeys),
+              ...call("pane.send_keys", ...profile.clearComposerKeys),
               when: "--allow-recovery, and the composer holds a draft",
             },
           ]
