@@ -79,7 +79,9 @@ function isFresh(transcript: string[], rules: Partial<ScreenRules>): boolean {
   const rest = transcript.slice(banner + 1).filter((line) => line && !rules.chrome?.test(line));
   if (banner < 0) return rest.length === 0;
   if (rules.noticesLookLikeReplies) return !any(rest, rules.prompt);
-  return ![rules.prompt, rules.reply, rules.notice, rules.spinner].some((pattern) => any(rest, pattern));
+  return ![rules.prompt, rules.reply, rules.notice, rules.spinner, rules.finalSpinner].some((pattern) =>
+    any(rest, pattern),
+  );
 }
 
 function hasStarted(transcript: string[], footer: string[], rules: Partial<ScreenRules>): boolean {

@@ -27,6 +27,8 @@ export function correctedStatus(herdr: HerdrStatus, view: View): HerdrStatus {
   if (view.dialog !== null) return "blocked";
   if (view.working) return "working";
   if (view.composer === null) return herdr;
+  // After a turn that ended in an error, Herdr can go on calling Grok working.
+  if (herdr === "working" && (view.failure || view.limit)) return "idle";
   if (herdr === "blocked") return view.transcript.some((line) => ASKS_IN_PROSE.test(line)) ? "idle" : herdr;
   return herdr === "unknown" ? "idle" : herdr;
 }

@@ -28,8 +28,13 @@ function proofOfClear(
   if (!isUnchecked(before, options)) {
     const lasted = heldFor(isInvisible ? INVISIBLE_MS : 0);
     const wasStarted = before.view.started;
-    return ({ view }) =>
-      lasted(view.fresh && view.composer === "" && view.dialog === null && (view.started || !wasStarted));
+    // A user can hide the banner that shows the end of start-up, and then only time shows it.
+    const outlastedStartUp = heldFor(INVISIBLE_MS);
+    return ({ view }) => {
+      const isEmpty = view.fresh && view.composer === "" && view.dialog === null;
+      const hasRestarted = outlastedStartUp(isEmpty) || view.started || !wasStarted;
+      return lasted(isEmpty && hasRestarted);
+    };
   }
   const still = heldFor(UNCHECKED_STILL_MS);
   const count = ({ view }: Observation): number => view.lines.filter((line) => line.includes(command)).length;
