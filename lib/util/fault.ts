@@ -70,9 +70,13 @@ export function toFault(error: unknown): Fault {
 
 /** Whether Herdr or the ledger is out of reach. Callers then undo nothing, and leave it to a repeat of the command. */
 export function isOutage(error: unknown): boolean {
-  // It may be a Fault or its JSON. With a `herdr_code`, Herdr was reached and refused the call, which is no outage.
+  // It may be a Fault or its JSON. With a `herdr_code`, Herdr was reached and refused the call, which is no
+  // outage, unless it said that it is shutting down or stuck.
   const { code, herdr_code } = Object(error instanceof Fault ? error.toJSON() : error);
-  return isOneOf(code, "state_error", "herdr_error", "herdr_absent") && herdr_code === undefined;
+  return (
+    isOneOf(code, "state_error", "herdr_error", "herdr_absent") &&
+    [undefined, "server_unavailable"].includes(herdr_code)
+  );
 }
 
 /** Runs one worker's share of a job, so that its failure cannot hide the others' results. */
