@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { ErrorCode } from "../../util/error-codes.ts";
-import { Fault } from "../../util/fault.ts";
+import { Fault, OUTSIDE_SANDBOX } from "../../util/fault.ts";
 import { head, oneLine } from "../../util/text.ts";
 import { TransientFault, withRetries } from "../retry.ts";
 
@@ -59,7 +59,7 @@ export class Api {
     return new (isTransient ? TransientFault : Fault)(code, `${name} did not answer ${path}: ${problem}`, {
       kind: "tool",
       next: isTransient
-        ? `Check the network and ${name}'s own status, then repeat the command`
+        ? `Check the network and ${name}'s own status, then repeat the command. ${OUTSIDE_SANDBOX}`
         : "Check the repository's name and your access to it, then repeat the command",
       details: { http_status: status },
     });
