@@ -55,5 +55,10 @@ scene("each brief has its own tokens, and they are unknown where there is no jou
   using ledger = new Database(stage.ledgerPath, { readonly: true });
   const sql =
     "SELECT kind, input_tokens + output_tokens FROM attempts JOIN workers w ON w.id = worker_id ORDER BY kind";
-  expect(ledger.query(sql).values().join(" ")).toBe("claude,20 claude,20 codex,20 codex,20 grok, grok,");
+  // A wait ends at the report, and tokens are counted by the first look after the turn.
+  await eventually(async () => {
+    await stage.run("herd-dispatch", ["status"]);
+    expect(ledger.query(sql).values().join(" ")).toBe("claude,20 claude,20 codex,20 codex,20 grok, grok,");
+    return true;
+  });
 });

@@ -106,9 +106,11 @@ function assignmentsOf(team: Team): Assignment[] {
 async function markDead({ crew, run }: Team, worker: Worker): Promise<void> {
   const pane = await crew.herdr.findPane(worker.pane_id);
   const lifecycle = pane?.terminal_id === worker.terminal_id ? "failed" : "orphaned";
-  const sql =
-    "UPDATE team_members SET lifecycle = ? WHERE run_id = ? AND worker_id = ? AND lifecycle = 'running' RETURNING name";
-  const dead = crew.ledger.get<Pick<TeamMember, "name">>(sql, lifecycle, run.id, worker.id);
+  // A recovery may have given the worker a new agent since it was looked at, and that one is not dead.
+  const sql = `UPDATE team_members SET lifecycle = ? WHERE run_id = ? AND lifecycle = 'running'
+    AND worker_id = (SELECT id FROM workers WHERE id = ? AND terminal_id = ? AND pgid IS ?) RETURNING name`;
+  const { id, terminal_id, pgid } = worker;
+  const dead = crew.ledger.get<Pick<TeamMember, "name">>(sql, lifecycle, run.id, id, terminal_id, pgid);
   if (dead) logEvent(run, lifecycle, { worker: dead.name });
 }
 
