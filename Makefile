@@ -7,7 +7,7 @@ SUITES := ./lib ./scripts ./tools $(filter-out ./fixtures/live/ ./fixtures/forge
 HEAVY = $(shell find $(SUITES) -name '*.heavy.test.ts')
 # A scene mostly waits, so each core has room for two files of eight scenes.
 JOBS = $(shell $(BUN) -p 'String(Math.min(2 * navigator.hardwareConcurrency, 12))')
-TEST = $(BUN) test --parallel=$(JOBS) --no-isolate --max-concurrency=8 --timeout=60000
+TEST = $(BUN) test --parallel=$(JOBS) --no-isolate --max-concurrency=8 --timeout=60000 $(if $(RETRY),--retry=$(RETRY))
 # The files that took longest last time start first.
 TEST += --timings=.cache/timings.json --update-timings
 

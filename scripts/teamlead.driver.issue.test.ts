@@ -1,5 +1,5 @@
 import { expect } from "bun:test";
-import { scene } from "../fixtures/harness/scene.ts";
+import { eventually, scene } from "../fixtures/harness/scene.ts";
 import { HIRE, Round, WAIT, WORKING } from "../fixtures/work/round.ts";
 
 const comment = (login, authorAssociation, body, more = {}) => ({
@@ -62,6 +62,8 @@ scene(
     const built = await round.start();
     const judges = stage.agents.launches().filter(({ name }) => name !== built.json.seats[0].agent);
     for (const { name } of judges) await (await stage.worker(name)).crash();
+    // Until Herdr has noticed, a dead judge is seated, and its seat is then reported as gone.
+    await eventually(async () => (await stage.call("agent.list")).agents.length === 1);
     const { json } = await round.run(built.json.next);
     expect(json.error).toBe("too_few_workers");
     for (const words of [...judges.map(({ name }) => name), "task recover"])
