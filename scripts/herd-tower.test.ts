@@ -199,6 +199,8 @@ scene(
     await stage.call("pane.close", { pane_id: gone.pane_id });
     await busy.work();
     await (await stage.worker("t1-reused")).exit();
+    // Typed any sooner, the command would reach the shell as a bracketed paste.
+    await eventually(async () => (await stage.screen(reused.pane_id)).trimEnd().endsWith("$"));
     await stage.addWorker(null, { pane: reused.pane_id, kind: "codex", early: true });
     const { closed, skipped } = await unmet("cleanup --yes");
     expect(closed).toMatchObject([{ pane_id: plain.pane_id }]);
